@@ -272,7 +272,6 @@ stages:
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
-      - ${src}/stages/scenes.py
       - ${src}/stages/train.py
       - ${src}/stages/trained.py
     params: [seeds.training, repeats, training, networks.study, networks.custom]
@@ -295,7 +294,6 @@ stages:
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
-      - ${src}/stages/scenes.py
       - ${src}/stages/train.py
       - ${src}/stages/trained.py
     params: [seeds.training, repeats, training, networks.study, networks.custom]
@@ -319,7 +317,6 @@ stages:
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
-      - ${src}/stages/scenes.py
       - ${src}/stages/train.py
       - ${src}/stages/trained.py
     params: [seeds.training, repeats, training, networks.study, networks.custom]
@@ -343,7 +340,6 @@ stages:
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
-      - ${src}/stages/scenes.py
       - ${src}/stages/train.py
       - ${src}/stages/trained.py
     params: [seeds.training, repeats, training, networks.study, networks.custom]
@@ -367,7 +363,6 @@ stages:
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
-      - ${src}/stages/scenes.py
       - ${src}/stages/train.py
       - ${src}/stages/trained.py
     params: [seeds.training, repeats, training, networks.dense_limit, networks.custom]
@@ -389,7 +384,6 @@ stages:
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
-      - ${src}/stages/scenes.py
       - ${src}/stages/trained.py
     params: [seeds.training, training, networks.study, networks.custom]
     outs:
@@ -415,6 +409,7 @@ stages:
       - ${src}/fidelity/relabelling.py
       - ${src}/fidelity/verdict.py
       - ${src}/stages/__main__.py
+      - ${src}/stages/conditions.py
       - ${src}/stages/evaluate.py
       - ${src}/stages/project.py
       - ${src}/stages/trained.py
@@ -445,6 +440,7 @@ stages:
       - ${src}/fidelity/relabelling.py
       - ${src}/fidelity/verdict.py
       - ${src}/stages/__main__.py
+      - ${src}/stages/conditions.py
       - ${src}/stages/evaluate.py
       - ${src}/stages/project.py
       - ${src}/stages/trained.py
@@ -634,20 +630,7 @@ stages:
       - ${src}/imaging/kernels.py
       - ${src}/imaging/straight_route.py
       - ${src}/imaging/upsampling.py
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/backends.py
-      - ${src}/classifier/kernels.py
-      - ${src}/classifier/network.py
-      - ${src}/classifier/normalisation.py
-      - ${src}/classifier/outcome.py
-      - ${src}/classifier/plan.py
-      - ${src}/classifier/pools.py
-      - ${src}/classifier/resnet.py
-      - ${src}/classifier/schedule.py
-      - ${src}/classifier/speckle.py
-      - ${src}/classifier/split.py
-      - ${src}/classifier/training.py
-      - ${src}/classifier/verdicts.py
+      - ${src}/classifier
       - ${src}/fidelity/evaluation.py
       - ${src}/fidelity/findings.py
       - ${src}/fidelity/intervals.py
@@ -661,12 +644,17 @@ stages:
       - ${src}/diagnosis/transfer_records.py
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
+      - ${src}/stages/held_scenes.py
       - ${src}/stages/imaging.py
       - ${src}/stages/ladder.py
+      - ${src}/stages/ladder_study.py
+      - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
+      - ${src}/stages/study_setup.py
+      - ${src}/stages/trained.py
       - ${src}/stages/workbench.py
     params: [ladder, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
     outs:
@@ -712,20 +700,7 @@ stages:
       - ${src}/imaging/kernels.py
       - ${src}/imaging/straight_route.py
       - ${src}/imaging/upsampling.py
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/backends.py
-      - ${src}/classifier/kernels.py
-      - ${src}/classifier/network.py
-      - ${src}/classifier/normalisation.py
-      - ${src}/classifier/outcome.py
-      - ${src}/classifier/plan.py
-      - ${src}/classifier/pools.py
-      - ${src}/classifier/resnet.py
-      - ${src}/classifier/schedule.py
-      - ${src}/classifier/speckle.py
-      - ${src}/classifier/split.py
-      - ${src}/classifier/training.py
-      - ${src}/classifier/verdicts.py
+      - ${src}/classifier
       - ${src}/fidelity/evaluation.py
       - ${src}/fidelity/findings.py
       - ${src}/fidelity/intervals.py
@@ -740,12 +715,16 @@ stages:
       - ${src}/diagnosis/transfer_records.py
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
+      - ${src}/stages/held_scenes.py
       - ${src}/stages/imaging.py
+      - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
       - ${src}/stages/sources.py
+      - ${src}/stages/study_setup.py
+      - ${src}/stages/trained.py
       - ${src}/stages/transfer.py
       - ${src}/stages/transfer_study.py
       - ${src}/stages/workbench.py

@@ -19,7 +19,7 @@ from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.simulation.scene import Interface
 from sas_fidelity.simulation.simulator import Effects, Simulator
 
-SONAR = Rig(
+RIG = Rig(
     first_x_m=0.25,
     step_m=0.005,
     n_pings=1001,
@@ -37,7 +37,8 @@ SONAR = Rig(
     humidity_percent=50,
     position_error_m=1e-4,
     sound_speed_error_m_s=0.03,
-).sonar()
+)
+SONAR = RIG.sonar()
 INTERFACE = Interface(x_m=(0.31, 5.19), y_m=(0.06, 2.5), lambert=0.033)
 _REFERENCE_UPSAMPLING = 10
 

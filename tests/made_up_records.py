@@ -9,16 +9,11 @@ from sas_fidelity.fidelity.findings import Claim, Control, Findings, Verdict
 from sas_fidelity.fidelity.intervals import alpha_interval
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Condition, Run, RunRecord
+from sas_fidelity.stages.conditions import CONDITIONS
 
 SIZES = [3321, 1029, 1455, 629, 93, 3425, 1161, 193, 1657, 7441, 369, 257, 118, 37]
 NETWORKS = dict(zip("ABCDEFGHIJKLMN", SIZES, strict=True))
-FIGURES = {
-    "targets": "2",
-    "targets_on_background": "2",
-    "background": "3a",
-    "background_with_targets": "3b",
-    "dense_limit": "4",
-}
+FIGURES = {name: pairing.figure for name, pairing in CONDITIONS.items()}
 SETTINGS = {"training.min_steps": "300", "sonar.start_hz": "30000", "sonar.stop_hz": "10000"}
 SETTINGS |= {"sonar.temperature_c": "20"}
 

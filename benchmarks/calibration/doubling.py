@@ -14,12 +14,16 @@ from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.stages.chip_sets import load_chip_set
+from sas_fidelity.stages.conditions import chip_folders, models_name
 
-CONDITIONS = {  # the measured side and the simulated, under a study's data/
-    "targets_on_background": ("composites/measured_composite", "composites/simulated_composite"),
-    "background_with_targets-128": ("composites/measured_composite", "composites/background-128"),
-    "dense_limit-128": ("chips/dense_limit", "chips/background-128"),
-    "dense_limit-512": ("chips/dense_limit", "chips/background-512"),
+CONDITIONS = {
+    models_name(name, density): chip_folders(name, density)
+    for name, density in (
+        ("targets_on_background", 128),
+        ("background_with_targets", 128),
+        ("dense_limit", 128),
+        ("dense_limit", 512),
+    )
 }
 SATURATED_AUC = 0.99
 
@@ -38,7 +42,7 @@ def doubled_runs(
     study: Path, condition: str, networks: Sequence[str] = "KLMN", seeds: int = 3, schedule: Schedule | None = None
 ) -> list[Doubled]:
     """The condition's unsaturated runs. The longer run starts as the shorter did, and sees the same first batches."""
-    folders = [study / "data" / folder for folder in CONDITIONS[condition]]
+    folders = [study / folder for folder in CONDITIONS[condition]]
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise InputError(f"doubling needs a finished study with the default densities, and {missing[0]} is missing")
     measured, simulated = (load_chip_set(str(folder)) for folder in folders)

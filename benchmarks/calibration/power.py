@@ -20,7 +20,7 @@ SCENES = (8, 16, 32, 64, 128, 256)  # of each class
 def _speckle_finds(trial: Trial) -> bool:
     measured, simulated, first, second = trial.sides()
     split = split_chips(measured, simulated, first, second, trial.seed)
-    scores = speckle_scores(make_pools(measured, simulated, split))
+    (scores,) = speckle_scores(make_pools(measured, simulated, split))
     return bool(relabel(scores[None], split.labels[split.is_test], split.groups[split.is_test]).p_values()[0] <= LEVEL)
 
 

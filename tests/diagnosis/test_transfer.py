@@ -6,8 +6,9 @@ from scipy.special import ndtr
 
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.diagnosis.transfer import auc_loss, held_out, mixture, summarise, task_runs, train_target_classifiers
+from sas_fidelity.diagnosis.transfer import auc_loss, check_held_out, held_out, mixture, summarise, task_runs
 from sas_fidelity.report.wording import outcome
 from tests.classifier.made_up import TINY, speckle
 
@@ -21,7 +22,9 @@ def classes(seed, blurs=(1, 3)):
 
 
 def train(zeta):
-    return train_target_classifiers(zeta, SCENES, TEST, {"tiny": TINY}, Schedule(min_steps=60, max_steps=60), 3)
+    outcomes = train_networks(*zeta, SCENES, SCENES, {"tiny": TINY}, Schedule(min_steps=60, max_steps=60), 3)
+    check_held_out(outcomes, TEST)
+    return outcomes
 
 
 @pytest.fixture(scope="module")

@@ -93,6 +93,7 @@ def test_repeats_give_each_network_its_own_spread():
     first, second = evaluate(outcomes([0.8, 0.6]), repeats).runs
     assert first.repeat_aucs == [evaluate([repeats[index]]).runs[0].auc for index in (0, 2)]
     assert first.alpha_spread == pytest.approx(np.std(alpha([first.auc, *first.repeat_aucs]), ddof=1))
+    assert first.model_copy(update={"status": "likely leak", "alpha": None}).alpha_spread is None
     assert len(second.repeat_aucs) == 1
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene, read_stored_image, scene_files
+from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene, read_stored_image
+from sas_fidelity.measured.airsas_layout import scene_files
 from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions, read_pattern
 from tests.measured import airsas_writer as writer
 

@@ -4,30 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from sas_fidelity.simulation.rig import Rig
+from benchmarks.backgrounds import RIG as STUDYS_RIG
 from sas_fidelity.simulation.scene import Interface
 from sas_fidelity.simulation.simulator import Effects
 from sas_fidelity.simulation.stand_in import StandIn
 
-RIG = Rig(
-    first_x_m=0.25,
-    step_m=0.005,
-    n_pings=201,
-    height_m=0.7,
-    tilt_deg=25,
-    receiver_offset_m=(0.03, 0, 0.04),
-    piston_diameter_m=0.0191,
-    sample_rate_hz=100e3,
-    n_samples=1000,
-    start_hz=30e3,
-    stop_hz=10e3,
-    pulse_s=0.5e-3,
-    taper=0.1,
-    temperature_c=20,
-    humidity_percent=50,
-    position_error_m=1e-4,
-    sound_speed_error_m_s=0.03,
-)
+RIG = STUDYS_RIG.model_copy(update={"n_pings": 201, "n_samples": 1000})
 SONAR = RIG.sonar()
 INTERFACE = Interface(x_m=(0.31, 1.19), y_m=(0.06, 1.1), lambert=0.033)
 STAND_IN = StandIn(tweeter_cutoff_hz=25e3, patchiness_db=1.5, patch_length_m=0.1, noise_below_background_db=30)

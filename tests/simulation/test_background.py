@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from sas_fidelity.core.sonar import BeamPattern
-from sas_fidelity.measured.airsas import read_airsas_sonar, scene_files
+from sas_fidelity.measured.airsas import read_airsas_sonar
+from sas_fidelity.measured.airsas_layout import scene_files
 from sas_fidelity.simulation import background
 from sas_fidelity.simulation.background import direct_sum, lambert_sum
 from sas_fidelity.simulation.gridding import Gridder

@@ -7,7 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 import sas_fidelity as sf
-from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene, scene_files
+from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene
+from sas_fidelity.measured.airsas_layout import scene_files
 from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.simulation.simulator import Effects, Simulator

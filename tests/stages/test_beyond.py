@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,10 @@ from sas_fidelity.diagnosis.transfer_records import Transfer
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.sections import Picture, Table
 from sas_fidelity.report.transfer import transfer_sections
-from sas_fidelity.stages import check, chips, inputs, ladder, measure, simulate, sonar, transfer
-from sas_fidelity.stages.workbench import Workbench, read_set
+from sas_fidelity.stages import check, chips, inputs, ladder, measure, model_files, simulate, sonar, transfer, workbench
+from sas_fidelity.stages.held_scenes import read_set
+from sas_fidelity.stages.study_setup import CHIPS, Setup
+from sas_fidelity.stages.workbench import Workbench
 from tests.measured.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, set_params
 
@@ -72,12 +75,6 @@ def run_transfer(*reusable):
     return Transfer.model_validate_json(Path("transfer.json").read_bytes()), read_records(Path("runs.json"))
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     path = tmp_path_factory.mktemp("beyond")
@@ -93,7 +90,6 @@ def study(made, folder):
 
 
 def test_stages_that_are_off_need_no_data_and_write_empty_records(folder):
-    shutil.copy(ROOT / "params.yaml", folder)
     assert run_ladder() == (Ladder(), [])
     assert run_transfer() == (Transfer(), [])
     assert transfer_sections(Transfer()) == []
@@ -110,22 +106,22 @@ def test_stages_that_are_off_need_no_data_and_write_empty_records(folder):
     ],
 )
 def test_a_bad_parameter_is_named(folder, changes, words):
-    shutil.copy(ROOT / "params.yaml", folder)
     set_params(folder, changes)
     with pytest.raises(InputError, match=words):
         check.main("checked.txt")
 
 
 def test_the_ends_of_the_ladder_are_the_studys_own_simulators(study):
-    bench = Workbench("ladder.networks", ["N"])
+    setup = Setup("ladder.networks", ["N"])
     for effects, name, scene in (
-        ([], "simulated_targets", bench.targets),
+        ([], "simulated_targets", setup.targets),
         ([], "background-32", 32),
-        (EVERY_EFFECT, "measured_targets", bench.targets),
+        (EVERY_EFFECT, "measured_targets", setup.targets),
         (EVERY_EFFECT, "measured_background", None),
     ):
-        ours, _ = bench.simulate(bench.simulator(effects), name, scene)
-        assert all(np.array_equal(one.values, two.values) for one, two in zip(ours, read_set(name), strict=True))
+        ours, _ = Workbench(setup, study / "bench").simulate(setup.simulator(effects), name, scene)
+        theirs = read_set(CHIPS / name)
+        assert all(np.array_equal(one.values, two.values) for one, two in zip(ours, theirs, strict=True))
 
 
 def test_the_ladder_scores_and_times_each_rung(study):
@@ -142,6 +138,7 @@ def test_the_ladder_scores_and_times_each_rung(study):
 def test_the_ladders_records_hold_no_time_and_no_level(study):
     set_params(study, {"ladder.effects": ["directivity", "noise"]})
     first = run_ladder()
+    shutil.rmtree(".resume")
     assert run_ladder() == first
     set_params(study, {"model.calibration": 10})
     for before, after in zip(first[1], run_ladder()[1], strict=True):
@@ -161,6 +158,56 @@ def test_transfer_gives_alpha_to_fidelity_alone_and_reuses_the_studys_chips(stud
     picture, table = (block for block in section.blocks if isinstance(block, Picture | Table))
     assert "stand-in" in picture.figure.get_suptitle()
     assert [row[2] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 2 scenes measured"]
+
+
+class KilledError(Exception):
+    pass
+
+
+def count_calls(monkeypatch, module, name, fail_at=None):
+    calls, function = [], getattr(module, name)
+
+    def counted(*arguments):
+        if len(calls) == fail_at:
+            raise KilledError
+        calls.append(function(*arguments))
+
+    monkeypatch.setattr(module, name, counted)
+    return calls
+
+
+@pytest.mark.parametrize(("stage", "scenes", "networks"), [(run_ladder, 12, 3), (run_transfer, 8, 4)])
+def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, networks, monkeypatch):
+    unbroken = stage()
+    shutil.rmtree(".resume")
+    monkeypatch.setattr("sas_fidelity.runtime.parallel.worker_count", lambda: 1)
+    made = []
+    for breaks in ((6, None), (None, 1), (None, None)):
+        with monkeypatch.context() as patch, pytest.raises(KilledError) if any(breaks) else nullcontext():
+            made.append(count_calls(patch, workbench, "write_chips", breaks[0]))
+            made.append(count_calls(patch, model_files, "write_model", breaks[1]))
+            resumed = stage()
+    assert resumed == unbroken
+    assert (sum(map(len, made[::2])), sum(map(len, made[1::2]))) == (scenes, networks)
+    assert {path.name for path in study.glob(".resume/*/*/**/*.*")} == {"result.json"}
+
+
+@pytest.mark.parametrize("stage", [run_ladder, run_transfer])
+def test_a_result_made_from_other_measured_chips_is_not_reused(study, stage):
+    _, before = stage()
+    shutil.copy(CHIPS / "background-32/scene_0000.h5", CHIPS / "measured_background")
+    assert all(one.hashes != two.hashes for one, two in zip(before, stage()[1], strict=True))
+
+
+@pytest.mark.long
+def test_a_cluster_does_their_work_and_gives_the_same_records(study, cluster, monkeypatch):
+    set_params(study, {"transfer.tasks": ["detection", "letters"]})
+    local = run_ladder(), run_transfer()
+    shutil.rmtree(".resume")
+    monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
+    monkeypatch.delattr("sas_fidelity.stages.study_setup.form_chips")  # in this process alone
+    monkeypatch.delattr("sas_fidelity.classifier.training.train_once")
+    assert (run_ladder(), run_transfer()) == local
 
 
 @pytest.mark.long

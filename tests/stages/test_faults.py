@@ -13,6 +13,7 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 
+from sas_fidelity.classifier.outcome import read_outcome
 from tests.stages.studies import (
     ROOT,
     STAGE,
@@ -71,6 +72,7 @@ def identity(path):
 def test_a_killed_stage_keeps_its_finished_scenes_and_leaves_no_scratch(unbroken, study):
     finished = kill_part_way(study, CHIPS)
     assert len(finished) < SCENES
+    set_params(study, {"training.max_steps": 2400})  # which imaging does not use
     run(study, *STAGE, *CHIPS)
     assert {name: identity(study / CHIPS[-1] / name) for name in finished} == finished
     assert hashes(study / CHIPS[-1]) == hashes(unbroken / CHIPS[-1])
@@ -102,6 +104,17 @@ def test_a_killed_training_keeps_its_finished_networks(unbroken, tmp_path):
     run(study, *STAGE, *TRAIN)
     assert {name: identity(study / TRAIN[-1] / name) for name in finished} == finished
     assert {path.name for path in (study / TRAIN[-1]).glob("*.h5")} == {"K.h5", "M.h5", "N.h5"}
+
+
+@pytest.mark.long
+def test_a_network_that_was_redefined_after_a_kill_is_trained_again(unbroken, tmp_path):
+    study = shutil.copytree(unbroken, tmp_path / "study", symlinks=True)
+    own = {"pre_pool": 2, "filters": 4, "blocks": [[3]], "pools": []}
+    set_params(study, {"networks.study": ["own"], "networks.custom": {"own": own}, "repeats": 8})
+    kill_part_way(study, TRAIN, "own.h5")
+    set_params(study, {"networks.custom.own.filters": 2})
+    run(study, *STAGE, *TRAIN)
+    assert [read_outcome(path).architecture.filters for path in (study / TRAIN[-1]).rglob("own.h5")] == [2] * 8
 
 
 @pytest.mark.long
@@ -163,14 +176,6 @@ def test_a_full_or_read_only_disk_is_named_and_nothing_half_written_is_kept(unbr
     assert hashes(study / CHIPS[-1]) == hashes(unbroken / CHIPS[-1])
 
 
-@pytest.fixture
-def cluster():
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as running:
-        yield running
-
-
 def kill_a_worker(cluster):
     os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
 
@@ -214,6 +219,7 @@ def test_a_missing_cluster_is_an_error_and_no_reason_to_run_here(study, scheme):
         ({"background.density": 4096, "interface.x_m": [0, 50]}, "the limit is"),
         ({"scenes": 10_000, "imaging.chip_px": 4096}, "GB of memory"),
         ({"scenes": 10_000, "sonar.n_pings": 30_000, "sonar.n_samples": 3000, "imaging.chip_px": 96}, "of disk"),
+        ({"scenes": 400, "imaging.chip_px": 4096, "transfer.enabled": True}, "needs 2578.0 GB of memory"),
     ],
 )
 def test_an_oversized_study_is_refused_under_a_memory_cap(study, changes, words):

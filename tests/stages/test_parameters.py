@@ -1,21 +1,12 @@
 """Bad parameters get one line that names the field."""
 
-import shutil
-
 import pytest
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.stages import check
-from tests.stages.studies import ROOT, set_params
+from tests.stages.studies import set_params
 
 WIDE = {"pre_pool": 2, "filters": 8, "blocks": [[5], [3, 3]], "pools": [4]}
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    shutil.copy(ROOT / "params.yaml", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 @pytest.mark.parametrize(

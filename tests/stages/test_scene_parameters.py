@@ -1,7 +1,5 @@
 """The parameters of letters and texture: they reach the pings, and a model of another scene is refused."""
 
-import shutil
-
 import pytest
 
 from sas_fidelity.core.errors import InputError
@@ -9,17 +7,10 @@ from sas_fidelity.core.pings import read_recording
 from sas_fidelity.stages import check, inputs, simulate, sonar
 from tests.measured.airsas_writer import write_data_set
 from tests.measures import error_db
-from tests.stages.studies import ROOT, set_params
+from tests.stages.studies import set_params
 
 DATA = {"measured.path": "airsas"}
 SETS = "measured.sets."
-
-
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    shutil.copy(ROOT / "params.yaml", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from sas_fidelity.stages import evaluate, extra_networks, train, tune
 from sas_fidelity.stages.project import About, scene_name
 from sas_fidelity.stages.tuning import Tuning
 from tests.classifier.made_up import speckle
+from tests.stages.studies import set_params
 
 OFF = {"trials": 0, "most_parameters": 200, "resnet18": False, "conditions": ["background"], "density": 32}
 SETS = {"data/chips/measured_background": "stand-in", "data/chips/background-32": "point model"}
@@ -62,7 +63,30 @@ def test_the_winner_is_recorded_beside_the_fixed_runs_and_a_second_run_repeats_n
     (fixed,) = evaluate.records_of(Path("models/background-32"))
     assert record.condition.model_dump(exclude={"verdict"}) == fixed.condition.model_dump(exclude={"verdict"})
     monkeypatch.delattr(tuning, "train_once")
+    for winner in list(Path(".tuning").glob("*/tuned.h5")):
+        winner.unlink()
     assert run_stage() == [record]
+    monkeypatch.delattr(extra_networks, "train_tuned")
+    assert run_stage() == [record]
+
+
+def test_repeats_are_the_trainings_of_the_seeds_that_follow():
+    set_tuning(repeats=2)
+    train.main("networks.study", *SETS, "both")
+    set_params(Path(), {"repeats": 1, "seeds.training": 1})
+    train.main("networks.study", *SETS, "second")
+    first, repeat, second = (Path(folder, "E.h5").read_bytes() for folder in ("both", "both/repeat_1", "second"))
+    assert first != repeat == second
+
+
+@pytest.mark.long
+def test_a_cluster_does_the_work_and_gives_the_same_records(cluster, monkeypatch):
+    set_tuning(trials=3, resnet18=True, repeats=2)
+    local = run_stage()
+    shutil.rmtree(".tuning")
+    monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
+    monkeypatch.delattr("sas_fidelity.classifier.training.Learner")  # in this process alone
+    assert run_stage() == local
 
 
 @pytest.mark.long

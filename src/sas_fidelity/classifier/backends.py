@@ -1,7 +1,8 @@
 """Where scores and gradients come from. The training loop cannot tell the back ends apart."""
 
 from collections.abc import Callable
-from typing import Protocol
+from copy import copy
+from typing import Protocol, Self
 
 import numpy as np
 import torch
@@ -35,6 +36,12 @@ class DeviceChips:
     def __init__(self, pools: Pools, device: str) -> None:
         self.pools, self.device = pools, device
         self._zeta = [torch.from_numpy(zeta).to(device) for zeta in pools.zeta]
+
+    def split_as(self, pools: Pools) -> Self:
+        """The same chips in other pools, without sending them again."""
+        other = copy(self)
+        other.pools = pools
+        return other
 
     def cut(self, crops: Array) -> Tensor:
         """Standardised crops (n, 1, y, x)."""

@@ -1,13 +1,13 @@
 """The paper's normalisation: each chip's top 40 dB, mapped to [-1, 1]."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError
 
-Scale = Literal["linear", "db", "display"]
 _CHUNK_PIXELS = 1 << 18
 
 

@@ -44,13 +44,14 @@ def _log_scintillation(intensities: Array) -> float:
     return float(np.log(intensities.var(1) / intensities.mean(1) ** 2 + 1e-6).mean())
 
 
-def speckle_scores(pools: Pools) -> Array:
-    """Logits (test chips,) of a regression that has seen the training pool alone."""
-    training, test = (
-        np.array([speckle_statistics(pools.zeta[label][chip]) for label, chip in crops[:, :2]], float)
-        for crops in (pools.training, pools.test)
-    )
-    return logistic_scores(training, pools.training[:, 0], test)
+def speckle_scores(*splits: Pools) -> list[Array]:
+    """For each split of the same chips, the logits (test chips,) of a regression that saw its training pool alone."""
+    statistics = [list(map(speckle_statistics, chips)) for chips in splits[0].zeta]
+
+    def of(crops: Array) -> Array:
+        return np.array([statistics[label][chip] for label, chip in crops[:, :2]], float)
+
+    return [logistic_scores(of(pools.training), pools.training[:, 0], of(pools.test)) for pools in splits]
 
 
 def logistic_scores(training: Array, labels: Array, test: Array) -> Array:

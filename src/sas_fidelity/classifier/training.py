@@ -1,7 +1,7 @@
 """The training loop: one for every back end."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -42,11 +42,11 @@ def train_networks(
 
     A network's random stream depends on the seed and its name alone. A label shows a progress bar.
     """
-    train = make_trainer(measured_zeta, simulated_zeta, measured_groups, simulated_groups, schedule, seed)
+    train = make_trainer(measured_zeta, simulated_zeta, measured_groups, simulated_groups, schedule, [seed])
     order = costliest_first(networks)
     with one_torch_thread():
-        outcomes = dict(zip(order, parallel_map(lambda name: train(name, networks[name]), order, label), strict=True))
-    return [outcomes[name] for name in networks]
+        outcomes = parallel_map(lambda name: train(seed, name, networks[name]), order, label)
+    return [outcomes[order.index(name)] for name in networks]
 
 
 def costliest_first(networks: Mapping[str, Design]) -> list[str]:
@@ -60,24 +60,26 @@ def make_trainer(
     measured_groups: ArrayLike | None,
     simulated_groups: ArrayLike | None,
     schedule: Schedule,
-    seed: int,
-) -> Callable[[str, Design], Outcome]:
-    """Split the chips once, and return the function that trains one named network on them."""
+    seeds: Sequence[int],
+) -> Callable[[int, str, Design], Outcome]:
+    """Split the chips once for each seed, and return the function that trains one named network with one of them."""
     # The kernels trust that every crop lies inside its chip.
     shape = measured_zeta.shape[1:]
     if len(shape) != 2 or simulated_zeta.shape[1:] != shape:
         raise InputError(
             f"measured {measured_zeta.shape} and simulated {simulated_zeta.shape} must be (chips, y, x) of one size"
         )
-    split = split_chips(measured_zeta, simulated_zeta, measured_groups, simulated_groups, seed)
-    pools = make_pools(measured_zeta, simulated_zeta, split)
-    chips = DeviceChips(pools, training_device())
-    test_chip_means = np.array([pools.zeta[side][chip].mean() for side, chip in pools.test[:, :2]])
-    test_speckle_scores = speckle_scores(pools)
+    splits = [split_chips(measured_zeta, simulated_zeta, measured_groups, simulated_groups, seed) for seed in seeds]
+    all_pools = [make_pools(measured_zeta, simulated_zeta, split) for split in splits]
+    by_seed = dict(zip(seeds, zip(splits, all_pools, speckle_scores(*all_pools), strict=True), strict=True))
+    on_device = DeviceChips(all_pools[0], training_device())
+    chip_means = np.array([chip.mean() for side in all_pools[0].zeta for chip in side])
 
-    def train(name: str, architecture: Design) -> Outcome:
+    def train(seed: int, name: str, architecture: Design) -> Outcome:
         if not architecture.fits(shape):
             raise InputError(f"networks: chips of {shape} pixels are too small for {name}")
+        split, pools, test_speckle_scores = by_seed[seed]
+        chips = on_device.split_as(pools)
         backend = choose_backend(architecture, chips)
         rng = np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest())])
         starts = [train_once(architecture, backend, chips, schedule, rng)]
@@ -96,7 +98,7 @@ def make_trainer(
             test_scores=np.array(list(last.test_scores.values())),
             test_labels=split.labels[split.is_test],
             test_groups=split.groups[split.is_test],
-            test_chip_means=test_chip_means,
+            test_chip_means=chip_means[split.is_test],
             test_speckle_scores=test_speckle_scores,
         )
 

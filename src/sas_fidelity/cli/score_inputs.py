@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from sas_fidelity.classifier.normalisation import Scale
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError, printable
 from sas_fidelity.fidelity.arguments import checked_networks
 from sas_fidelity.fidelity.records import RunRecord

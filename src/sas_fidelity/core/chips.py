@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import reading, write_file
 
+Scale = Literal["linear", "db", "display"]
 MAX_SIDE = 2048  # of a chip that is scored, in pixels
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 from pydantic import ConfigDict, Field
 
-from sas_fidelity.classifier.normalisation import Scale
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.fidelity.records import Condition
 

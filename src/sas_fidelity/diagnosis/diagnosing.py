@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.classifier.normalisation import Scale, normalise
+from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.split import CLASSES, MIN_CHIPS
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chips import Chips
+from sas_fidelity.core.chips import Chips, Scale
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.diagnosis.clues import Diagnosis, Evidence
 from sas_fidelity.diagnosis.pointer import point

@@ -12,10 +12,11 @@ import torch
 from torch import nn
 
 from sas_fidelity.classifier.architecture import MAX_PARAMETERS, crop_shape
-from sas_fidelity.classifier.normalisation import Scale, normalise
+from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.training import one_torch_thread
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.diagnosis.clues import Evidence, Example, Extent, Raster
 from sas_fidelity.diagnosis.sampling import sample_scenes
 from sas_fidelity.fidelity.records import RunRecord

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from sas_fidelity.classifier.normalisation import Scale
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.diagnosis.clues import Clue
 from sas_fidelity.diagnosis.statistics import STATISTICS
 from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS

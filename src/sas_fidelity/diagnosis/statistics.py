@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sas_fidelity.classifier.normalisation import Scale, normalise
+from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.diagnosis import estimators
 from sas_fidelity.runtime.parallel import parallel_map
 

@@ -1,15 +1,12 @@
 """Train a target classifier on simulated scenes, measured ones or both, and test it on held-out measured scenes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
-from sas_fidelity.classifier.architecture import Architecture
 from sas_fidelity.classifier.outcome import Outcome
-from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -24,20 +21,10 @@ def mixture(measured: Array, simulated: Array, scenes: Array, simulated_scenes: 
     return np.where(np.isin(scenes, simulated_scenes)[:, None, None], simulated, measured)
 
 
-def train_target_classifiers(
-    zeta: Array,
-    scenes: Array,
-    test_scenes: Sequence[str],
-    networks: Mapping[str, Architecture],
-    schedule: Schedule,
-    seed: int,
-    label: str | None = None,
-) -> list[Outcome]:
-    """Tell the two classes of ζ (2, chips, y, x) apart. `test_scenes` are those that `held_out` gave for this seed."""
-    outcomes = train_networks(zeta[0], zeta[1], scenes, scenes, networks, schedule, seed, label)
+def check_held_out(outcomes: Sequence[Outcome], test_scenes: Sequence[str]) -> None:
+    """That training chose the scenes that `held_out` foretold, or it would have been tested on simulated ones."""
     if set(outcomes[0].test_groups) != set(test_scenes):
         raise InputError("some scenes hold identical chips, so no split keeps them apart; remove the copies")
-    return outcomes
 
 
 def held_out(scenes: Array, seed: int) -> list[str]:

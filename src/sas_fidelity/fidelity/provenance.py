@@ -6,7 +6,7 @@ from pathlib import Path
 from sas_fidelity.classifier.architecture import Design
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord, Trial
-from sas_fidelity.runtime.fingerprints import code_sha256, file_sha256, sha256
+from sas_fidelity.runtime.fingerprints import file_sha256, sha256
 
 
 def run_records(
@@ -44,8 +44,3 @@ def as_tuned(record: RunRecord, trials: Sequence[Trial], most_parameters: int) -
     own["tuning.most_parameters"] = str(most_parameters)
     run = record.run.model_copy(update={"tuned": True})
     return record.model_copy(update={"run": run, "settings": record.settings | own, "trials": list(trials)})
-
-
-def training_key(*inputs: object) -> str:
-    """A name for training that may be resumed: of the code, its libraries, and the inputs as `repr` writes them."""
-    return sha256([code_sha256(), repr(inputs)])

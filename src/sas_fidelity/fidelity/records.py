@@ -66,9 +66,10 @@ class Run(_Frozen):
 
     @property
     def alpha_spread(self) -> float | None:
-        """The standard deviation of α over this run and its repeats."""
-        aucs = [auc for auc in (self.auc, *self.repeat_aucs) if auc is not None]
-        return float(np.std(alpha(aucs), ddof=1)) if len(aucs) > 1 else None
+        """The standard deviation of α over this run and its repeats. A run with no α has none."""
+        if self.auc is None or self.alpha is None or not self.repeat_aucs:
+            return None
+        return float(np.std(alpha([self.auc, *self.repeat_aucs]), ddof=1))
 
 
 class Trial(_Frozen):

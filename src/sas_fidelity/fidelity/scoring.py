@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.architecture import TUNED
-from sas_fidelity.classifier.normalisation import Scale, normalise
+from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.search_space import MAX_TRIALS, MOST_PARAMETERS
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.core.chips import Chips
+from sas_fidelity.core.chips import Chips, Scale
 from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.arguments import (
     MAX_REPEATS,

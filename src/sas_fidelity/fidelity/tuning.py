@@ -23,10 +23,9 @@ from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.metrics import cross_entropy
-from sas_fidelity.fidelity.provenance import training_key
 from sas_fidelity.fidelity.records import Trial
 from sas_fidelity.runtime.atomic import write_text
-from sas_fidelity.runtime.fingerprints import array_sha256
+from sas_fidelity.runtime.fingerprints import array_sha256, work_key
 from sas_fidelity.runtime.parallel import parallel_map
 
 LEARNING_RATES = (1e-3, 3e-2)
@@ -117,7 +116,7 @@ class _Search:
         """All that decides a trial. The number of trials does not, so a longer search goes on from a shorter one."""
         pools = self._chips.pools
         chips = [(array_sha256(part), part.shape) for part in (*pools.zeta, pools.test)]
-        return training_key(chips, self._schedule, self._seed, self._most_parameters, self._chips.device)
+        return work_key(chips, self._schedule, self._seed, self._most_parameters, self._chips.device)
 
     def _ask(self) -> _Candidate:
         asked = self._study.ask()

@@ -1,6 +1,5 @@
 """Delay-and-sum: check the request, choose the route, and share the rows among the cores."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,8 +12,7 @@ from sas_fidelity.imaging.compression import compress
 from sas_fidelity.imaging.general_route import sum_any_geometry
 from sas_fidelity.imaging.geometry import Patch, view_of
 from sas_fidelity.imaging.straight_route import find_lattice, sum_straight_track
-from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.runtime.resources import worker_count
+from sas_fidelity.runtime.parallel import free_cores, parallel_map
 
 MOST_PIXELS = 2**28  # an image of 2 GiB
 _PIXELS_PER_WORKER = 2**15  # each worker upsamples for itself, which fewer pixels would not repay
@@ -57,9 +55,8 @@ def beamform_patches(
     lattice = find_lattice(pings, patches, view)
 
     images = [np.empty((patch.y_m.size, patch.x_m.size), np.complex64) for patch in patches]
-    in_task = threading.current_thread() is not threading.main_thread()  # whoever started it has shared out the cores
     useful = min(sum(image.size for image in images) // _PIXELS_PER_WORKER, max(map(len, images)) // _ROWS_DEALT)
-    workers = 1 if in_task else max(1, min(worker_count(), useful))
+    workers = max(1, min(free_cores(), useful))
 
     def fill(worker: int) -> None:
         rows = [np.arange(len(image)) // _ROWS_DEALT % workers == worker for image in images]

@@ -13,10 +13,8 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import Fields, opened
 from sas_fidelity.core.pings import Pings, Recording
 from sas_fidelity.core.sonar import Sonar, air_sound_speed_m_s
-from sas_fidelity.measured.airsas_layout import RX_PATTERN, TX_PATTERN, characterization_files, scene_files
+from sas_fidelity.measured.airsas_layout import RX_PATTERN, TX_PATTERN
 from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions, read_pattern
-
-__all__ = ["characterization_files", "read_airsas_sonar", "read_scene", "read_stored_image", "scene_files"]
 
 SOURCE = "airsas"
 MAX_SAMPLES = 2**28  # of one channel of one scene; the published files hold about 3 million

@@ -4,14 +4,14 @@ A network learns any difference of format as readily as a fault of the simulator
 """
 
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
 
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.measured.chip_files import HDF5_SUFFIXES, Listing, Side
 
-Scale = Literal["linear", "db", "display"]
 SCALE_WORDS: dict[Scale, str] = {"linear": "linear amplitudes", "db": "decibels", "display": "display levels"}
 
 _SAMPLED_CHIPS, _SAMPLED_PIXELS = 64, 2**14  # pixels of each chip

@@ -82,7 +82,7 @@ def _run_row(run: Run, spread: bool) -> list[str | Gauge]:
     return [
         run.network,
         alpha_gauge(run.alpha, run.alpha_low, run.alpha_high),
-        *[with_interval(None if run.alpha is None else run.alpha_spread)] * spread,
+        *[with_interval(run.alpha_spread)] * spread,
         with_interval(run.auc, run.auc_low, run.auc_high),
         p_text(run.p_value),
         run.status + ", tuned" * run.tuned,

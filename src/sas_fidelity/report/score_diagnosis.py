@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from sas_fidelity.classifier.normalisation import Scale
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.diagnosis.diagnosing import diagnose
 from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX
 from sas_fidelity.fidelity.result import Score

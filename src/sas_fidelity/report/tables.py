@@ -25,7 +25,7 @@ def write_results(records: Sequence[RunRecord], path: Path, controls: Sequence[C
         condition, run = record.condition, record.run
         failed = [f"{control.name} ({control.chips})" for control in failed_controls(controls, condition)]
         fields = dict(condition) | dict(run) | {"condition": condition.name, "failed_controls": "; ".join(failed)}
-        fields["alpha_spread"] = None if run.alpha is None else run.alpha_spread
+        fields["alpha_spread"] = run.alpha_spread
         rows.append([fields[column] for column in RESULT_COLUMNS])
     write_csv(path, RESULT_COLUMNS, rows)
 

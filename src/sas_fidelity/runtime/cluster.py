@@ -15,12 +15,19 @@ class ClusterError(OSError):
     """The cluster cannot do the work."""
 
 
-def distribute(prepare: Callable[[], Callable[[Task], object]], tasks: Sequence[Task], label: str) -> None:
-    """`prepare()` once, and what it returns for each task. Tasks write files, so their paths must be absolute."""
+def distribute(
+    prepare: Callable[[], Callable[[Task], object]], tasks: Sequence[Task], label: str, *, in_turn: bool = False
+) -> None:
+    """`prepare()` once, and what it returns for each task. Tasks write files, so their paths must be absolute.
+
+    Tasks that can each use several cores may ask to take the local ones `in_turn`.
+    """
     if not tasks:
         return
     if address := os.environ.get(VARIABLE):
         _on_cluster(address, prepare, tasks, label)
+    elif in_turn:
+        list(map(prepare(), tasks))
     else:
         parallel_map(prepare(), tasks, label)
 

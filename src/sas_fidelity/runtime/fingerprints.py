@@ -47,3 +47,8 @@ def source_sha256(*layers: str) -> str:
 def code_sha256() -> str:
     """Of all that could change a result: the whole package, and the versions of the numerical libraries."""
     return sha256([source_sha256("."), *map(metadata.version, _NUMERICAL_LIBRARIES)])
+
+
+def work_key(*inputs: object) -> str:
+    """A name for work that may be resumed: of the code, its libraries, and the inputs as `repr` writes them."""
+    return sha256([code_sha256(), repr(inputs)])

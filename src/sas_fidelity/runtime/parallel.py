@@ -23,13 +23,22 @@ def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task], label: s
     computes on one thread, so results do not depend on the number of workers. An error waits for the tasks in
     flight, because a thread that Python's exit cuts off may hold HDF5's lock for ever.
     """
-    if getattr(_thread, "is_worker", False):  # the cores are taken already
+    if _is_worker():  # the cores are taken already
         return [work(task) for task in tasks]
     with threadpool_limits(1), ThreadPoolExecutor(worker_count(), initializer=_become_worker) as pool:
         try:
             return list(progress(pool.map(work, tasks), len(tasks), label))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def free_cores() -> int:
+    """How many tasks a `parallel_map` that starts here would run at once."""
+    return 1 if _is_worker() else worker_count()
+
+
+def _is_worker() -> bool:
+    return getattr(_thread, "is_worker", False)
 
 
 def _become_worker() -> None:

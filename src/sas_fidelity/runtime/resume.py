@@ -9,26 +9,33 @@ from pathlib import Path
 from filelock import FileLock
 
 from sas_fidelity.runtime.atomic import SCRATCH
-from sas_fidelity.runtime.fingerprints import sha256
+from sas_fidelity.runtime.fingerprints import sha256, work_key
 
 ASIDE = Path(".resume")
 _FINISHED = "finished"
 
 
 @contextmanager
-def resumable(out: Path, key: str) -> Iterator[Path]:
-    """Yield a folder that holds what a killed try with the same key finished. Its files become those of `out`.
+def workshop(name: str, *inputs: object) -> Iterator[Path]:
+    """Yield a folder that holds what a killed try of this command finished, if its code and `inputs` were the same.
 
-    They are kept until `discard_finished`, because a kill can also fall before DVC has recorded the stage.
+    It is kept until `discard_finished`, because a kill can also fall before DVC has recorded the stage.
     """
-    home = _this_commands() / out.as_posix().replace("/", "-")
-    work = home / key
+    home = _this_commands() / name
+    work = home / work_key(*inputs)
     work.mkdir(parents=True, exist_ok=True)
     (home.parent / _FINISHED).unlink(missing_ok=True)
     with FileLock(f"{home}.lock"):
         for other in set(home.iterdir()) - {work}:
             shutil.rmtree(other)
         yield work.resolve()
+
+
+@contextmanager
+def resumable(out: Path, *inputs: object) -> Iterator[Path]:
+    """A `workshop` whose files become those of the folder `out`."""
+    with workshop(out.as_posix().replace("/", "-"), *inputs) as work:
+        yield work
         for file in sorted(work.rglob("*")):
             if file.is_file() and not file.match(f"{SCRATCH}*"):
                 _link(file, out / file.relative_to(work))

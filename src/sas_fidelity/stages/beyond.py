@@ -57,5 +57,10 @@ class TransferSettings(Settings):
     ]
 
     @property
+    def most_sets(self) -> int:
+        """Of chips that wait on the disk: each simulator's background and three kinds of target, and two letters."""
+        return (4 * len(self.simulators) + 2) * self.enabled
+
+    @property
     def needs_letters(self) -> bool:
         return self.enabled and "letters" in self.tasks

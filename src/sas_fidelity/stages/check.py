@@ -90,7 +90,8 @@ def _check_sizes(study: Study, densities: int) -> None:
             f"params.yaml: scenes is {study.scenes}, too few: training and testing each need {MIN_CHIPS} chips,"
             f" so {2 * -(-MIN_CHIPS // chips)} scenes of {chips}"
         )
-    check_needs(study.scenes, study.sonar.n_pings * study.sonar.n_samples, chips * study.imaging.chip_px**2, densities)
+    samples, pixels = study.sonar.n_pings * study.sonar.n_samples, chips * study.imaging.chip_px**2
+    check_needs(study.scenes, samples, pixels, densities, study.ladder.enabled, study.transfer.most_sets)
 
 
 def _check_densities(study: Study) -> None:

@@ -36,6 +36,6 @@ def main(pings: str, out: str) -> None:
             chips = form_chips(read_recording(path), centres_m, low_hz=low_hz, **imaging.keywords)
         write_chips(to, chips)
 
-    make_scenes(folder, len(paths), [SONAR, pings], lambda: image)
+    make_scenes(folder, len(paths), [SONAR, pings], params.used, lambda: image)
     about = About.read(pings)
     About(source=about.source, settings=about.settings | params.used).write(folder)

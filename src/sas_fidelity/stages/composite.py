@@ -18,7 +18,7 @@ def main(shared: str, added: str, level: str, out: str) -> None:
     def add(index: int, to: Path) -> None:
         write_chips(to, composite(read_chips(first[index]), read_chips(second[index]), gain_db))
 
-    make_scenes(folder, len(first), [shared, added, level], lambda: add)
+    make_scenes(folder, len(first), [shared, added, level], {}, lambda: add)
     settings = About.read(shared).settings | About.read(level).settings | About.read(added).settings
     About(source=About.read(added).source, settings=settings, gain_db=gain_db).write(folder)
 

@@ -6,15 +6,8 @@ from sas_fidelity.classifier.outcome import read_outcome
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, RunRecord, write_records
+from sas_fidelity.stages.conditions import CONDITIONS
 from sas_fidelity.stages.trained import NOTE, Trained
-
-FIGURES = {
-    "targets": "2",
-    "targets_on_background": "2",
-    "background": "3a",
-    "background_with_targets": "3b",
-    "dense_limit": "4",
-}
 
 
 def main(out: str, *models: str) -> None:
@@ -29,7 +22,7 @@ def records_of(folder: Path) -> list[RunRecord]:
     evaluation = evaluate(outcomes, [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))])
     condition = Condition(
         name=name,
-        figure=FIGURES[name],
+        figure=CONDITIONS[name].figure,
         density=int(density) if density else None,
         measured_source="none" if name == "dense_limit" else note.measured.source,
         simulated_source=note.simulated.source,

@@ -2,55 +2,84 @@
 
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from pydantic import TypeAdapter
 
 from sas_fidelity.classifier.architecture import RESNET, TUNED, ResNet18
-from sas_fidelity.classifier.outcome import Outcome, read_outcome, write_outcome
+from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import one_torch_thread, train_networks, training_device
-from sas_fidelity.fidelity.provenance import as_tuned, training_key
+from sas_fidelity.classifier.training import train_networks, training_device
+from sas_fidelity.fidelity.provenance import as_tuned
 from sas_fidelity.fidelity.records import RunRecord, Trial, write_records
 from sas_fidelity.fidelity.tuning import train_tuned
-from sas_fidelity.runtime.fingerprints import files_sha256
-from sas_fidelity.runtime.parallel import parallel_map
+from sas_fidelity.runtime.atomic import write_text
+from sas_fidelity.runtime.cluster import distribute
+from sas_fidelity.runtime.fingerprints import work_key
 from sas_fidelity.stages.chip_sets import load_comparison
 from sas_fidelity.stages.evaluate import records_of
-from sas_fidelity.stages.model_files import repeat_folder, write_model, write_note
-from sas_fidelity.stages.networks import Repeats
-from sas_fidelity.stages.project import Params, Seed, real_root
+from sas_fidelity.stages.model_files import chip_hashes, repeat_folder, write_model, write_note
+from sas_fidelity.stages.networks import training_seeds
+from sas_fidelity.stages.project import Params, real_root
 from sas_fidelity.stages.tuning import Tuning
 
 STORE = ".tuning"
+_TRIALS = TypeAdapter(list[Trial])
+
+
+class _Task(NamedTuple):
+    """One condition with one seed. Its outcome goes to `path`, and a search's trials beside it."""
+
+    condition: str
+    chips: list[Path]
+    seed: int
+    path: Path
 
 
 def train_extra_networks(tuning: Tuning, models: Path, out: Path) -> None:
-    params, store = Params(), real_root() / STORE
-    schedule, first_seed = params.read("training", Schedule), params.read("seeds.training", Seed)
-    seeds = range(first_seed, first_seed + params.read("repeats", Repeats))
-    jobs = list(product(tuning.comparisons.values(), seeds)) if tuning.resnet18 else []
-    with one_torch_thread():
-        kept = parallel_map(lambda job: _resnet(*job, schedule, store), jobs, RESNET if jobs else None)
-    resnets = dict(zip(jobs, kept, strict=True))
+    params, store, cap = Params(), real_root() / STORE, tuning.most_parameters
+    schedule, seeds = params.read("training", Schedule), training_seeds(params)
+    hashes = {condition: chip_hashes(folders) for condition, folders in tuning.comparisons.items()}
 
-    def train(name: str, folders: tuple[str, str]) -> list[RunRecord]:
-        comparison = load_comparison(*folders)
-        trials: list[Trial] = []
-        for repeat, seed in enumerate(seeds):
-            outcomes: list[Outcome] = [read_outcome(resnets[folders, seed])] if tuning.resnet18 else []
-            if tuning.trials:  # afresh for each seed, whose test pool holds scenes that another seed tuned on
-                tuned = train_tuned(*comparison, tuning.trials, schedule, seed, tuning.most_parameters, store, name)
-                outcomes, trials = [tuned.outcome, *outcomes], trials or tuned.trials
-            for outcome in outcomes:
-                write_model(repeat_folder(models / name, repeat), outcome)
-        write_note(models / name, [outcome.network for outcome in outcomes], *folders, params)
-        cap = tuning.most_parameters
-        return [as_tuned(own, trials, cap) if own.run.network == TUNED else own for own in records_of(models / name)]
+    def task(network: str, condition: str, seed: int) -> _Task:
+        own = (tuning.trials, cap) if network == TUNED else ()
+        key = work_key(hashes[condition], schedule, seed, training_device(), *own)
+        chips = [Path(folder).absolute() for folder in tuning.comparisons[condition]]
+        return _Task(condition, chips, seed, store / key / f"{network}.h5")
 
-    write_records(out, [record for pair in tuning.comparisons.items() for record in train(*pair)])
+    def missing(network: str) -> list[_Task]:
+        tasks = (task(network, condition, seed) for condition in hashes for seed in seeds)
+        return [own for own in tasks if not own.path.exists()]
 
+    def train_resnet(own: _Task) -> None:
+        torch.set_num_threads(1)  # for good, or a task that ends would give its neighbours more
+        write_outcome(own.path, *train_networks(*load_comparison(*own.chips), {RESNET: ResNet18()}, schedule, own.seed))
 
-def _resnet(folders: tuple[str, str], seed: int, schedule: Schedule, store: Path) -> Path:
-    """The file of its outcome."""
-    path = store / training_key(files_sha256(*folders), schedule, seed, training_device()) / f"{RESNET}.h5"
-    if not path.exists():
-        write_outcome(path, *train_networks(*load_comparison(*folders), {RESNET: ResNet18()}, schedule, seed))
-    return path
+    def search(own: _Task) -> None:
+        """Afresh for each seed, whose test pool holds scenes that another seed tuned on."""
+        torch.set_num_threads(1)
+        tuned = train_tuned(*load_comparison(*own.chips), tuning.trials, schedule, own.seed, cap, store, own.condition)
+        write_text(own.path.with_suffix(".json"), _TRIALS.dump_json(tuned.trials).decode())
+        write_outcome(own.path, tuned.outcome)
+
+    def as_found(record: RunRecord, condition: str) -> RunRecord:
+        if record.run.network != TUNED:
+            return record
+        trials = task(TUNED, condition, seeds[0]).path.with_suffix(".json")
+        return as_tuned(record, _TRIALS.validate_json(trials.read_bytes()), cap)
+
+    networks = [name for name, wanted in ((TUNED, tuning.trials), (RESNET, tuning.resnet18)) if wanted]
+    if RESNET in networks:
+        distribute(lambda: train_resnet, missing(RESNET), RESNET)
+    if TUNED in networks:
+        distribute(lambda: search, missing(TUNED), TUNED, in_turn=True)
+
+    records = []
+    for condition, chips in tuning.comparisons.items():
+        folder = models / condition
+        for network, (repeat, seed) in product(networks, enumerate(seeds)):
+            write_model(repeat_folder(folder, repeat), read_outcome(task(network, condition, seed).path))
+        write_note(folder, networks, chips, hashes[condition], params.used)
+        records += [as_found(record, condition) for record in records_of(folder)]
+    write_records(out, records)

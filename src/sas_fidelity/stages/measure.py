@@ -32,4 +32,4 @@ def _copy_set(params: Params, root: Path, kind: str, folder: Path) -> None:
     def copy(index: int, to: Path) -> None:
         write_recording(to, airsas.read_scene(root, paths[index], channel))
 
-    make_scenes(folder, len(paths), [INPUTS / "measured.json"], lambda: copy)
+    make_scenes(folder, len(paths), [INPUTS / "measured.json"], params.used, lambda: copy)

@@ -1,6 +1,7 @@
 """A condition's folder of models: for each network its weights and its outcome, and one note on them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -9,11 +10,12 @@ from sas_fidelity.classifier.architecture import Design
 from sas_fidelity.classifier.network import save_weights
 from sas_fidelity.classifier.outcome import Outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.classifier.training import Comparison, costliest_first, make_trainer
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.cluster import distribute
 from sas_fidelity.runtime.fingerprints import files_sha256, source_sha256
-from sas_fidelity.stages.project import About, Params, scene_paths
+from sas_fidelity.stages.project import About, scene_paths
 from sas_fidelity.stages.trained import NOTE, Trained
 
 
@@ -22,24 +24,26 @@ def train_into(
     load: Callable[[], Comparison],
     networks: Mapping[str, Design],
     schedule: Schedule,
-    seed: int,
+    seeds: Sequence[int],
     label: str,
 ) -> None:
-    """Train the networks that the folder lacks, keeping each as it finishes."""
+    """Train the networks that the folder lacks, once with each seed, and keep each as it finishes."""
 
-    def prepare() -> Callable[[str], None]:
-        train = make_trainer(*load(), schedule, seed)
+    def place(seed: int) -> Path:
+        return repeat_folder(folder, seeds.index(seed))
 
-        def keep(name: str) -> None:
+    def prepare() -> Callable[[tuple[str, int]], None]:
+        train = make_trainer(*load(), schedule, seeds)
+
+        def keep(task: tuple[str, int]) -> None:
+            name, seed = task
             torch.set_num_threads(1)  # here, because this may be a cluster's worker
-            write_model(folder, train(name, networks[name]))
+            write_model(place(seed), train(seed, name, networks[name]))
 
         return keep
 
-    def is_kept(name: str) -> bool:
-        return all((folder / f"{name}{suffix}").exists() for suffix in (".pt", ".h5"))
-
-    distribute(prepare, [name for name in costliest_first(networks) if not is_kept(name)], label)
+    tasks = product(costliest_first(networks), seeds)
+    distribute(prepare, [(name, seed) for name, seed in tasks if not (place(seed) / f"{name}.h5").exists()], label)
 
 
 def repeat_folder(folder: Path, repeat: int) -> Path:
@@ -47,18 +51,20 @@ def repeat_folder(folder: Path, repeat: int) -> Path:
 
 
 def write_model(folder: Path, outcome: Outcome) -> None:
+    """The outcome comes last, so that it marks a whole model."""
     save_weights(folder / f"{outcome.network}.pt", outcome)
     write_outcome(folder / f"{outcome.network}.h5", outcome)
 
 
-def write_note(folder: Path, networks: list[str], measured: Path | str, simulated: Path | str, params: Params) -> None:
-    sides = {"measured": measured, "simulated": simulated}
-    hashes = {side: files_sha256(*scene_paths(chips)) for side, chips in sides.items()}
-    note = Trained(
-        networks=networks,
-        measured=About.read(measured),
-        simulated=About.read(simulated),
-        settings=params.used,
-        hashes=hashes | {"code": source_sha256("classifier")},
-    )
+def chip_hashes(folders: Sequence[Path | str]) -> dict[str, str]:
+    """Of the measured and the simulated chips."""
+    return {side: files_sha256(*scene_paths(chips)) for side, chips in zip(CLASSES, folders, strict=True)}
+
+
+def write_note(
+    folder: Path, networks: list[str], chips: Sequence[Path | str], hashes: dict[str, str], settings: dict[str, str]
+) -> None:
+    measured, simulated = map(About.read, chips)
+    hashes = hashes | {"code": source_sha256("classifier")}
+    note = Trained(networks=networks, measured=measured, simulated=simulated, settings=settings, hashes=hashes)
     write_text(folder / NOTE, note.model_dump_json(indent=2) + "\n")

@@ -6,10 +6,17 @@ from pydantic import Field
 
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.stages.project import Params, Seed
 
 Repeats = Annotated[int, Field(ge=1, le=100)]
 Names = Annotated[list[str], Field(min_length=1)]
 Custom = dict[Annotated[str, Field(pattern=r"^\w[\w-]{0,39}$")], Architecture]  # a name becomes a file's
+
+
+def training_seeds(params: Params) -> range:
+    """One for each repeat."""
+    first = params.read("seeds.training", Seed)
+    return range(first, first + params.read("repeats", Repeats))
 
 
 def architectures(field: str, names: list[str], custom: dict[str, Architecture]) -> dict[str, Architecture]:

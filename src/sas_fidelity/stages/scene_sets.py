@@ -25,7 +25,7 @@ def simulate_set(
         set_up = partial(simulator.targets, params.read("targets", Targets))
     else:
         set_up = partial(simulator.backgrounds, params.read("interface", Interface), density_per_m)
-    seed = params.read("seeds.scenes", Seed)
+    seed, count = params.read("seeds.scenes", Seed), params.read("scenes", Scenes)
 
     def prepare() -> Writer:
         make = set_up()
@@ -36,4 +36,4 @@ def simulate_set(
 
         return write
 
-    make_scenes(folder, params.read("scenes", Scenes), [SONAR], prepare)
+    make_scenes(folder, count, [SONAR], params.used, prepare)

@@ -38,4 +38,4 @@ def _copy_set(root: Path, folder: Path) -> None:
         else:
             write_recording(to, replace(read_recording(path), source="user"))
 
-    make_scenes(folder, len(paths), [root], lambda: copy)
+    make_scenes(folder, len(paths), [root], {}, lambda: copy)

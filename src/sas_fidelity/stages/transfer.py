@@ -15,12 +15,8 @@ def main(out: str, runs: str, *reusable: str) -> None:
     wanted = params.read("transfer", TransferSettings)
     transfer, records = Transfer(), list[RunRecord]()
     if wanted.enabled:
-        from sas_fidelity.stages.transfer_study import TransferStudy
+        from sas_fidelity.stages.transfer_study import study_transfer  # loads torch
 
-        study = TransferStudy(wanted, reusable)
-        tasks = [study.run(task) for task in wanted.tasks]
-        provenance = params.used | study.bench.settings
-        transfer = Transfer(measured_source=study.bench.measured_source, tasks=tasks, provenance=provenance)
-        records = study.records
+        transfer, records = study_transfer(wanted, reusable, params.used)
     write_records(Path(runs), records)
     write_text(Path(out), transfer.model_dump_json(indent=2) + "\n")

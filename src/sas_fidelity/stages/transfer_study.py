@@ -1,45 +1,62 @@
 """The work of the transfer stage: each task's chips from each source, and the trainings on them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.diagnosis.physics import Effect, acting_on
-from sas_fidelity.diagnosis.transfer import held_out, mixture, summarise, task_runs, train_target_classifiers
-from sas_fidelity.diagnosis.transfer_records import SimulatorResult, Task, TaskResult
+from sas_fidelity.diagnosis.transfer import check_held_out, held_out, mixture, summarise, task_runs
+from sas_fidelity.diagnosis.transfer_records import SimulatorResult, Task, TaskResult, Transfer
 from sas_fidelity.fidelity.records import Condition, RunRecord
 from sas_fidelity.measured import airsas
-from sas_fidelity.runtime.fingerprints import array_sha256
-from sas_fidelity.runtime.parallel import parallel_map
+from sas_fidelity.measured.airsas_layout import scene_files
+from sas_fidelity.runtime.fingerprints import array_sha256, files_sha256
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.stages.beyond import SimulatorSettings, TransferSettings
-from sas_fidelity.stages.project import About, Params, supplied
+from sas_fidelity.stages.held_scenes import Scenes, level_gain_db, read_set, zeta
+from sas_fidelity.stages.project import INPUTS, About, Params, supplied
 from sas_fidelity.stages.sources import LETTERS, Channel, Selection
-from sas_fidelity.stages.workbench import Scenes, Workbench, background_name, level_gain_db, read_set, zeta
+from sas_fidelity.stages.study_setup import CHIPS, Setup
+from sas_fidelity.stages.workbench import Workbench, at_bench, background_name
+
+_Found = tuple[list[TaskResult], list[RunRecord]]
 
 
-class TransferStudy:
+def study_transfer(
+    wanted: TransferSettings, reusable: Sequence[str], used: dict[str, str]
+) -> tuple[Transfer, list[RunRecord]]:
+    setup = Setup("transfer.networks", wanted.networks)
+
+    def work(bench: Workbench) -> _Found:
+        study = _TransferStudy(bench, wanted, reusable)
+        return [study.run(task) for task in wanted.tasks], study.records
+
+    inputs = files_sha256(*reusable, INPUTS / "measured.json", INPUTS / "measured_letters.json")
+    tasks, records = at_bench(setup, "transfer", TypeAdapter(_Found), work, inputs, used)
+    return Transfer(measured_source=setup.measured_source, tasks=tasks, provenance=used | setup.settings), records
+
+
+class _TransferStudy:
     """`records` gathers every run: of fidelity, with its α, and of a target classifier, with none."""
 
-    def __init__(self, wanted: TransferSettings, reusable: Sequence[str]) -> None:
-        self.bench, self.records = Workbench("transfer.networks", wanted.networks), list[RunRecord]()
-        self._wanted = wanted
+    def __init__(self, bench: Workbench, wanted: TransferSettings, reusable: Sequence[str]) -> None:
+        self._bench, self._setup, self._wanted, self.records = bench, bench.setup, wanted, list[RunRecord]()
         self._reusable = {Path(folder).name for folder in reusable if About.read(folder).source == "point model"}
-        self._test = held_out(self.bench.groups, self.bench.seed)
-        self._training = [name for name in self.bench.scene_names if name not in self._test]
-        self._measured_background = read_set("measured_background")
-        # Both tasks use each background, and simulators in a row often share their targets.
-        self._backgrounds = lru_cache(len(wanted.simulators))(self._simulated)
-        self._targets = lru_cache(len(LETTERS))(self._simulated)
+        self._test = held_out(self._setup.groups, self._setup.seed)
+        self._training = [name for name in self._setup.scene_names if name not in self._test]
+        self._measured_background = read_set(CHIPS / "measured_background")
 
     def run(self, task: Task) -> TaskResult:
         target_gain_db, count = getattr(self._wanted.target_gain_db, task), len(self._training)
-        targets = [read_set("measured_targets")] if task == "detection" else list(map(self._measured_letter, LETTERS))
+        if task == "detection":
+            targets = [read_set(CHIPS / "measured_targets")]
+        else:
+            targets = list(map(self._measured_letter, LETTERS))
         measured = _classes(self._measured_background, targets, target_gain_db)
         settings = {"transfer.task": task, "transfer.target_gain_db": str(target_gain_db)}
         baseline = self._train(f"transfer_{task}_measured", measured, count, settings)
@@ -55,11 +72,11 @@ class TransferStudy:
                 "transfer.effects": ", ".join(simulator.effects) or "none",
             }
             pooled = (-1, *measured.shape[2:])  # both classes as one stack
-            scored = self.bench.score(f"{prefix}_fidelity", measured.reshape(pooled), simulated.reshape(pooled), own)
+            scored = self._bench.score(f"{prefix}_fidelity", measured.reshape(pooled), simulated.reshape(pooled), own)
             self.records += scored.records
             trainings = []
             for kept in (0, *sorted(mixed)):
-                chips = mixture(measured, simulated, self.bench.groups, self._training[kept:])
+                chips = mixture(measured, simulated, self._setup.groups, self._training[kept:])
                 label = f"{prefix}_mixed_{kept}_of_{count}" if kept else f"{prefix}_simulated"
                 trainings.append(summarise(self._train(label, chips, kept, own), kept, baseline))
             results.append(
@@ -77,16 +94,13 @@ class TransferStudy:
         )
 
     def _train(self, name: str, chips: Array, measured_scenes: int, settings: dict[str, str]) -> list[Outcome]:
-        bench = self.bench
-        outcomes = train_target_classifiers(
-            chips, bench.groups, self._test, bench.networks, bench.schedule, bench.seed, name
-        )
+        hashes = {"chips": array_sha256(chips)}
+        outcomes = self._bench.train(name, chips[0], chips[1], hashes)
+        check_held_out(outcomes, self._test)
         simulated_source = "none" if measured_scenes == len(self._training) else "point model"
-        condition = Condition(name=name, measured_source=bench.measured_source, simulated_source=simulated_source)
+        condition = Condition(name=name, measured_source=self._setup.measured_source, simulated_source=simulated_source)
         settings = settings | {"transfer.measured_scenes": str(measured_scenes)}
-        self.records += bench.records(
-            condition, outcomes, task_runs(outcomes), settings, {"chips": array_sha256(chips)}
-        )
+        self.records += self._bench.records(condition, outcomes, task_runs(outcomes), settings, hashes)
         return outcomes
 
     def _simulated_classes(
@@ -94,39 +108,37 @@ class TransferStudy:
     ) -> Array:
         """The targets' level over the background is fitted to the measured side's, in the training scenes alone."""
         density, effects = simulator.density, acting_on("targets", simulator.effects)
-        background = self._backgrounds(acting_on("background", simulator.effects), background_name(density), density)
+        background = self._simulated(acting_on("background", simulator.effects), background_name(density), density)
         if task == "detection":
-            targets = [self._targets(effects, "simulated_targets", self.bench.targets)]
+            targets = [self._simulated(effects, "simulated_targets", self._setup.targets)]
         else:
-            targets = [self._targets(effects, f"simulated_{letter}", self._letter(letter)) for letter in LETTERS]
+            targets = [self._simulated(effects, f"simulated_{letter}", self._letter(letter)) for letter in LETTERS]
         gain_db = self._gain_db(measured_targets, targets) - self._gain_db([self._measured_background], [background])
         return _classes(background, targets, target_gain_db + gain_db)
 
     def _gain_db(self, *sides: Sequence[Scenes]) -> float:
         """One gain for all of a side's sets, so that the fit says nothing of how the classes differ."""
-        training = [self.bench.scene_names.index(name) for name in self._training]
+        training = [self._setup.scene_names.index(name) for name in self._training]
         return level_gain_db(*([scenes[index] for scenes in sets for index in training] for sets in sides))
 
     def _simulated(self, effects: tuple[Effect, ...], name: str, scene: Targets | int | None) -> Scenes:
         if not effects and name in self._reusable:
-            return read_set(name)
-        return self.bench.simulate(self.bench.simulator(effects), name, scene)[0]
+            return read_set(CHIPS / name)
+        return self._bench.simulate(self._setup.simulator(effects), name, scene)[0]
 
     def _letter(self, letter: str) -> Targets:
-        return Targets.model_validate(dict(self.bench.targets) | {"shape": letter})
+        return Targets.model_validate(dict(self._setup.targets) | {"shape": letter})
 
     def _measured_letter(self, letter: str) -> Scenes:
         root = supplied("measured")
         if root is None:
-            return self.bench.simulate(self.bench.stand_in, f"measured_{letter}", self._letter(letter))[0]
+            return self._bench.simulate(self._setup.stand_in, f"measured_{letter}", self._letter(letter))[0]
         if (letters := supplied("measured_letters")) is None:
             raise InputError("the data set's letters are not linked yet; run `dvc repro inputs`")
         params = Params()
         channel, sets = params.read("measured.channel", Channel), params.read("measured.sets", Selection)
-        paths = airsas.scene_files(letters, LETTERS[letter], sets.target_environment)
-        return parallel_map(
-            lambda path: self.bench.image(airsas.read_scene(root, path, channel)), paths, f"measured_{letter}"
-        )
+        paths = scene_files(letters, LETTERS[letter], sets.target_environment)
+        return self._bench.image(f"measured_{letter}", lambda index: airsas.read_scene(root, paths[index], channel))
 
 
 def _classes(background: Scenes, targets: Sequence[Scenes], gain_db: float) -> Array:
