@@ -1,4 +1,4 @@
-"""The manual's `sh` and `python` blocks, run page by page in a finished small study; and its links."""
+"""The manual's commands, in blocks and in the text, run in a finished small study; and its links."""
 
 import os
 import re
@@ -19,17 +19,39 @@ from tests.stages.studies import ROOT, commit, new_study, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
-# What would leave this machine, or never end, or run the whole study, is turned aside.
+# The download comes from a server of the test's own, and MLflow's pages are ended once they answer. Make takes this
+# environment as set up, and its tests are only collected, because this is one of them.
 PRELUDE = """
 set -e
 sasfid() { if [ "$2" = fetch ]; then command sasfid "$@" --api-url "$FIGSHARE"; else command sasfid "$@"; fi; }
-make() { command make --dry-run --directory "$CHECKOUT" "$@"; }
-mlflow() {
-    MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false setsid mlflow "$@" --port "$PORT" --workers 1 &
-    curl --silent --fail --noproxy '*' --retry 120 --retry-delay 1 --retry-connrefused "http://127.0.0.1:$PORT/health"
+served() {
+    MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false setsid "$@" &
+    curl --silent --fail --noproxy '*' --retry 120 --retry-delay 1 --retry-connrefused "127.0.0.1:$MLFLOW_PORT/health"
     kill -- -$!
+    wait $! || true
+}
+mlflow() { served mlflow "$@" --workers 1; }
+make() {
+    set -- make --file "$CHECKOUT/Makefile" --old-file .venv/.study --old-file .venv/.test "$@"
+    case "${!#}" in
+        ui) served "$@" ;;
+        study | try) command "$@" ;;
+        *) PYTEST_ADDOPTS=--collect-only command "$@" --directory "$CHECKOUT" ;;
+    esac
 }
 """
+IN_TEXT = re.compile(r"`((?:sasfid|dvc|make|mlflow|pip|pytest|python) [^`]+)`")
+ONLY_NAMED = ("sasfid score", "sasfid simulate", "sasfid beamform", "sasfid airsas fetch", "dvc get", "dvc pull")
+FEW_TRIALS = "python -c 'import runpy, benchmarks.calibration.driver as d; d.TRIALS = d.POWER_TRIALS = 2; {}' {}".format
+FILLED_IN = {name: f"{name} --help" for name in ONLY_NAMED} | {
+    "pip install .": 'pip install --dry-run --no-deps --no-index --no-build-isolation "$CHECKOUT"',
+    "sasfid simulate --example": "sasfid simulate --example two.h5 --out first.h5",
+    "sasfid score --track": "sasfid score measured simulated --networks K --track",
+    "sasfid score MEASURED SIMULATED --tune 20": "sasfid score measured simulated --networks K --tune 20",
+    "dvc exp run -S tuning.trials=20": "dvc exp run -S tuning.trials=20 -S 'tuning.conditions=[targets]'",
+    "sasfid bench calibration": FEW_TRIALS("from sas_fidelity.cli.main import main; main()", "bench calibration"),
+    "python -m benchmarks.calibration PART": FEW_TRIALS('runpy.run_module("benchmarks.calibration")', "starts"),
+}
 
 
 def blocks(page, language):
@@ -73,19 +95,35 @@ def figshare(tmp_path_factory):
         server.shutdown()
 
 
+@pytest.fixture
+def folder(study, tmp_path):
+    return shutil.copytree(study, tmp_path / "study", symlinks=True)
+
+
+@pytest.fixture
+def shell(folder, figshare, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    variables = {"FIGSHARE": figshare, "CHECKOUT": str(ROOT), "MLFLOW_PORT": port, "HOME": str(tmp_path)}
+    variables |= {"no_proxy": "127.0.0.1", "MLFLOW_DISABLE_TELEMETRY": "true"}
+    return lambda script: run(folder, "bash", "-c", PRELUDE + script, **variables)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "sh") or blocks(page, "python")], ids=lambda page: page.name
 )
-def test_the_pages_commands_run(page, study, figshare, tmp_path, request):
-    folder = shutil.copytree(study, tmp_path / "study", symlinks=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    variables = {"FIGSHARE": figshare, "CHECKOUT": str(ROOT), "PORT": port, "HOME": str(tmp_path)}
-    variables |= {"no_proxy": "127.0.0.1", "MLFLOW_DISABLE_TELEMETRY": "true"}
+def test_the_pages_blocks_run(page, folder, shell, request):
     for block in blocks(page, "sh"):
         block = block.replace("chips/background-512", "chips/background-128")  # the small study's highest
         if "FOLDER" in block:
             block = block.replace("FOLDER", os.fspath(request.getfixturevalue("circular_airsas")))
-        run(folder, "bash", "-c", PRELUDE + block, **variables)
+        shell(block)
     run(folder, sys.executable, "-c", "\n".join(blocks(page, "python")))
+
+
+@pytest.mark.long
+def test_the_commands_in_the_text_run(shell):
+    for command in dict.fromkeys(command for page in PAGES for command in IN_TEXT.findall(page.read_text())):
+        in_checkout = 'cd "$CHECKOUT"; PYTEST_ADDOPTS=--collect-only ' * command.startswith("pytest")
+        shell(in_checkout + FILLED_IN.get(command, " ".join(command.split())))
