@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 STAGE = ("env", "PYTHONPATH=src", sys.executable, "-m", "sas_fidelity.stages")
+CAPPED = ("sh", "-c", 'ulimit -v 4000000 && exec "$@"', "-")
 TINY = {
     "sweep.densities": [32] * 5,
     "background.density": 32,
@@ -42,6 +43,12 @@ def run(folder, *command, check=True, **variables):
     output = done.stdout + done.stderr
     assert (done.returncode == 0) == check, output
     return output
+
+
+def one_line(output):
+    assert "Traceback" not in output
+    (line,) = (line for line in output.replace("\r", "\n").splitlines() if "error:" in line)
+    return line
 
 
 def wait_for(condition, within_s=300):

@@ -15,11 +15,13 @@ from ruamel.yaml import YAML
 
 from sas_fidelity.classifier.outcome import read_outcome
 from tests.stages.studies import (
+    CAPPED,
     ROOT,
     STAGE,
     environment,
     hashes,
     new_study,
+    one_line,
     run,
     set_params,
     tracked_runs,
@@ -150,12 +152,6 @@ def has_ended(process):
     return True
 
 
-def one_line(output):
-    assert "Traceback" not in output
-    (line,) = (line for line in output.replace("\r", "\n").splitlines() if "error:" in line)
-    return line
-
-
 def in_own_mounts(study, script):
     """Run the chips stage after a shell script that mounts something, unseen by any other process."""
     unshare = ("unshare", "--map-root-user", "--mount")
@@ -224,8 +220,7 @@ def test_a_missing_cluster_is_an_error_and_no_reason_to_run_here(study, scheme):
 )
 def test_an_oversized_study_is_refused_under_a_memory_cap(study, changes, words):
     set_params(study, changes)
-    capped = ("sh", "-c", 'ulimit -v 4000000 && exec "$@"', "-")
-    assert words in one_line(run(study, *capped, *STAGE, "check", "checked.txt", check=False))
+    assert words in one_line(run(study, *CAPPED, *STAGE, "check", "checked.txt", check=False))
 
 
 RESULTS = ("data", "models", "reports")
