@@ -1,5 +1,6 @@
 import dataclasses
 
+import cloudpickle
 import numpy as np
 import pytest
 import torch
@@ -14,7 +15,7 @@ from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.training import Learner, train_networks
+from sas_fidelity.classifier.training import Learner, make_trainer, train_networks
 from sas_fidelity.fidelity.evaluation import evaluate
 from tests.classifier.made_up import TINY, pools_of, speckle
 
@@ -145,3 +146,9 @@ def test_an_outcome_survives_its_file(tmp_path):
     outcome = dataclasses.replace(outcome, test_groups=np.char.add(outcome.test_groups, " ζ"))
     write_outcome(tmp_path / "tiny.h5", outcome)
     np.testing.assert_equal(vars(read_outcome(tmp_path / "tiny.h5")), vars(outcome))
+
+
+def test_a_trainer_for_many_seeds_travels_with_one_copy_of_the_chips():
+    zeta = np.random.default_rng(0).random((2, 16, 128, 128), np.float32)
+    trainer = make_trainer(*zeta, None, None, Schedule(), range(5))
+    assert zeta.nbytes < len(cloudpickle.dumps(trainer)) < 1.1 * zeta.nbytes

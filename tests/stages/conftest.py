@@ -1,4 +1,5 @@
 import shutil
+from contextlib import chdir
 
 import pytest
 
@@ -14,9 +15,11 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def cluster():
-    """Two worker processes on loopback."""
+def cluster(tmp_path_factory):
+    """Two worker processes on loopback, which start in another folder."""
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as running:
+    with chdir(tmp_path_factory.mktemp("elsewhere")):
+        running = distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options)
+    with running:
         yield running

@@ -189,7 +189,7 @@ def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, ne
             resumed = stage()
     assert resumed == unbroken
     assert (sum(map(len, made[::2])), sum(map(len, made[1::2]))) == (scenes, networks)
-    assert {path.name for path in study.glob(".resume/*/*/**/*.*")} == {"result.json"}
+    assert {path.name for path in study.glob(".resume/*/*/**/*") if path.is_file()} == {"result.json"}
 
 
 @pytest.mark.parametrize("stage", [run_ladder, run_transfer])

@@ -8,12 +8,18 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from ruamel.yaml import YAML
 
 from sas_fidelity.classifier.outcome import read_outcome
+from sas_fidelity.core.errors import InputError
+from sas_fidelity.runtime.cluster import ClusterError, distribute
+from sas_fidelity.runtime.resume import discard_finished, workshop
+from sas_fidelity.stages.needs import check_needs
 from tests.stages.studies import (
     CAPPED,
     ROOT,
@@ -195,6 +201,35 @@ def test_a_cluster_with_other_code_is_refused(study, cluster):
         file.write("# edited\n")
     output = run(study, *STAGE, *CHIPS, check=False, SASFID_DASK_SCHEDULER=cluster.scheduler_address)
     assert "runs other code" in one_line(output)
+
+
+@pytest.mark.long
+def test_a_worker_that_writes_to_a_disk_of_its_own_is_noticed(folder, cluster, monkeypatch):
+    monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
+    files = {folder / "seen.txt": folder / "seen.txt", folder / "unseen.txt": folder / "on its own disk.txt"}
+    with pytest.raises(ClusterError, match=r"unseen\.txt where it cannot be seen"):
+        distribute(lambda: Path.touch, files, "scenes")
+
+
+def test_scenes_that_wait_after_a_kill_are_not_asked_of_the_disk_again(folder, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=40_000_000))
+    needs = {"scenes": 10, "samples": 250_000, "pixels": 1, "densities": 1, "ladder": False, "transfer_sets": 0}
+    with pytest.raises(InputError, match="of disk"):
+        check_needs(**needs)  # five sets of 10 MB
+    with workshop("pings") as aside:
+        (aside / "scene_0000.h5").write_bytes(bytes(11_000_000))
+    check_needs(**needs)
+
+
+@pytest.mark.parametrize(("days", "kept"), [(29, True), (31, False)])
+def test_killed_work_that_is_never_resumed_goes_after_a_month(folder, monkeypatch, days, kept):
+    monkeypatch.setattr("sys.argv", ["stage", "killed"])
+    with workshop("pings") as aside:
+        monkeypatch.setattr("sys.argv", ["stage", "another"])
+    then_s = time.time() - days * 24 * 3600
+    os.utime(aside.parents[1], (then_s, then_s))
+    discard_finished()
+    assert aside.exists() == kept
 
 
 @pytest.mark.parametrize("scheme", ["nonsense", pytest.param("tcp", marks=pytest.mark.long)])

@@ -1,8 +1,7 @@
 """Where scores and gradients come from. The training loop cannot tell the back ends apart."""
 
 from collections.abc import Callable
-from copy import copy
-from typing import Protocol, Self
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -33,15 +32,17 @@ class Backend(Protocol):
 class DeviceChips:
     """The chips where PyTorch computes. They are sent to a GPU once, for all networks, and not copied on the CPU."""
 
-    def __init__(self, pools: Pools, device: str) -> None:
+    def __init__(self, pools: Pools, device: str, sent: list[Tensor] | None = None) -> None:
         self.pools, self.device = pools, device
-        self._zeta = [torch.from_numpy(zeta).to(device) for zeta in pools.zeta]
+        self._zeta = sent or [torch.from_numpy(zeta).to(device) for zeta in pools.zeta]
 
-    def split_as(self, pools: Pools) -> Self:
-        """The same chips in other pools, without sending them again."""
-        other = copy(self)
-        other.pools = pools
-        return other
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the tensors, which would reach a cluster's workers as a second copy."""
+        return DeviceChips, (self.pools, self.device)
+
+    def split_as(self, pools: Pools) -> "DeviceChips":
+        """The same chips in other pools."""
+        return DeviceChips(pools, self.device, self._zeta)
 
     def cut(self, crops: Array) -> Tensor:
         """Standardised crops (n, 1, y, x)."""

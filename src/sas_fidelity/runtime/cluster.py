@@ -1,7 +1,8 @@
 """Scenes and trainings, on local cores or on the Dask cluster that SASFID_DASK_SCHEDULER names."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from sas_fidelity.runtime.fingerprints import code_sha256
@@ -16,20 +17,32 @@ class ClusterError(OSError):
 
 
 def distribute(
-    prepare: Callable[[], Callable[[Task], object]], tasks: Sequence[Task], label: str, *, in_turn: bool = False
+    prepare: Callable[[], Callable[[Task], object]], files: Mapping[Path, Task], label: str, *, in_turn: bool = False
 ) -> None:
-    """`prepare()` once, and what it returns for each task. Tasks write files, so their paths must be absolute.
+    """Make those `files` that are missing: `prepare()` once, and what it returns for each one's task.
 
-    Tasks that can each use several cores may ask to take the local ones `in_turn`.
+    A task writes its file last, and its paths are absolute. Tasks that can each use several cores may ask to take the
+    local ones `in_turn`.
     """
+    tasks = [files[path] for path in _missing(files)]
     if not tasks:
         return
     if address := os.environ.get(VARIABLE):
         _on_cluster(address, prepare, tasks, label)
+        if lost := _missing(files):
+            raise ClusterError(
+                f"a Dask worker wrote {lost[0]} where it cannot be seen; they must all share this folder"
+            )
     elif in_turn:
         list(map(prepare(), tasks))
     else:
         parallel_map(prepare(), tasks, label)
+
+
+def _missing(files: Mapping[Path, Any]) -> list[Path]:
+    """By listing, since a network file system may remember that a name was not there."""
+    present = {path for folder in {path.parent for path in files} for path in folder.glob("*")}
+    return [path for path in files if path not in present]
 
 
 def _on_cluster(address: str, prepare: Callable[[], Any], tasks: Sequence[Any], label: str) -> None:

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from sas_fidelity.runtime.fingerprints import sha256, work_key
 
 ASIDE = Path(".resume")
 _FINISHED = "finished"
+_ABANDONED_AFTER_S = 30 * 24 * 3600
 
 
 @contextmanager
@@ -25,6 +27,7 @@ def workshop(name: str, *inputs: object) -> Iterator[Path]:
     work = home / work_key(*inputs)
     work.mkdir(parents=True, exist_ok=True)
     (home.parent / _FINISHED).unlink(missing_ok=True)
+    home.parent.touch()
     with FileLock(f"{home}.lock"):
         for other in set(home.iterdir()) - {work}:
             shutil.rmtree(other)
@@ -47,10 +50,10 @@ def mark_finished() -> None:
 
 
 def discard_finished() -> None:
-    """Of other commands: DVC would not have started this one before recording them."""
-    for mark in ASIDE.glob(f"*/{_FINISHED}"):
-        if mark.parent != _this_commands():
-            shutil.rmtree(mark.parent)
+    """Of other commands, since DVC would not have started this one before recording them; and abandoned work."""
+    for folder in set(ASIDE.glob("*/")) - {_this_commands()}:
+        if (folder / _FINISHED).exists() or time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
+            shutil.rmtree(folder)
 
 
 def _this_commands() -> Path:

@@ -18,7 +18,7 @@ signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C need not wait for the tas
 name, *arguments = sys.argv[1:]
 with one_line_errors():
     resume.discard_finished()
-    for folder in ("data", "models", "reports", "mlartifacts"):
+    for folder in ("data", "models", "reports", "mlartifacts", ".tuning"):
         remove_stale_scratch(Path(folder))
     gc.disable()  # collecting the libraries' objects finds nothing, and costs a quarter of their import
     stage = importlib.import_module(f"sas_fidelity.stages.{name}")

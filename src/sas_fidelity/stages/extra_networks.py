@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from sas_fidelity.classifier.architecture import RESNET, TUNED, ResNet18
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import train_networks, training_device
+from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.fidelity.provenance import as_tuned
 from sas_fidelity.fidelity.records import RunRecord, Trial, write_records
 from sas_fidelity.fidelity.tuning import train_tuned
@@ -44,13 +44,13 @@ def train_extra_networks(tuning: Tuning, models: Path, out: Path) -> None:
 
     def task(network: str, condition: str, seed: int) -> _Task:
         own = (tuning.trials, cap) if network == TUNED else ()
-        key = work_key(hashes[condition], schedule, seed, training_device(), *own)
+        key = work_key(hashes[condition], schedule, seed, *own)
         chips = [Path(folder).absolute() for folder in tuning.comparisons[condition]]
         return _Task(condition, chips, seed, store / key / f"{network}.h5")
 
-    def missing(network: str) -> list[_Task]:
+    def files(network: str) -> dict[Path, _Task]:
         tasks = (task(network, condition, seed) for condition in hashes for seed in seeds)
-        return [own for own in tasks if not own.path.exists()]
+        return {own.path: own for own in tasks}
 
     def train_resnet(own: _Task) -> None:
         torch.set_num_threads(1)  # for good, or a task that ends would give its neighbours more
@@ -71,9 +71,9 @@ def train_extra_networks(tuning: Tuning, models: Path, out: Path) -> None:
 
     networks = [name for name, wanted in ((TUNED, tuning.trials), (RESNET, tuning.resnet18)) if wanted]
     if RESNET in networks:
-        distribute(lambda: train_resnet, missing(RESNET), RESNET)
+        distribute(lambda: train_resnet, files(RESNET), RESNET)
     if TUNED in networks:
-        distribute(lambda: search, missing(TUNED), TUNED, in_turn=True)
+        distribute(lambda: search, files(TUNED), TUNED, in_turn=True)
 
     records = []
     for condition, chips in tuning.comparisons.items():

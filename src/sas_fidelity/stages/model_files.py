@@ -43,7 +43,7 @@ def train_into(
         return keep
 
     tasks = product(costliest_first(networks), seeds)
-    distribute(prepare, [(name, seed) for name, seed in tasks if not (place(seed) / f"{name}.h5").exists()], label)
+    distribute(prepare, {place(seed) / f"{name}.h5": (name, seed) for name, seed in tasks}, label)
 
 
 def repeat_folder(folder: Path, repeat: int) -> Path:

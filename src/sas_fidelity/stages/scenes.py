@@ -26,4 +26,4 @@ def fill_in_scenes(folder: Path, count: int, prepare: Callable[[], Writer], labe
         write = prepare()
         return lambda index: write(index, folder / scene_name(index))
 
-    distribute(prepared, [index for index in range(count) if not (folder / scene_name(index)).exists()], label)
+    distribute(prepared, {folder / scene_name(index): index for index in range(count)}, label)
