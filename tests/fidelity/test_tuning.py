@@ -16,7 +16,7 @@ from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.search_space import MOST_FLOP_PER_PIXEL, choose_architecture
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.training import train_networks
-from sas_fidelity.fidelity import provenance, tuning
+from sas_fidelity.fidelity import tuning
 from sas_fidelity.fidelity.records import read_records, write_records
 from sas_fidelity.fidelity.tuning import train_tuned
 from tests.classifier.made_up import TINY, speckle
@@ -127,7 +127,7 @@ def test_no_other_search_takes_stored_trials(started, tmp_path, monkeypatch):
     longer = SHORT.model_copy(update={"max_steps": 7})
     for change in ({}, {}, {"measured": one_pixel}, {"seed": 1}, {"schedule": longer}, {"most_parameters": 500}):
         tune(trials=1, store=tmp_path, **change)
-    monkeypatch.setattr(provenance, "code_sha256", lambda: "edited")
+    monkeypatch.setattr("sas_fidelity.runtime.fingerprints.code_sha256", lambda: "edited")
     tune(trials=1, store=tmp_path)
     assert len(started) == 6
 
