@@ -9,19 +9,15 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import psutil
 import pytest
 from ruamel.yaml import YAML
 
 from sas_fidelity.classifier.outcome import read_outcome
-from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.cluster import ClusterError, distribute
 from sas_fidelity.runtime.resume import discard_finished, workshop
-from sas_fidelity.stages.needs import check_needs
 from tests.stages.studies import (
-    CAPPED,
     ROOT,
     STAGE,
     environment,
@@ -211,16 +207,6 @@ def test_a_worker_that_writes_to_a_disk_of_its_own_is_noticed(folder, cluster, m
         distribute(lambda: Path.touch, files, "scenes")
 
 
-def test_scenes_that_wait_after_a_kill_are_not_asked_of_the_disk_again(folder, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=40_000_000))
-    needs = {"scenes": 10, "samples": 250_000, "pixels": 1, "densities": 1, "ladder": False, "transfer_sets": 0}
-    with pytest.raises(InputError, match="of disk"):
-        check_needs(**needs)  # five sets of 10 MB
-    with workshop("pings") as aside:
-        (aside / "scene_0000.h5").write_bytes(bytes(11_000_000))
-    check_needs(**needs)
-
-
 @pytest.mark.parametrize(("days", "kept"), [(29, True), (31, False)])
 def test_killed_work_that_is_never_resumed_goes_after_a_month(folder, monkeypatch, days, kept):
     monkeypatch.setattr("sys.argv", ["stage", "killed"])
@@ -240,22 +226,6 @@ def test_a_missing_cluster_is_an_error_and_no_reason_to_run_here(study, scheme):
         output = run(study, *STAGE, *CHIPS, check=False, SASFID_DASK_SCHEDULER=address)
     assert "SASFID_DASK_SCHEDULER" in one_line(output)
     assert not (study / CHIPS[-1]).exists()
-
-
-@pytest.mark.parametrize(
-    ("changes", "words"),
-    [
-        ({"sonar.n_pings": 100_000, "sonar.n_samples": 1_000_000}, "the limit is"),
-        ({"imaging.chip_px": 4096, "targets.nominal_m": [[1.0, 1.0]] * 50}, "the limit is"),
-        ({"background.density": 4096, "interface.x_m": [0, 50]}, "the limit is"),
-        ({"scenes": 10_000, "imaging.chip_px": 4096}, "GB of memory"),
-        ({"scenes": 10_000, "sonar.n_pings": 30_000, "sonar.n_samples": 3000, "imaging.chip_px": 96}, "of disk"),
-        ({"scenes": 400, "imaging.chip_px": 4096, "transfer.enabled": True}, "needs 2578.0 GB of memory"),
-    ],
-)
-def test_an_oversized_study_is_refused_under_a_memory_cap(study, changes, words):
-    set_params(study, changes)
-    assert words in one_line(run(study, *CAPPED, *STAGE, "check", "checked.txt", check=False))
 
 
 RESULTS = ("data", "models", "reports")

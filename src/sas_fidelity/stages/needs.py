@@ -27,19 +27,26 @@ def check_needs(scenes: int, samples: int, pixels: int, densities: int, ladder: 
     held_bytes = _TRANSFER_BYTES if transfer_sets else _LADDER_BYTES if ladder else _TRAINING_BYTES
     if (needed := _LIBRARIES_BYTES + scenes * pixels * held_bytes) > (present := memory_bytes()):
         raise InputError(
-            f"params.yaml: scenes is {scenes}, which needs {needed / 1e9:.1f} GB of memory, and this"
-            f" process has {present / 1e9:.1f} GB"
+            f"params.yaml: scenes is {scenes}, which needs {needed / 1e9:.1f} GB of memory, and this process has"
+            f" {present / 1e9:.1f} GB"
         )
-    sets, composites = 4 + densities, 2 + densities
-    waiting = transfer_sets + _BENCH_SETS if ladder or transfer_sets else 0
-    files = [
-        file.stat() for pattern in ("data/*/*/scene_*.h5", f"{ASIDE}/**/scene_*.h5") for file in Path().glob(pattern)
-    ]
-    made = sum({file.st_ino: file.st_size for file in files}.values())
-    needed = scenes * (sets * samples * 4 + (sets + composites + waiting) * pixels * 8) - made
-    # If data/ is a link to another disk, DVC's cache and the work in hand still lie on this one.
-    if needed > (free := min(shutil.disk_usage(place).free for place in (".", "data") if Path(place).exists())):
+    sets, composites, pings_bytes, chips_bytes = 4 + densities, 2 + densities, scenes * samples * 4, scenes * pixels * 8
+    waiting_bytes = (transfer_sets + _BENCH_SETS) * chips_bytes if ladder or transfer_sets else 0
+    needed = sets * pings_bytes + (sets + composites) * chips_bytes + waiting_bytes - _made_bytes()
+    _check_disk(scenes, "data" if Path("data").exists() else ".", needed)
+    # Even where data/ is a link to another disk, the work in hand lies on this one.
+    _check_disk(scenes, ".", min(needed, waiting_bytes + max(pings_bytes, chips_bytes)))
+
+
+def _made_bytes() -> int:
+    """Of the scenes that are there already, also those that wait after a kill. A hard link counts once."""
+    files = [*Path("data").glob("*/*/scene_*.h5"), *ASIDE.rglob("scene_*.h5")]
+    return sum({status.st_ino: status.st_size for status in map(Path.stat, files)}.values())
+
+
+def _check_disk(scenes: int, place: str, needed: float) -> None:
+    if needed > (free := shutil.disk_usage(place).free):
         raise InputError(
-            f"params.yaml: scenes is {scenes}, which needs {needed / 1e9:.1f} GB more of disk, and {free / 1e9:.1f} GB"
-            " is free"
+            f"params.yaml: scenes is {scenes}, which needs {needed / 1e9:.1f} GB more of disk in"
+            f" {Path(place).resolve()}, and {free / 1e9:.1f} GB is free"
         )

@@ -1,0 +1,56 @@
+"""A study that is too large for its limits, the memory or the disk is refused before it starts."""
+
+import shutil
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import pytest
+
+from sas_fidelity.core.errors import InputError
+from sas_fidelity.runtime.resume import workshop
+from sas_fidelity.stages.needs import check_needs
+from tests.stages.studies import CAPPED, ROOT, STAGE, one_line, run, set_params
+
+FIVE_SETS_OF_10_MB = {
+    "scenes": 10,
+    "samples": 250_000,
+    "pixels": 1,
+    "densities": 1,
+    "ladder": False,
+    "transfer_sets": 0,
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"sonar.n_pings": 100_000, "sonar.n_samples": 1_000_000}, "the limit is"),
+        ({"imaging.chip_px": 4096, "targets.nominal_m": [[1.0, 1.0]] * 50}, "the limit is"),
+        ({"background.density": 4096, "interface.x_m": [0, 50]}, "the limit is"),
+        ({"scenes": 10_000, "imaging.chip_px": 4096}, "GB of memory"),
+        ({"scenes": 10_000, "sonar.n_pings": 30_000, "sonar.n_samples": 3000, "imaging.chip_px": 96}, "of disk"),
+        ({"scenes": 400, "imaging.chip_px": 4096, "transfer.enabled": True}, "needs 2578.0 GB of memory"),
+    ],
+)
+def test_an_oversized_study_is_refused_under_a_memory_cap(folder, changes, words):
+    (folder / "src").symlink_to(ROOT / "src")
+    set_params(folder, changes)
+    assert words in one_line(run(folder, *CAPPED, *STAGE, "check", "checked.txt", check=False))
+
+
+def test_scenes_that_wait_after_a_kill_are_not_asked_of_the_disk_again(folder, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=40_000_000))
+    with pytest.raises(InputError, match="of disk"):
+        check_needs(**FIVE_SETS_OF_10_MB)
+    with workshop("pings") as aside:
+        (aside / "scene_0000.h5").write_bytes(bytes(11_000_000))
+    check_needs(**FIVE_SETS_OF_10_MB)
+
+
+@pytest.mark.parametrize(("free_here", "refused"), [(11_000_000, False), (9_000_000, True)])
+def test_with_the_data_on_another_disk_this_one_needs_room_for_one_set(folder, monkeypatch, free_here, refused):
+    (folder / "data").mkdir()
+    free = {"data": 60_000_000, ".": free_here}
+    monkeypatch.setattr(shutil, "disk_usage", lambda place: SimpleNamespace(free=free[place]))
+    with pytest.raises(InputError, match="of disk") if refused else nullcontext():
+        check_needs(**FIVE_SETS_OF_10_MB)
