@@ -27,9 +27,9 @@ FIVE_SETS_OF_10_MB = {
         ({"sonar.n_pings": 100_000, "sonar.n_samples": 1_000_000}, "the limit is"),
         ({"imaging.chip_px": 4096, "targets.nominal_m": [[1.0, 1.0]] * 50}, "the limit is"),
         ({"background.density": 4096, "interface.x_m": [0, 50]}, "the limit is"),
-        ({"scenes": 10_000, "imaging.chip_px": 4096}, "GB of memory"),
+        ({"scenes": 10_000, "imaging.chip_px": 3000}, "GB of memory"),
         ({"scenes": 10_000, "sonar.n_pings": 30_000, "sonar.n_samples": 3000, "imaging.chip_px": 96}, "of disk"),
-        ({"scenes": 400, "imaging.chip_px": 4096, "transfer.enabled": True}, "needs 2578.0 GB of memory"),
+        ({"scenes": 400, "imaging.chip_px": 3000, "transfer.enabled": True}, "needs 2420.2 GB of memory"),
     ],
 )
 def test_an_oversized_study_is_refused_under_a_memory_cap(folder, changes, words):
