@@ -37,6 +37,7 @@ def test_good_parameters_pass(folder, changes):
         ({"sonar.receiver_offset_m": [0.03, 0]}, "sonar.receiver_offset_m"),
         ({"scenes": 2}, "scenes is 2, too few"),
         ({"targets.nominal_m": [[40, 1]] * 4}, "targets.nominal_m: no ping"),
+        ({"interface.x_m": [0, 1e308]}, "makes inf points"),
         ({"interface.x_m": [3, 1]}, "interface"),
         ({"imaging.chip_px": 64}, "imaging.chip_px is 64, too small for"),
         ({"networks.study": ["A", "Z"]}, "networks.study names 'Z'"),

@@ -101,9 +101,9 @@ def _check_densities(study: Study) -> None:
     if study.transfer.enabled:
         highest["transfer.simulators"] = max(model.density or 1 for model in study.transfer.simulators.values())
     for field, density in highest.items():
-        if (points := study.interface.n_points(density)) > MOST_POINTS:
+        if (points := study.interface.area_m2 * density**2) > MOST_POINTS:
             raise InputError(
-                f"params.yaml: {field}: {density} makes {points:,} points a scene; the limit is {MOST_POINTS:,}"
+                f"params.yaml: {field}: {density} makes {points:.3g} points a scene; the limit is {MOST_POINTS:,}"
             )
 
 
