@@ -1,4 +1,4 @@
-# The study. Every stage lists the source files that it imports, and tests/stages checks that it does.
+# The study. Every stage lists the packages and the stage modules that it imports, and tests/stages checks that it does.
 vars:
   - src: src/sas_fidelity
   # The path makes a queued experiment run its own copy of the code, which is the copy that DVC hashes.
@@ -13,17 +13,10 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas_layout.py
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/normalisation.py
-      - ${src}/classifier/schedule.py
-      - ${src}/classifier/search_space.py
-      - ${src}/classifier/split.py
-      - ${src}/fidelity/findings.py
-      - ${src}/diagnosis/estimators.py
-      - ${src}/diagnosis/physics.py
-      - ${src}/diagnosis/statistics.py
-      - ${src}/diagnosis/transfer_records.py
+      - ${src}/measured
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
       - ${src}/stages/check.py
@@ -48,11 +41,10 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas_layout.py
-      - ${src}/classifier/architecture.py
-      - ${src}/fidelity/findings.py
-      - ${src}/diagnosis/physics.py
-      - ${src}/diagnosis/transfer_records.py
+      - ${src}/measured
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
       - ${src}/stages/inputs.py
@@ -74,12 +66,8 @@ stages:
       - data/inputs/measured.json
       - ${src}/core
       - ${src}/runtime
-      - ${src}/simulation/rig.py
-      - ${src}/simulation/transducers.py
-      - ${src}/measured/airsas.py
-      - ${src}/measured/airsas_layout.py
-      - ${src}/measured/airsas_tables.py
-      - ${src}/measured/tables.py
+      - ${src}/simulation
+      - ${src}/measured
       - ${src}/stages/__main__.py
       - ${src}/stages/project.py
       - ${src}/stages/sonar.py
@@ -98,10 +86,7 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas.py
-      - ${src}/measured/airsas_layout.py
-      - ${src}/measured/airsas_tables.py
-      - ${src}/measured/tables.py
+      - ${src}/measured
       - ${src}/stages/__main__.py
       - ${src}/stages/measure.py
       - ${src}/stages/project.py
@@ -121,7 +106,7 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas_layout.py
+      - ${src}/measured
       - ${src}/stages/__main__.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
@@ -149,7 +134,7 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas_layout.py
+      - ${src}/measured
       - ${src}/stages/__main__.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
@@ -168,7 +153,7 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas_layout.py
+      - ${src}/measured
       - ${src}/stages/__main__.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
@@ -199,16 +184,7 @@ stages:
       - data/pings/${item.set}
       - ${src}/core
       - ${src}/runtime
-      - ${src}/imaging/beamforming.py
-      - ${src}/imaging/chipping.py
-      - ${src}/imaging/cleaning.py
-      - ${src}/imaging/compression.py
-      - ${src}/imaging/filtering.py
-      - ${src}/imaging/general_route.py
-      - ${src}/imaging/geometry.py
-      - ${src}/imaging/kernels.py
-      - ${src}/imaging/straight_route.py
-      - ${src}/imaging/upsampling.py
+      - ${src}/imaging
       - ${src}/stages/__main__.py
       - ${src}/stages/chips.py
       - ${src}/stages/imaging.py
@@ -230,7 +206,7 @@ stages:
       - data/chips/${item.side}_targets
       - ${src}/core
       - ${src}/runtime
-      - ${src}/imaging/composites.py
+      - ${src}/imaging
       - ${src}/stages/__main__.py
       - ${src}/stages/composite.py
       - ${src}/stages/project.py
@@ -250,7 +226,7 @@ stages:
       - data/chips/background-${item.density}
       - ${src}/core
       - ${src}/runtime
-      - ${src}/imaging/composites.py
+      - ${src}/imaging
       - ${src}/stages/__main__.py
       - ${src}/stages/composite.py
       - ${src}/stages/project.py
@@ -397,17 +373,8 @@ stages:
       - models/targets_on_background
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/outcome.py
-      - ${src}/classifier/verdicts.py
-      - ${src}/fidelity/evaluation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/intervals.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/provenance.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/verdict.py
+      - ${src}/classifier
+      - ${src}/fidelity
       - ${src}/stages/__main__.py
       - ${src}/stages/conditions.py
       - ${src}/stages/evaluate.py
@@ -428,17 +395,8 @@ stages:
       - models/dense_limit-${item.density}
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/outcome.py
-      - ${src}/classifier/verdicts.py
-      - ${src}/fidelity/evaluation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/intervals.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/provenance.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/verdict.py
+      - ${src}/classifier
+      - ${src}/fidelity
       - ${src}/stages/__main__.py
       - ${src}/stages/conditions.py
       - ${src}/stages/evaluate.py
@@ -466,17 +424,8 @@ stages:
       - models/background_with_targets-${sweep.densities[4]}
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/outcome.py
-      - ${src}/classifier/verdicts.py
-      - ${src}/fidelity/claims.py
-      - ${src}/fidelity/evaluation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/intervals.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/verdict.py
+      - ${src}/classifier
+      - ${src}/fidelity
       - ${src}/stages/__main__.py
       - ${src}/stages/findings.py
       - ${src}/stages/project.py
@@ -506,15 +455,7 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/classifier
-      - ${src}/fidelity/evaluation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/intervals.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/provenance.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/tuning.py
-      - ${src}/fidelity/verdict.py
+      - ${src}/fidelity
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
       - ${src}/stages/conditions.py
@@ -570,34 +511,9 @@ stages:
       - data/composites/background-${sweep.densities[4]}
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/backends.py
-      - ${src}/classifier/kernels.py
-      - ${src}/classifier/network.py
-      - ${src}/classifier/normalisation.py
-      - ${src}/classifier/outcome.py
-      - ${src}/classifier/plan.py
-      - ${src}/classifier/pools.py
-      - ${src}/classifier/resnet.py
-      - ${src}/classifier/schedule.py
-      - ${src}/classifier/speckle.py
-      - ${src}/classifier/split.py
-      - ${src}/classifier/training.py
-      - ${src}/classifier/verdicts.py
-      - ${src}/fidelity/arguments.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/result.py
-      - ${src}/diagnosis/clues.py
-      - ${src}/diagnosis/diagnosing.py
-      - ${src}/diagnosis/estimators.py
-      - ${src}/diagnosis/evidence.py
-      - ${src}/diagnosis/pointer.py
-      - ${src}/diagnosis/ranking.py
-      - ${src}/diagnosis/sampling.py
-      - ${src}/diagnosis/statistics.py
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/conditions.py
       - ${src}/stages/diagnose.py
@@ -619,29 +535,10 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/imaging/beamforming.py
-      - ${src}/imaging/chipping.py
-      - ${src}/imaging/cleaning.py
-      - ${src}/imaging/composites.py
-      - ${src}/imaging/compression.py
-      - ${src}/imaging/filtering.py
-      - ${src}/imaging/general_route.py
-      - ${src}/imaging/geometry.py
-      - ${src}/imaging/kernels.py
-      - ${src}/imaging/straight_route.py
-      - ${src}/imaging/upsampling.py
+      - ${src}/imaging
       - ${src}/classifier
-      - ${src}/fidelity/evaluation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/intervals.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/provenance.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/verdict.py
-      - ${src}/diagnosis/ladder.py
-      - ${src}/diagnosis/physics.py
-      - ${src}/diagnosis/transfer_records.py
+      - ${src}/fidelity
+      - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
       - ${src}/stages/held_scenes.py
@@ -685,34 +582,11 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured/airsas.py
-      - ${src}/measured/airsas_layout.py
-      - ${src}/measured/airsas_tables.py
-      - ${src}/measured/tables.py
-      - ${src}/imaging/beamforming.py
-      - ${src}/imaging/chipping.py
-      - ${src}/imaging/cleaning.py
-      - ${src}/imaging/composites.py
-      - ${src}/imaging/compression.py
-      - ${src}/imaging/filtering.py
-      - ${src}/imaging/general_route.py
-      - ${src}/imaging/geometry.py
-      - ${src}/imaging/kernels.py
-      - ${src}/imaging/straight_route.py
-      - ${src}/imaging/upsampling.py
+      - ${src}/measured
+      - ${src}/imaging
       - ${src}/classifier
-      - ${src}/fidelity/evaluation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/intervals.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/provenance.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/fidelity/verdict.py
-      - ${src}/diagnosis/ladder.py
-      - ${src}/diagnosis/physics.py
-      - ${src}/diagnosis/transfer.py
-      - ${src}/diagnosis/transfer_records.py
+      - ${src}/fidelity
+      - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
       - ${src}/stages/held_scenes.py
@@ -752,17 +626,9 @@ stages:
       - reports/records/background-${sweep.densities[4]}.json
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/records.py
-      - ${src}/report/bars.py
-      - ${src}/report/figures.py
-      - ${src}/report/grouping.py
-      - ${src}/report/legends.py
-      - ${src}/report/style.py
-      - ${src}/report/tables.py
-      - ${src}/report/wording.py
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/report
       - ${src}/stages/__main__.py
       - ${src}/stages/report.py
     outs:
@@ -794,13 +660,9 @@ stages:
       - data/chips/background-${sweep.densities[0]}
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/normalisation.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/records.py
-      - ${src}/report/gallery.py
-      - ${src}/report/style.py
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/report
       - ${src}/stages/__main__.py
       - ${src}/stages/gallery.py
       - ${src}/stages/project.py
@@ -814,14 +676,9 @@ stages:
       - reports/records/background-${background.density}.json
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/records.py
-      - ${src}/report/grouping.py
-      - ${src}/report/metrics.py
-      - ${src}/report/tables.py
-      - ${src}/report/wording.py
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/report
       - ${src}/stages/__main__.py
       - ${src}/stages/metrics.py
     outs:
@@ -860,36 +717,10 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/normalisation.py
-      - ${src}/classifier/verdicts.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/records.py
-      - ${src}/fidelity/relabelling.py
-      - ${src}/diagnosis/clues.py
-      - ${src}/diagnosis/estimators.py
-      - ${src}/diagnosis/ladder.py
-      - ${src}/diagnosis/physics.py
-      - ${src}/diagnosis/ranking.py
-      - ${src}/diagnosis/statistics.py
-      - ${src}/diagnosis/transfer_records.py
-      - ${src}/report/bars.py
-      - ${src}/report/blocks.py
-      - ${src}/report/claims.py
-      - ${src}/report/diagnosis.py
-      - ${src}/report/diagnosis_figures.py
-      - ${src}/report/figures.py
-      - ${src}/report/grouping.py
-      - ${src}/report/ladder.py
-      - ${src}/report/legends.py
-      - ${src}/report/page.py
-      - ${src}/report/sections.py
-      - ${src}/report/study_page.py
-      - ${src}/report/style.py
-      - ${src}/report/transfer.py
-      - ${src}/report/wording.py
-      - ${src}/report/page.html.jinja
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/diagnosis
+      - ${src}/report
       - ${src}/stages/__main__.py
       - ${src}/stages/page.py
     outs:
@@ -916,18 +747,9 @@ stages:
       - reports/records/background-${background.density}.json
       - ${src}/core
       - ${src}/runtime
-      - ${src}/classifier/architecture.py
-      - ${src}/classifier/outcome.py
-      - ${src}/fidelity/findings.py
-      - ${src}/fidelity/metrics.py
-      - ${src}/fidelity/provenance.py
-      - ${src}/fidelity/records.py
-      - ${src}/report/grouping.py
-      - ${src}/report/metrics.py
-      - ${src}/report/roc.py
-      - ${src}/report/style.py
-      - ${src}/report/tables.py
-      - ${src}/report/wording.py
+      - ${src}/classifier
+      - ${src}/fidelity
+      - ${src}/report
       - ${src}/tracking
       - ${src}/stages/__main__.py
       - ${src}/stages/project.py

@@ -15,3 +15,12 @@ def circular_airsas():
     if not (Path(folder) / "cutout_20k.npz").is_file():
         pytest.skip("set SASFID_CIRCULAR_AIRSAS to the folder that holds cutout_20k.npz")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def sassed():
+    """The folder of real seabed pictures, which the project does not hold."""
+    folder = os.environ.get("SASFID_SASSED", "")
+    if not (Path(folder) / "snippet_00.png").is_file():
+        pytest.skip("set SASFID_SASSED to the folder that holds snippet_00.png")
+    return Path(folder)

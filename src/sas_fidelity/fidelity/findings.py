@@ -23,9 +23,15 @@ class Verdict(Settings):
     alpha_interval: tuple[float, float] | None = None
     p_value: float | None = None
     detectable_auc: float | None = None  # the true AUC that this test would find four times in five
+    levels_matched: bool = False
 
     @property
     def sentence(self) -> str:
+        matched = " The levels were matched first, so their distribution was not compared."
+        return self._finding_sentence + matched * self.levels_matched
+
+    @property
+    def _finding_sentence(self) -> str:
         name = self.classifier if self.classifier == SPECKLE else f"network {self.classifier}"
         best = f"the best of {self.classifiers} classifiers ({name}) reached AUC {self.auc:.2f}"
         if self.finding == "no network":
@@ -95,6 +101,7 @@ class Findings(Settings):
     measured_source: str
     controls: list[Control]
     claims: list[Claim]
+    left_out: dict[str, str] = {}  # the conditions that the measured side cannot serve, each with the reason
 
 
 def write_findings(path: Path, findings: Findings) -> None:

@@ -1,0 +1,26 @@
+"""One side of a comparison: chips, and all that is known of where they came from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chips import Scale
+
+RangeAxis = Literal["y", "x", "-y", "-x"]  # the way in which range grows, in the array as it was stored
+
+
+@dataclass(frozen=True, eq=False)
+class ChipSet:
+    """values (chips, y, x), turned so that range grows with y. What is not known is None."""
+
+    values: Array
+    scenes: Array | None = None  # (chips,), text
+    names: Array | None = None  # (chips,), text: the file, and the place in it
+    scale: Scale | None = None
+    source: str = "user"
+    range_axis: RangeAxis = "y"  # before the chips were turned, so that a picture can be shown as its viewer shows it
+    is_picture: bool = False  # a viewer puts the first row at the top
+    pixel_m: Array | None = None  # (chips, 2): the recorded spacing along y and x
+    kind: str | None = None  # how the files hold a pixel: "complex", "floating-point", "8-bit", ...
+    compression: str | None = None  # "lossless", or the lossy method and its quality
+    formats: frozenset[str] = frozenset()  # of the files, as suffixes
