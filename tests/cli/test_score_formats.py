@@ -12,7 +12,7 @@ from scipy.io import savemat
 
 from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.hdf5 import write_file
-from sas_fidelity.measured import chip_files, stored
+from sas_fidelity.measured import chip_files, listing, stored
 from tests.measured.chip_writer import amplitudes, chips_last, decibels, each, hdf5, levels, mat73, npy, speckle
 from tests.measured.command import refused
 from tests.measured.scoring_rig import rig  # noqa: F401
@@ -136,7 +136,7 @@ def test_jpeg_scores_as_its_decoded_values_do(rig, tmp_path, colours):
 
 def test_a_large_side_of_doubles_scores_as_its_singles_do(rig, tmp_path, monkeypatch):
     monkeypatch.setattr(chip_files, "MAX_DOUBLE_PIXELS", 1000)
-    rig.assert_same(both(tmp_path, "double.npy", npy, SIDES), *map(amplitudes, SIDES))
+    rig.assert_same(both(tmp_path, "double.npy", npy, SIDES), *map(single, SIDES))
 
 
 def test_each_side_may_have_its_own_format(rig, tmp_path):
@@ -266,5 +266,5 @@ def test_input_past_a_limit_is_refused_by_its_header(rig, tmp_path, monkeypatch)
         with (path := tmp_path / "header only.npy").open("wb") as file:
             np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
         refused(rig.run(path, path), cause)
-    monkeypatch.setattr(chip_files, "MAX_FILES", 10)
+    monkeypatch.setattr(listing, "MAX_FILES", 10)
     refused(rig.run(*both(tmp_path, "{number}.npy", npy, SIDES)), "more than 10 files")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import read_records
-from sas_fidelity.measured.chip_files import RESULTS_FOLDER
+from sas_fidelity.measured.listing import RESULTS_FOLDER
 
 PAGE, RECORDS, TABLE, ROC, GALLERY = OUTPUTS = "index.html", "records.json", "scores.csv", "roc.png", "gallery.png"
 

@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import Scale
 
 RangeAxis = Literal["y", "x", "-y", "-x"]  # the way in which range grows, in the array as it was stored
 
+# np.rot90(chip, turns) takes a chip whose range grows with y to one whose range grows this way.
+QUARTER_TURNS: dict[RangeAxis, int] = {"y": 0, "x": 1, "-y": 2, "-x": 3}
+
 
 @dataclass(frozen=True, eq=False)
 class ChipSet:
-    """values (chips, y, x), turned so that range grows with y. What is not known is None."""
+    """values (chips, y, x), real or complex, turned so that range grows with y. What is not known is None."""
 
     values: Array
     scenes: Array | None = None  # (chips,), text
@@ -24,3 +29,9 @@ class ChipSet:
     kind: str | None = None  # how the files hold a pixel: "complex", "floating-point", "8-bit", ...
     compression: str | None = None  # "lossless", or the lossy method and its quality
     formats: frozenset[str] = frozenset()  # of the files, as suffixes
+    path: str | None = None  # the file or folder that was read
+    summary: str = ""  # what was read, how the scenes were found, and what was left out
+
+    def turned_back(self, chips: Array) -> Array:
+        """Any chips (..., y, x) that are turned as `values` is, lying as they do in their files."""
+        return np.rot90(chips, QUARTER_TURNS[self.range_axis], axes=(-2, -1))

@@ -1,63 +1,205 @@
-"""One side of a comparison: a user's folder or file of chips, found, checked by its headers, then loaded."""
+"""The one reader of users' chips: a folder or a file in, a `ChipSet` out."""
 
 import math
-import os
-import re
-from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast, get_args
 
 import numpy as np
 
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chips import MAX_SIDE
+from sas_fidelity.core.chip_set import ChipSet, RangeAxis
+from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError, decoding
-from sas_fidelity.measured.array_files import probe_hdf5, probe_mat, probe_npy, probe_npz
-from sas_fidelity.measured.picture_files import probe_picture, probe_tiff
-from sas_fidelity.measured.stored import MIN_SIDE, Stored
+from sas_fidelity.measured.cutting import Cut, into_tiles
+from sas_fidelity.measured.groups import find_scenes
+from sas_fidelity.measured.listing import Listing, check_alike, list_files
+from sas_fidelity.measured.stored import Stored
 
-MAX_FILES, MAX_PIXELS = 200_000, 2**30  # of one side; that many pixels take 4 GiB
 MAX_DOUBLE_PIXELS = 2**26  # a larger side is rounded to single precision, to halve its memory
-RESULTS_FOLDER = "sasfid-score"  # our own figures, which are never chips
-HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
-
-_PROBES = {
-    **{".npy": probe_npy, ".npz": probe_npz, ".mat": probe_mat},
-    **dict.fromkeys(HDF5_SUFFIXES, probe_hdf5),
-    **dict.fromkeys((".png", ".jpg", ".jpeg"), probe_picture),
-    **dict.fromkeys((".tif", ".tiff"), probe_tiff),
-}
 
 
-@dataclass(frozen=True, eq=False)
-class Listing:
-    """The files of one side, in order, and the number of other files by suffix."""
+def read_chip_set(
+    path: Path | str,
+    *,
+    scale: str | None = None,
+    groups: Path | str | None = None,
+    group_pattern: str | None = None,
+    variable: str | None = None,
+    axes: str | None = None,
+    tile: int | None = None,
+    crop: int | None = None,
+    range_axis: RangeAxis = "y",
+    independent: bool = False,
+) -> ChipSet:
+    """The chips in a file, or in a folder at every depth. Each option is that of `sasfid score` of the same name.
 
-    root: Path
-    files: list[Stored]
-    skipped: Counter[str]
+    `tile` cuts each image into chips of that side, and `crop` takes its centre. `range_axis` is the way in which range
+    grows in the files; the chips come back turned so that it grows with y. `groups` is "folders", "files", "none" or
+    a CSV file. The result's `scale` is the one given here or stated by the files, and otherwise None.
+    """
+    listing = list_chip_set(
+        path,
+        scale=scale,
+        groups=groups,
+        group_pattern=group_pattern,
+        variable=variable,
+        axes=axes,
+        tile=tile,
+        crop=crop,
+        range_axis=range_axis,
+        independent=independent,
+    )
+    return load_chip_set(listing)
 
-    @cached_property
-    def counts(self) -> list[int]:
-        return [file.length("n") for file in self.files]
 
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return sum(self.counts), *_chip_size(self.files[0])
+def list_chip_set(
+    path: Path | str,
+    *,
+    scale: str | None = None,
+    groups: Path | str | None = None,
+    group_pattern: str | None = None,
+    variable: str | None = None,
+    axes: str | None = None,
+    tile: int | None = None,
+    crop: int | None = None,
+    range_axis: RangeAxis = "y",
+    independent: bool = False,
+) -> Listing:
+    """The first step of `read_chip_set`: all that names and headers can show, and can refuse, with no values read."""
+    declared = None if scale is None else str(scale).lower()
+    if declared not in (None, *get_args(Scale)):
+        raise InputError(f"--scale must be linear, db or display, not {scale!r}")
+    listing = list_files(Path(path), variable, axes, Cut(tile, crop, range_axis))
+    scenes, words = find_scenes(listing, None if groups is None else str(groups), group_pattern, independent)
+    return replace(listing, scale=cast(Scale | None, declared), scenes=scenes, scene_words=words)
 
-    @property
-    def source(self) -> str:
-        return " + ".join(sorted({file.source or "user" for file in self.files}))
 
-    def relative(self, file: Stored) -> Path:
-        return Path(file.path.name) if file.path == self.root else file.path.relative_to(self.root)
+def load_chip_set(listing: Listing) -> ChipSet:
+    """The second step of `read_chip_set`: every file is read into one array, a block at a time."""
+    if listing.is_complex and listing.scale not in (None, "linear"):
+        raise InputError(f"{listing.root}: complex chips are linear, not {listing.scale}; give each side's --scale")
+    values, kind = _load(listing)
+    kept = _usable(values, listing)
+    for place, chip in enumerate(kept):  # in place, since a copy would double the memory
+        if place != chip:
+            values[place] = values[chip]
+    images = np.repeat(np.arange(sum(listing.counts)), _chips_an_image(listing))[kept]
+    scenes = None if listing.scenes is None else np.array(listing.scenes)[images]
+    return ChipSet(
+        values[: len(kept)],
+        scenes=scenes,
+        names=np.array([name for file in listing.files for name in _names(listing, file)])[kept],
+        scale=listing.scale or ("linear" if listing.is_complex else None),
+        source=listing.source,
+        range_axis=listing.cut.range_axis,
+        is_picture=all(file.is_picture for file in listing.files),
+        kind=kind,
+        compression=listing.compression,
+        formats=frozenset(file.path.suffix.lower() for file in listing.files),
+        path=str(listing.root),
+        summary=_summary(listing, kind, len(kept), scenes),
+    )
 
-    def describe(self, chip: int) -> str:
-        """Where a chip is, in words."""
-        index = int(np.searchsorted(np.cumsum(self.counts), chip, side="right"))
-        number = chip - sum(self.counts[:index]) + 1
-        return str(self.files[index].path) + (f", chip {number} of {n}" if (n := self.counts[index]) > 1 else "")
+
+def _chips_an_image(listing: Listing) -> Array:
+    return np.repeat(np.array(listing.chip_counts) // listing.counts, listing.counts)
+
+
+def _names(listing: Listing, file: Stored) -> list[str]:
+    name, count = listing.relative(file).as_posix(), file.length("n")
+    images = [f"{name} #{number + 1}" for number in range(count)] if count > 1 else [name]
+    places = [f" y={y} x={x}" for y, x in listing.cut.corners(file.size)] if listing.cut.tile else [""]
+    return [image + place for image in images for place in places]
+
+
+def _summary(listing: Listing, kind: str, n_chips: int, scenes: Array | None) -> str:
+    (n_cut, height, width), n_files, cut = listing.shape, len(listing.files), listing.cut
+    how = "tiled from" if cut.tile else "cropped from" if cut.crop else "in"
+    groups = listing.scene_words if scenes is None else f"{len(set(scenes))} groups from {listing.scene_words}"
+    notes = [f"{n_chips} {kind} chips of {height} x {width} {how} {_counted(n_files, 'file')}, {groups}"]
+    if listing.n_too_small:
+        notes.append(f"{_counted(listing.n_too_small, 'file')} too small")
+    if n_cut > n_chips:
+        notes.append(f"{_counted(n_cut - n_chips, 'tile')} dropped as blank or holding no-data")
+    if listing.skipped:
+        notes.append("passed over " + ", ".join(f"{n} x {suffix}" for suffix, n in listing.skipped.most_common(5)))
+    return "; ".join(notes)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _kind(dtype: np.dtype) -> str:
+    if dtype.kind in "iub":
+        return f"{8 * dtype.itemsize}-bit"
+    return "complex" if dtype.kind == "c" else "half-precision" if dtype.itemsize == 2 else "floating-point"
+
+
+def _load(listing: Listing) -> tuple[Array, str]:
+    """The chips in the precision that `sf.score` would work in, and how the files hold a pixel."""
+    single, double = (np.complex64, np.complex128) if listing.is_complex else (np.float32, np.float64)
+    try:
+        values = np.empty(listing.shape, double if math.prod(listing.shape) <= MAX_DOUBLE_PIXELS else single)
+    except MemoryError:
+        raise InputError(f"{listing.root}: {listing.shape} chips do not fit in memory; score a sample") from None
+    parts = np.split(values, np.cumsum(listing.chip_counts)[:-1])
+    dtypes = [_read_into(part, file, listing.cut) for part, file in zip(parts, listing.files, strict=True)]
+    kinds = list(map(_kind, dtypes))
+    check_alike(listing.files, kinds)
+    is_single = np.finfo(np.result_type(np.float32, *set(dtypes))).bits == 32
+    return values.astype(single, copy=False) if is_single else values, kinds[0]
+
+
+def _read_into(chips: Array, file: Stored, cut: Cut) -> np.dtype:
+    """Fill chips (n, y, x) from a file, and return the type that the file holds."""
+    n_rows, n_columns = cut.grid(file.size)
+    images = chips.reshape(file.length("n"), n_rows * chips.shape[1], n_columns * chips.shape[2])
+    view = np.rot90(images, cut.turns, axes=(1, 2))
+    view = view if "n" in file.axes else view[0]
+    view = view.transpose(["nyx"[-view.ndim :].index(axis) for axis in file.axes])
+    kept = cut.window(file.size) | {"n": slice(0, file.length("n"))}
+    window = [kept[axis] for axis in file.axes]
+    dtypes = set()
+    # An overflow is reported later, as infinity.
+    with decoding(file.path, file.path.suffix.lower()), np.errstate(over="ignore"):
+        for where, block in file.blocks():
+            dtypes.add(block.dtype)
+            firsts = [part.start or 0 for part in where] + [0] * (block.ndim - len(where))
+            target, source = zip(*map(_overlap, window, firsts, block.shape), strict=True)
+            view[target] = block[source] if np.iscomplexobj(view) else block[source].real
+        if len(dtypes) > 1:
+            raise InputError(f"mixes {' and '.join(sorted(map(str, dtypes)))} chips; save all chips alike")
+    if n_columns > 1:
+        into_tiles(chips, n_columns)
+    return dtypes.pop()
+
+
+def _overlap(window: slice, first: int, length: int) -> tuple[slice, slice]:
+    """The part of one axis that a window and a block share, counted from the start of each."""
+    start, stop = max(window.start, first), min(window.stop, first + length)
+    if stop <= start:
+        return slice(0), slice(0)
+    return slice(start - window.start, stop - window.start), slice(start - first, stop - first)
+
+
+def _usable(values: Array, listing: Listing) -> Array:
+    """The numbers of the chips to keep. An empty tile is dropped, and any other empty chip is refused."""
+    if np.iscomplexobj(values):
+        has_gaps = np.array([not np.isfinite(chip).all() for chip in values])
+    else:
+        has_gaps = ~(values.max(axis=(1, 2)) < np.inf)  # -inf may stay: it is the level in dB of a zero amplitude
+    is_blank = np.array([(chip == chip[0, 0]).all() for chip in values])
+    if listing.cut.tile:
+        if (has_gaps | is_blank).all():
+            raise InputError(f"{listing.root}: every tile is blank, or holds NaN or no-data; try a smaller --tile")
+        return np.flatnonzero(~(has_gaps | is_blank))
+    for fault, faulty in {"holds NaN or infinity": has_gaps, "is blank, with one value throughout": is_blank}.items():
+        if faulty.any():
+            others = f", like {faulty.sum() - 1} more chips" if faulty.sum() > 1 else ""
+            raise InputError(f"{listing.describe(int(faulty.argmax()))}: {fault}{others}; mend or remove it")
+    return np.arange(len(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,126 +217,11 @@ class Side:
         return self.values[np.unique(np.linspace(0, len(self.values) - 1, count).astype(int))]
 
 
-def _chip_size(file: Stored) -> tuple[int, int]:
-    return file.length("y"), file.length("x")
-
-
-def _natural(path: Path) -> tuple[list[list[int | str]], Path]:
-    """A sort key that puts chip2 before chip10, since neighbours in the order are taken to be neighbours."""
-    pieces = (re.split(r"(\d+)", part.casefold()) for part in path.parts)
-    return [[int(piece) if i % 2 else piece for i, piece in enumerate(part)] for part in pieces], path
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX", "@eaDir", RESULTS_FOLDER))
-
-
-def _find(root: Path) -> tuple[list[Path], Counter[str]]:
-    if root.is_file():
-        return [root], Counter()
-    if not root.is_dir():
-        raise InputError(f"{root}: no such file or folder")
-
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename}: {error.strerror}")
-
-    paths, visited = [], set()
-    skipped: Counter[str] = Counter()
-    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
-        if Path(folder).resolve() in visited:  # a link back up
-            subfolders.clear()
-            continue
-        visited.add(Path(folder).resolve())
-        subfolders[:] = sorted(name for name in subfolders if not _is_hidden(name))
-        for path in (Path(folder, name) for name in names if not _is_hidden(name)):
-            if path.suffix.lower() in _PROBES:
-                paths.append(path)
-            else:
-                skipped[path.suffix.lower() or "no suffix"] += 1
-        if len(paths) + skipped.total() > MAX_FILES:
-            raise InputError(f"{root}: holds more than {MAX_FILES:,} files, which is the limit; score a sample")
-    if not paths:
-        others = f", only {', '.join(suffix for suffix, _ in skipped.most_common(5))}" if skipped else ""
-        raise InputError(f"{root}: holds no {', '.join(_PROBES)} file{others}")
-    return sorted(paths, key=_natural), skipped
-
-
-def _probe(path: Path, variable: str | None, axes: str | None) -> Stored:
-    with decoding(path, path.suffix.lower()):
-        if path.suffix.lower() not in _PROBES:
-            raise InputError(f"chips are read from {', '.join(_PROBES)} files only")
-        if not path.is_file() or path.stat().st_size == 0:
-            raise InputError("the file is empty" if path.is_file() else "not a regular file, or a broken link")
-        file = _PROBES[path.suffix.lower()](path, variable, axes)
-        size = _chip_size(file)
-        if not all(MIN_SIDE <= length <= MAX_SIDE for length in size):
-            raise InputError(f"its chips are {size[0]} x {size[1]}, but each side must be {MIN_SIDE} to {MAX_SIDE}")
-        return file
-
-
 def list_chips(root: Path, variable: str | None = None, axes: str | None = None) -> Listing:
-    """Find the chips under `root`, reading headers only, so that too many or unlike ones are refused at once."""
-    if axes is not None and sorted(axes) != ["n", "x", "y"]:
-        raise InputError(f"--axes must be n (the chips), y and x in the arrays' order, such as yxn, not {axes!r}")
-    paths, skipped = _find(root)
-    files, n_pixels = [], 0
-    for path in paths:
-        files.append(file := _probe(path, variable, axes))
-        n_pixels += file.length("n") * file.length("y") * file.length("x")
-        if n_pixels > MAX_PIXELS:
-            raise InputError(f"{root}: holds more than {MAX_PIXELS:,} pixels, which is the limit; score a sample")
-    _check_alike(files, ["{} x {} pixels".format(*_chip_size(file)) for file in files])
-    _check_alike(files, [file.compression for file in files])
-    return Listing(root, files, skipped)
-
-
-def _check_alike(files: list[Stored], traits: list[str]) -> None:
-    """Name the odd file, rather than whichever comes second."""
-    usual = Counter(traits).most_common(1)[0][0]
-    for file, trait in zip(files, traits, strict=True):
-        if trait != usual:
-            other = files[traits.index(usual)].path
-            raise InputError(f"{file.path}: is {trait}, but {other} is {usual}; remove it, or save all chips alike")
-
-
-def _kind(dtype: np.dtype) -> str:
-    if dtype.kind in "iub":
-        return f"{8 * dtype.itemsize}-bit"
-    return "complex" if dtype.kind == "c" else "half-precision" if dtype.itemsize == 2 else "floating-point"
-
-
-def _read_into(chips: Array, file: Stored) -> np.dtype:
-    """Fill chips (n, y, x) from a file, and return the type that the file holds."""
-    view = chips if "n" in file.axes else chips[0]
-    view = view.transpose(["nyx"[-view.ndim :].index(axis) for axis in file.axes])
-    dtypes = set()
-    # An overflow is reported later, as infinity.
-    with decoding(file.path, file.path.suffix.lower()), np.errstate(over="ignore"):
-        for where, block in file.blocks():
-            view[where] = np.abs(block) if np.iscomplexobj(block) else block
-            dtypes.add(block.dtype)
-        if len(dtypes) > 1:
-            raise InputError(f"mixes {' and '.join(sorted(map(str, dtypes)))} chips; save all chips alike")
-    return dtypes.pop()
+    return list_files(root, variable, axes, Cut())
 
 
 def load_chips(listing: Listing) -> Side:
-    """Read every file into one array, a block at a time, in the precision that `sf.score` would work in."""
-    try:
-        values = np.empty(listing.shape, np.float64 if math.prod(listing.shape) <= MAX_DOUBLE_PIXELS else np.float32)
-    except MemoryError:
-        raise InputError(f"{listing.root}: {listing.shape} chips do not fit in memory; score a sample") from None
-    parts = np.split(values, np.cumsum(listing.counts)[:-1])
-    dtypes = [_read_into(part, file) for part, file in zip(parts, listing.files, strict=True)]
-    kinds = list(map(_kind, dtypes))
-    _check_alike(listing.files, kinds)
-    if np.finfo(np.result_type(np.float32, *set(dtypes))).bits == 32:
-        values = values.astype(np.float32, copy=False)
-    lowest, highest = values.min(axis=(1, 2)), values.max(axis=(1, 2))
-    # -inf may stay: it is the level in dB of a zero amplitude.
-    faults = {"holds NaN or infinity": ~(highest < np.inf), "is blank, with one value throughout": lowest == highest}
-    for fault, faulty in faults.items():
-        if faulty.any():
-            others = f", like {faulty.sum() - 1} more chips" if faulty.sum() > 1 else ""
-            raise InputError(f"{listing.describe(int(faulty.argmax()))}: {fault}{others}; mend or remove it")
-    return Side(listing, values, kinds[0], lowest, highest)
+    chips = load_chip_set(listing)
+    values = np.abs(chips.values) if listing.is_complex else chips.values
+    return Side(listing, values, str(chips.kind), values.min(axis=(1, 2)), values.max(axis=(1, 2)))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.measured.chip_files import Listing
+from sas_fidelity.measured.listing import Listing
 from sas_fidelity.measured.stored import Stored
 from sas_fidelity.measured.tables import Row, Table, read_table
 
@@ -33,6 +33,29 @@ def spelt_alike(sides: list[list[str] | None]) -> list[list[str] | None]:
     """The labels of both sides, with each scene spelt as it first appears."""
     first: dict[str, str] = {}
     return [labels and [first.setdefault(_scene_key(label), label) for label in labels] for labels in sides]
+
+
+def find_scenes(
+    listing: Listing, groups: str | None, pattern: str | None, independent: bool
+) -> tuple[list[str] | None, str]:
+    """One label an image, or None where nothing tells the scenes; and, in words, where the labels came from."""
+    if groups is None and pattern is None:
+        groups = "none" if independent else evident_groups(listing)
+        if listing.cut.tile and groups != "folders":
+            return _by_image(listing), "images (see --groups)"
+    labels = chip_groups(listing, groups, pattern)
+    if labels is not None:
+        return labels, f"{groups or 'the pattern'} (see --groups)"
+    return None, "independent" if independent else "no groups, so runs of neighbours stay together (see --groups)"
+
+
+def _by_image(listing: Listing) -> list[str]:
+    names = [listing.relative(file).with_suffix("").as_posix() for file in listing.files]
+    return [
+        f"{name} #{number + 1}" if count > 1 else name
+        for name, count in zip(names, listing.counts, strict=True)
+        for number in range(count)
+    ]
 
 
 def evident_groups(listing: Listing) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.measured.chip_files import HDF5_SUFFIXES, Listing, Side
+from sas_fidelity.measured.chip_files import Side
+from sas_fidelity.measured.listing import HDF5_SUFFIXES, Listing
 
 SCALE_WORDS: dict[Scale, str] = {"linear": "linear amplitudes", "db": "decibels", "display": "display levels"}
 

@@ -61,10 +61,10 @@ def probe_picture(path: Path, variable: str | None, axes: str | None) -> Stored:
         yield (), _grey(pixels)
 
     if tables is None:
-        return Stored(path, shape, name_axes(shape, axes, matlab=False), blocks)
+        return Stored(path, shape, name_axes(shape, axes, matlab=False), blocks, is_picture=True)
     brightness = np.array(tables[min(tables)], np.uint16)
     quality = f"mean quantisation step {brightness.mean():.1f}, table {zlib.crc32(brightness.tobytes()):08x}"
-    return Stored(path, shape, name_axes(shape, axes, matlab=False), blocks, f"lossy JPEG ({quality})")
+    return Stored(path, shape, name_axes(shape, axes, matlab=False), blocks, f"lossy JPEG ({quality})", is_picture=True)
 
 
 @contextmanager
@@ -112,4 +112,4 @@ def probe_tiff(path: Path, variable: str | None, axes: str | None) -> Stored:
 
     lossy = sorted(method for method in methods if any(name in method for name in _LOSSY_TIFF))
     compression = f"lossy TIFF ({lossy[0]})" if lossy else "lossless"
-    return Stored(path, shape, name_axes(shape, axes, matlab=False), blocks, compression)
+    return Stored(path, shape, name_axes(shape, axes, matlab=False), blocks, compression, is_picture=True)

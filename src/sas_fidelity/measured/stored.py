@@ -29,6 +29,12 @@ class Stored:
     blocks: Callable[[], Blocks]
     compression: str = "lossless"
     source: str | None = None  # only the project's own chips files say where they came from
+    is_picture: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Of one image, along y and x."""
+        return self.length("y"), self.length("x")
 
     def length(self, axis: str) -> int:
         return self.shape[self.axes.index(axis)] if axis in self.axes else 1
