@@ -1,11 +1,14 @@
-"""The one parallel map."""
+"""The one parallel map, and the guard that keeps a library on one thread meanwhile."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import ClassVar, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 from tqdm import tqdm
 
 from sas_fidelity.runtime.resources import worker_count
@@ -14,6 +17,74 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _thread = threading.local()
+
+
+class OneThread:
+    """Holds a library to one thread while anyone is inside `with guard():`. The last to leave restores the setting.
+
+    `get` and `set` read and write it. With `per_thread`, `set` also changes a copy that the calling thread keeps for
+    itself, as torch's does: `OneThread(torch.get_num_threads, torch.set_num_threads, per_thread=True)`.
+    """
+
+    _lock: ClassVar = threading.Lock()
+    _held: ClassVar[set["OneThread"]] = set()
+
+    def __init__(self, get: Callable[[], int], set: Callable[[int], object], *, per_thread: bool = False) -> None:
+        self._get, self._set, self._per_thread = get, set, per_thread
+        self._depths: Counter[int] = Counter()  # by thread
+        self._callers_setting = 1
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        thread = threading.get_ident()
+        with self._lock:
+            setting = self._get()
+            if not self._depths:
+                self._callers_setting = setting
+            self._set(1)
+            self._depths[thread] += 1
+            self._held.add(self)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._depths -= Counter([thread])
+                if not self._depths:
+                    self._held.remove(self)
+                    self._set(self._callers_setting)
+                elif self._per_thread and thread not in self._depths and not _is_worker():
+                    self._set(self._callers_setting)  # for this thread; then back to 1 for those yet to start
+                    with ThreadPoolExecutor(1) as elsewhere:
+                        elsewhere.submit(self._set, 1)
+
+    @classmethod
+    def settle_this_thread(cls) -> None:
+        """Have a new thread take its copies now, while the lock keeps every held setting at 1."""
+        with cls._lock:
+            for guard in cls._held:
+                guard._set(1)
+                guard._get()  # torch copies on first use
+
+
+_blas_guards: dict[str, OneThread] = {}  # by the library's path
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Every BLAS that is loaded by now: NumPy and SciPy each bring their own."""
+    with ExitStack() as stack:
+        for blas in ThreadpoolController().select(user_api="blas").lib_controllers:
+            per_thread = blas.internal_api == "mkl" or blas.info().get("threading_layer") == "openmp"
+            guard = OneThread(blas.get_num_threads, partial(_set_blas_threads, blas), per_thread=per_thread)
+            stack.enter_context(_blas_guards.setdefault(blas.filepath, guard)())
+        yield
+
+
+def _set_blas_threads(blas: LibController, count: int) -> None:
+    """threadpoolctl heeds only the thread that set OpenBLAS first, until that claim is cleared."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    blas.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread(force=True)
 
 
 def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task], label: str | None = None) -> list[Result]:
@@ -25,7 +96,7 @@ def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task], label: s
     """
     if _is_worker():  # the cores are taken already
         return [work(task) for task in tasks]
-    with threadpool_limits(1), ThreadPoolExecutor(worker_count(), initializer=_become_worker) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(worker_count(), initializer=_become_worker) as pool:
         try:
             return list(progress(pool.map(work, tasks), len(tasks), label))
         finally:
@@ -43,6 +114,7 @@ def _is_worker() -> bool:
 
 def _become_worker() -> None:
     _thread.is_worker = True
+    OneThread.settle_this_thread()
 
 
 def progress(results: Iterable[Result], total: int, label: str | None) -> Iterable[Result]:
