@@ -670,9 +670,13 @@ stages:
       - reports/gallery.png: {cache: false}
 
   metrics:
-    desc: The chosen density's metrics and plots.
-    cmd: ${run} metrics reports/records/background-${background.density}.json
+    desc: The metrics and plots of the targets and of the chosen density.
+    cmd: >-
+      ${run} metrics reports/records/findings.json reports/records/targets.json
+      reports/records/background-${background.density}.json
     deps:
+      - reports/records/findings.json
+      - reports/records/targets.json
       - reports/records/background-${background.density}.json
       - ${src}/core
       - ${src}/runtime

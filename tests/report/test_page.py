@@ -139,7 +139,7 @@ def test_a_scores_page_says_what_it_found_and_what_it_left_out(tmp_path, finding
 def test_only_the_stand_in_brings_its_banner(tmp_path, source):
     page = score_page(tmp_path, made_up_verdict(), source=source)
     assert f"Measured side: {source}" in page.text
-    assert (("div", {"class": "source stand-in"}) in page.tags) == (source == "stand-in")
+    assert (("div", {"class": "source flagged"}) in page.tags) == (source == "stand-in")
     assert ("use the stand-in" in page.text) == (source == "stand-in")
 
 

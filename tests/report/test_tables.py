@@ -8,7 +8,7 @@ from dvc_render.vega import VegaRenderer
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.report.metrics import loss_curve, write_metrics
 from sas_fidelity.report.tables import write_results
-from tests.made_up_records import made_up_findings, made_up_record, made_up_study
+from tests.made_up_records import made_up_findings, made_up_record, made_up_study, made_up_verdict
 
 ONE_DENSITY = [
     made_up_record("background", "K", 1.0, steps=20),
@@ -77,6 +77,27 @@ def test_a_condition_whose_networks_all_failed_has_no_alpha(tmp_path):
     write_metrics([made_up_record(auc=None, measured_source="airsas")], tmp_path / "metrics.json", tmp_path)
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert metrics == {"density": 128, "measured_source": "airsas", "failed": 1, "likely_leak": 0, "still_learning": 0}
+
+
+def test_the_verdict_stands_beside_the_networks_means_and_covers_the_targets(tmp_path):
+    records = [
+        made_up_record("background", auc=0.55, verdict=made_up_verdict(1.0)),
+        made_up_record("targets", auc=0.6, verdict=made_up_verdict(0.75, "not told apart")),
+        made_up_record("targets_on_background", auc=None, verdict=made_up_verdict(0.5, "no network")),
+    ]
+    write_metrics(records, tmp_path / "metrics.json", tmp_path, {"background_with_targets": "there is no phase"})
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    verdict = {"finding": "told apart", "verdict_auc": 1.0, "verdict_alpha": 0.0, "verdict_p_value": 0.001}
+    assert metrics["measured"] == {"auc": 0.55, "alpha": 0.9928, "test_loss": 0.45} | verdict
+    assert (metrics["targets"]["finding"], metrics["targets"]["verdict_alpha"]) == ("not told apart", 0.8113)
+    assert metrics["targets_on_background"] == {"finding": "no network"}
+    assert metrics["left_out"] == {"background_with_targets": "there is no phase"}
+
+    tuned = made_up_record("background", "tuned", tuned=True, verdict=made_up_verdict(0.6, "not told apart"))
+    write_results([*records, tuned], tmp_path / "results.csv")
+    table = pd.read_csv(tmp_path / "results.csv")
+    assert table.query("condition == 'background'")[list(verdict)].to_dict("records") == [verdict] * 2
+    assert table.query("finding == 'no network'").verdict_auc.isna().all()
 
 
 def test_metrics_refuse_mixed_densities(tmp_path):

@@ -1,5 +1,6 @@
 """The study's figures, drawn from run records alone."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -26,19 +27,44 @@ from sas_fidelity.report.style import (
     new_figure,
     save,
 )
-from sas_fidelity.report.wording import condition_title, source_note
+from sas_fidelity.report.wording import condition_title, left_out_sentences, source_note
 
+FIGURE_CONDITIONS = {
+    "figure2": ("targets", "targets_on_background"),
+    "figure3": ("background", "background_with_targets"),
+}
 RULE_POINTS = 8  # a wavelength, as is often recommended for a point model
 _PANEL_HEIGHTS = [3, 1]  # α, AUC
 _CHIP_MEAN = "AUC of the chip's mean"
+_NOTE_LETTERS = 130
 _LETTERS_ACROSS = 90  # of the smallest type, in a panel's width
 
 
 @house_style()
-def draw_figures(records: Sequence[RunRecord], folder: Path, controls: Sequence[Control] = ()) -> None:
+def draw_figures(
+    records: Sequence[RunRecord],
+    folder: Path,
+    controls: Sequence[Control] = (),
+    left_out: Mapping[str, str] | None = None,
+) -> None:
     """Write figure2, figure3, figure4 and training_length into `folder`, each as PNG and PDF."""
     for draw in (figure2, figure3, figure4, training_length):
-        save(draw(records, controls), folder / f"{draw.__name__}.png", folder / f"{draw.__name__}.pdf")
+        name, figure = draw.__name__, draw(records, controls)
+        if reasons := left_out_sentences(left_out or {}, *FIGURE_CONDITIONS.get(name, ())):
+            _add_footnote(figure, reasons)
+        save(figure, folder / f"{name}.png", folder / f"{name}.pdf")
+
+
+def _add_footnote(figure: Figure, sentences: Sequence[str]) -> None:
+    """It heads the lower legend, for which the layout makes room. An empty figure has none."""
+    lines = [literal(line) for sentence in sentences for line in textwrap.wrap(sentence, _NOTE_LETTERS)]
+    figure.set_figheight(figure.get_figheight() + 0.12 * len(lines))
+    if figure.legends:
+        title = figure.legends[0].get_title()
+        figure.legends[0].set_title("\n".join([*lines, title.get_text()]).strip())
+        title.set_multialignment("center")
+    else:
+        figure.text(0.5, 0.08, "\n".join(lines), ha="center", fontsize=SMALL_PT, color=GREY)
 
 
 def figure2(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:

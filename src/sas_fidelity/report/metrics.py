@@ -1,17 +1,24 @@
-"""The chosen density's metrics and plots, which DVC compares between experiments."""
+"""The metrics and plots of the targets and of the chosen density, which DVC compares between experiments."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, RunRecord
-from sas_fidelity.report.tables import write_csv
+from sas_fidelity.fidelity.findings import Verdict
+from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Run, RunRecord
+from sas_fidelity.report.tables import verdict_fields, write_csv
 from sas_fidelity.report.wording import condition_label, measured_sources
 from sas_fidelity.runtime.atomic import write_text
 
-METRIC_GROUPS = {"background": "measured", "background_with_targets": "with_targets", "dense_limit": "dense_limit"}
+METRIC_GROUPS = {
+    "background": "measured",
+    "background_with_targets": "with_targets",
+    "dense_limit": "dense_limit",
+    "targets": "targets",
+    "targets_on_background": "targets_on_background",
+}
 
 # DVC's own templates colour by revision, and cannot take a line's name from the data. Here that holds its source.
 _PLOT_TEMPLATE = {
@@ -35,25 +42,28 @@ _PLOT_TEMPLATE = {
 }
 
 
-def write_metrics(records: Sequence[RunRecord], metrics_path: Path, plots_folder: Path) -> None:
-    """Write one density's means over networks; and each condition's mean curves, with DVC's template for them.
+def write_metrics(
+    records: Sequence[RunRecord], metrics_path: Path, plots_folder: Path, left_out: Mapping[str, str] | None = None
+) -> None:
+    """Write each condition's verdict and means over networks; and its mean curves, with DVC's template for them.
 
     Failed networks and likely leaks have no α, so they are left out of the means and counted. Where any network is
     still learning, mean α is an upper bound.
     """
-    densities = {record.condition.density for record in records}
+    at_density = [record for record in records if record.condition.density is not None]
+    densities = {record.condition.density for record in at_density}
     if len(densities) != 1:
         raise InputError(f"records: metrics describe one density, but the records hold {len(densities)}")
     metrics: dict[str, object] = {"density": densities.pop(), "measured_source": ", ".join(measured_sources(records))}
     roc_rows, loss_rows = [], []
     for name, key in METRIC_GROUPS.items():
-        group = [record for record in records if record.condition.name == name and record.run.alpha is not None]
+        group = [record for record in records if record.condition.name == name]
         if not group:
             continue
-        runs, condition = [record.run for record in group], group[0].condition
-        metrics[key] = {
-            score: round(fmean(getattr(run, score) for run in runs), 4) for score in ("auc", "alpha", "test_loss")
-        }
+        runs, condition = [record.run for record in group if record.run.alpha is not None], group[0].condition
+        metrics[key] = _scores(runs, condition.verdict)
+        if not runs:
+            continue
         source = "" if condition.measured_source == "none" else f" ({condition.measured_source})"
         label = condition_label(condition) + source
         rates = zip(FALSE_POSITIVE_RATES.tolist(), *(run.true_positive_rates for run in runs), strict=True)
@@ -63,11 +73,22 @@ def write_metrics(records: Sequence[RunRecord], metrics_path: Path, plots_folder
         for step in max(curves, key=max, default={}):
             loss_rows.append((label, step, fmean(curve.get(step, curve[max(curve)]) for curve in curves)))
     for status in ("failed", "likely leak", "still learning"):
-        metrics[status.replace(" ", "_")] = sum(record.run.status == status for record in records)
+        metrics[status.replace(" ", "_")] = sum(record.run.status == status for record in at_density)
+    if left_out:
+        metrics["left_out"] = dict(left_out)
     write_text(metrics_path, json.dumps(metrics, indent=2) + "\n")
     write_csv(plots_folder / "roc.csv", ("condition", "false_positive_rate", "true_positive_rate"), roc_rows)
     write_csv(plots_folder / "loss.csv", ("condition", "step", "training_loss"), loss_rows)
     write_text(plots_folder / "template.json", json.dumps(_PLOT_TEMPLATE, indent=2) + "\n")
+
+
+def _scores(runs: Sequence[Run], verdict: Verdict | None) -> dict[str, object]:
+    names = ("auc", "alpha", "test_loss") if runs else ()
+    scores: dict[str, object] = {name: round(fmean(getattr(run, name) for run in runs), 4) for name in names}
+    for name, value in verdict_fields(verdict).items():
+        if value is not None:
+            scores[name] = float(f"{value:.4g}") if isinstance(value, float) else value
+    return scores
 
 
 def loss_curve(losses: Sequence[float], window: int = 10) -> dict[int, float]:

@@ -7,11 +7,11 @@ from sas_fidelity.fidelity.findings import SPECKLE, Control, Findings, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
-from sas_fidelity.report.figures import RULE_POINTS, centre_wavelength_m
+from sas_fidelity.report.figures import FIGURE_CONDITIONS, RULE_POINTS, centre_wavelength_m
 from sas_fidelity.report.grouping import by_condition, is_added, of_figures
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
-from sas_fidelity.report.wording import INTERVALS_COVER, condition_label, measured_sources
+from sas_fidelity.report.wording import INTERVALS_COVER, condition_label, left_out_sentences, measured_sources
 
 PICTURES = ("figure2", "figure3", "figure4", "training_length", "gallery")
 
@@ -24,7 +24,7 @@ _CAPTIONS = {
     f" that both classes share (b). {_BARS}",
     "figure4": f"Figure 4. Each density against the same model's dense limit, a Gaussian field. {_BARS}",
     "training_length": "α on the test scenes as training goes on, a line for each network. A dot ends each run.",
-    "gallery": f"{blocks.GALLERY_CAPTION} These are the first chips of each set, and range increases upward.",
+    "gallery": f"{blocks.GALLERY_CAPTION} These are the first chips of each set.",
 }
 
 _Verdicts = list[tuple[Condition, Verdict]]
@@ -46,10 +46,11 @@ def write_study_page(
         "A network that has not yet learnt reports a high α, which reads as a good simulator. Where a line is still"
         " falling at its end, the gap is wider than that run's α says."
     )
+    absent = {figure: left_out_sentences(findings.left_out, *names) for figure, names in FIGURE_CONDITIONS.items()}
     sections = [
-        _verdict_section(records, controls),
-        _figure_section("Targets", [pictures["figure2"]], targets),
-        _figure_section("Backgrounds", [pictures["figure3"]], backgrounds),
+        _verdict_section(records, findings),
+        _figure_section("Targets", [pictures["figure2"]], targets, absent["figure2"]),
+        _figure_section("Backgrounds", [pictures["figure3"]], backgrounds, absent["figure3"]),
         _figure_section("How many points", [_density_answer(dense), pictures["figure4"]], dense),
         claims_section(findings.claims, records),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(alone)),
@@ -65,7 +66,7 @@ def _verdicts(records: Sequence[RunRecord]) -> _Verdicts:
     return [(first.condition, first.condition.verdict) for first, *_ in groups if first.condition.verdict]
 
 
-def _verdict_section(records: Sequence[RunRecord], controls: Sequence[Control]) -> Section:
+def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Section:
     verdicts = _verdicts(of_figures(records, "2", "3a", "3b"))
     table = Table(
         "Each condition's verdict, from the best of its classifiers. The p-values and 95 % intervals allow for that"
@@ -74,10 +75,20 @@ def _verdict_section(records: Sequence[RunRecord], controls: Sequence[Control]) 
         [_verdict_row(*each) for each in verdicts],
     )
     headline = Statement("In short", _headline(verdicts, ", ".join(measured_sources(records))))
-    shown: list[Block] = [headline, *blocks.control_warnings(controls), table]
+    shown: list[Block] = [headline, *blocks.control_warnings(findings.controls), table]
+    if used := _chips_used(records):
+        shown.append(Statement("What was used", " ".join(used)))
+    if findings.left_out:
+        shown.append(Statement("Left out", " ".join(left_out_sentences(findings.left_out, *findings.left_out))))
     if any(map(is_added, records)):
         shown.append(_added_table(records))
     return Section("Verdicts", shown, blocks.provenance(of_figures(records, "2", "3a", "3b")))
+
+
+def _chips_used(records: Sequence[RunRecord]) -> list[str]:
+    """The stages' notes on how much of the measured files they took."""
+    notes = (text for record in records for name, text in record.settings.items() if name.startswith("used."))
+    return list(dict.fromkeys(notes))
 
 
 def _added_table(records: Sequence[RunRecord]) -> Table:
@@ -112,7 +123,10 @@ def _headline(verdicts: _Verdicts, source: str) -> str:
     alphas = [verdict.alpha for _, verdict in verdicts if verdict.alpha is not None]
     low, high = f"{min(alphas):.2f}", f"{max(alphas):.2f}"
     reach = f"was {low} in every case" if low == high else f"ranged from {low} to {high}"
-    return f"{sentence}. For the best classifier of each condition, the apparent fidelity α {reach}."
+    sentence += f". For the best classifier of each condition, the apparent fidelity α {reach}."
+    if any(verdict.levels_matched for _, verdict in verdicts):
+        sentence += " The levels were matched first, so their distribution was not compared."
+    return sentence
 
 
 def _verdict_row(condition: Condition, verdict: Verdict) -> list[str | Gauge]:
@@ -128,17 +142,19 @@ def _verdict_row(condition: Condition, verdict: Verdict) -> list[str | Gauge]:
     ]
 
 
-def _figure_section(title: str, opening: Sequence[Block], records: Sequence[RunRecord]) -> Section:
+def _figure_section(
+    title: str, opening: Sequence[Block], records: Sequence[RunRecord], absent: Sequence[str] = ()
+) -> Section:
     """The figure, then each condition's verdict in words, and every run."""
     if not records:
-        return Section(title, ["This study has no such runs."])
+        return Section(title, list(absent) or ["This study has no such runs."])
     statements: list[Block] = [
         blocks.verdict_statement(_sourced_label(condition), verdict) for condition, verdict in _verdicts(records)
     ]
     if len(statements) > 2:
         statements = [Folded(f"The {len(statements)} verdicts, in sentences to quote", statements)]
     tables = [Folded(_sourced_label(group[0].condition), [blocks.runs_table(group)]) for group in by_condition(records)]
-    shown = [*opening, *statements, Folded(f"All {len(records)} runs", tables)]
+    shown = [*opening, *absent, *statements, Folded(f"All {len(records)} runs", tables)]
     return Section(title, shown, blocks.provenance(records))
 
 

@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import Control
+from sas_fidelity.fidelity.findings import Control, Verdict
 from sas_fidelity.fidelity.records import RunRecord
-from sas_fidelity.report.grouping import in_order
+from sas_fidelity.report.grouping import in_order, is_added
 from sas_fidelity.report.wording import failed_controls
 from sas_fidelity.runtime.atomic import replacing
 
@@ -15,19 +15,32 @@ RESULT_COLUMNS = (
     *("figure", "condition", "density", "measured_source", "simulated_source", "network", "parameters", "steps"),
     *("status", "auc", "alpha", "auc_low", "auc_high", "alpha_low", "alpha_high", "p_value", "alpha_spread", "tuned"),
     *("test_loss", "chip_mean_auc", "chip_mean_p_value", "speckle_auc", "gain_db", "failed_controls"),
+    *("finding", "verdict_auc", "verdict_alpha", "verdict_p_value"),
 )
 
 
 def write_results(records: Sequence[RunRecord], path: Path, controls: Sequence[Control] = ()) -> None:
     """Write one row a run, by condition and then by parameter count. What a run does not have is empty."""
     rows = []
+    # An added network's record holds a verdict of its own, which is not the condition's.
+    verdicts = {
+        (own.condition.name, own.condition.density): own.condition.verdict for own in records if not is_added(own)
+    }
     for record in in_order(records):
         condition, run = record.condition, record.run
         failed = [f"{control.name} ({control.chips})" for control in failed_controls(controls, condition)]
         fields = dict(condition) | dict(run) | {"condition": condition.name, "failed_controls": "; ".join(failed)}
         fields["alpha_spread"] = run.alpha_spread
+        fields |= verdict_fields(verdicts.get((condition.name, condition.density)))
         rows.append([fields[column] for column in RESULT_COLUMNS])
     write_csv(path, RESULT_COLUMNS, rows)
+
+
+def verdict_fields(verdict: Verdict | None) -> dict[str, str | float | None]:
+    """Where no network trained, the verdict's AUC means nothing and is withheld."""
+    judged = verdict if verdict and verdict.finding != "no network" else None
+    scores = {f"verdict_{name}": getattr(judged, name, None) for name in ("auc", "alpha", "p_value")}
+    return {"finding": verdict.finding if verdict else None} | scores
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,6 @@
 """The words by which figures, tables and tracked runs name a condition, its sources and a run's caveats."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
@@ -29,6 +29,11 @@ def condition_label(condition: Condition) -> str:
     return title if condition.density is None else f"{title}, {condition.density}/m"
 
 
+def left_out_sentences(left_out: Mapping[str, str], *names: str) -> list[str]:
+    """Why those of these conditions that were left out have no runs."""
+    return [f"{condition_title(name)}: left out, because {left_out[name]}." for name in names if name in left_out]
+
+
 def measured_sources(records: Iterable[RunRecord]) -> list[str]:
     """The sources of the measured side, or ["none"] if no record has one."""
     return sorted({record.condition.measured_source for record in records} - {"none"}) or ["none"]
@@ -41,7 +46,8 @@ def measured_note(source: str) -> str:
 def source_note(records: Sequence[RunRecord]) -> str:
     notes = list(map(measured_note, measured_sources(records)))
     others = sorted({record.condition.simulated_source for record in records} - {"point model"})
-    return "; ".join(notes + [f"simulated side: {source}" for source in others])
+    matched = any(record.condition.verdict and record.condition.verdict.levels_matched for record in records)
+    return "; ".join(notes + [f"simulated side: {source}" for source in others] + ["levels matched"] * matched)
 
 
 def failed_controls(controls: Iterable[Control], condition: Condition) -> list[Control]:

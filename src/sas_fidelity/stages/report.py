@@ -9,7 +9,7 @@ from sas_fidelity.report.tables import write_results
 
 
 def main(findings: str, *files: str) -> None:
-    controls = read_findings(Path(findings)).controls
+    found = read_findings(Path(findings))
     records = [record for file in dict.fromkeys(files) for record in read_records(Path(file))]
-    write_results(records, Path("reports/results.csv"), controls)
-    draw_figures(records, Path("reports"), controls)
+    write_results(records, Path("reports/results.csv"), found.controls)
+    draw_figures(records, Path("reports"), found.controls, found.left_out)
