@@ -61,7 +61,8 @@ def write_metrics(
         if not group:
             continue
         runs, condition = [record.run for record in group if record.run.alpha is not None], group[0].condition
-        metrics[key] = _scores(runs, condition.verdict)
+        if scores := _scores(runs, condition.verdict):
+            metrics[key] = scores
         if not runs:
             continue
         source = "" if condition.measured_source == "none" else f" ({condition.measured_source})"

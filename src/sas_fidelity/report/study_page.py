@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import SPECKLE, Control, Findings, Verdict
+from sas_fidelity.fidelity.findings import SPECKLE, Findings, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
