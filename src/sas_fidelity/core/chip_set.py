@@ -14,6 +14,12 @@ RangeAxis = Literal["y", "x", "-y", "-x"]  # the way in which range grows, in th
 QUARTER_TURNS: dict[RangeAxis, int] = {"y": 0, "x": 1, "-y": 2, "-x": 3}
 
 
+def pixel_kind(dtype: np.dtype) -> str:
+    if dtype.kind in "iub":
+        return f"{8 * dtype.itemsize}-bit"
+    return "complex" if dtype.kind == "c" else "half-precision" if dtype.itemsize == 2 else "floating-point"
+
+
 @dataclass(frozen=True, eq=False)
 class ChipSet:
     """values (chips, y, x), real or complex, turned so that range grows with y. What is not known is None."""

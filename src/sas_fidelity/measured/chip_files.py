@@ -8,7 +8,7 @@ from typing import cast, get_args
 import numpy as np
 
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chip_set import ChipSet, RangeAxis
+from sas_fidelity.core.chip_set import ChipSet, RangeAxis, pixel_kind
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError, decoding
 from sas_fidelity.measured.cutting import Cut, into_tiles
@@ -131,12 +131,6 @@ def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def _kind(dtype: np.dtype) -> str:
-    if dtype.kind in "iub":
-        return f"{8 * dtype.itemsize}-bit"
-    return "complex" if dtype.kind == "c" else "half-precision" if dtype.itemsize == 2 else "floating-point"
-
-
 def _load(listing: Listing) -> tuple[Array, str]:
     """The chips in the precision that `sf.score` would work in, and how the files hold a pixel."""
     single, double = (np.complex64, np.complex128) if listing.is_complex else (np.float32, np.float64)
@@ -146,7 +140,7 @@ def _load(listing: Listing) -> tuple[Array, str]:
         raise InputError(f"{listing.root}: {listing.shape} chips do not fit in memory; score a sample") from None
     parts = np.split(values, np.cumsum(listing.chip_counts)[:-1])
     dtypes = [_read_into(part, file, listing.cut) for part, file in zip(parts, listing.files, strict=True)]
-    kinds = list(map(_kind, dtypes))
+    kinds = list(map(pixel_kind, dtypes))
     check_alike(listing.files, kinds)
     is_single = np.finfo(np.result_type(np.float32, *set(dtypes))).bits == 32
     return values.astype(single, copy=False) if is_single else values, kinds[0]

@@ -2,12 +2,12 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.scene_names import plain, scene_key
 from sas_fidelity.measured.listing import Listing
 from sas_fidelity.measured.stored import Stored
 from sas_fidelity.measured.tables import Row, Table, read_table
@@ -19,20 +19,10 @@ _HEADINGS = {
 }
 
 
-def _plain(text: str) -> str:
-    """Names as people retype or paste them, and as macOS stores their accents, compare equal."""
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _scene_key(label: str) -> str:
-    """Scene03 is scene3, and a spreadsheet's 3.0 is 3. Two scenes taken for one do no harm; the reverse leaks."""
-    return re.sub(r"(?<![\d.,])0+(?=\d)|[.,]0+$", "", _plain(label))
-
-
 def spelt_alike(sides: list[list[str] | None]) -> list[list[str] | None]:
     """The labels of both sides, with each scene spelt as it first appears."""
     first: dict[str, str] = {}
-    return [labels and [first.setdefault(_scene_key(label), label) for label in labels] for labels in sides]
+    return [labels and [first.setdefault(scene_key(label), label) for label in labels] for labels in sides]
 
 
 def find_scenes(
@@ -118,7 +108,7 @@ def _by_pattern(listing: Listing, pattern: str) -> list[str]:
 def _columns(table: Table, listing: Listing) -> tuple[dict[str, int], list[Row]]:
     """Which column holds what, and the rows below the header. With no known header, there must be two columns."""
     for index, row in enumerate(table.rows):
-        words = [re.sub(r"[\W_]", "", _plain(cell)) for cell in row.cells]
+        words = [re.sub(r"[\W_]", "", plain(cell)) for cell in row.cells]
         found = {key: words.index(word) for key, known in _HEADINGS.items() for word in words[::-1] if word in known}
         if "group" in found and len(found) > 1:
             if "file" not in found and len(listing.files) > 1:
@@ -134,7 +124,7 @@ def _names(path: Path) -> Iterator[str]:
     parts = path.absolute().parts
     for first in range(len(parts)):
         ending = Path(*parts[first:])
-        yield from (_plain(ending.as_posix()), _plain(ending.with_suffix("").as_posix()))
+        yield from (plain(ending.as_posix()), plain(ending.with_suffix("").as_posix()))
 
 
 def _by_table(listing: Listing, table: Table) -> list[str]:
@@ -144,7 +134,7 @@ def _by_table(listing: Listing, table: Table) -> list[str]:
         return _labels_of(table, listing.files[0], [row for row in rows if row.is_number(columns["chip"])], columns)
     by_name = defaultdict(list)
     for row in rows:
-        path = PureWindowsPath(_plain(row.cell(columns["file"])))  # splits at either slash
+        path = PureWindowsPath(plain(row.cell(columns["file"])))  # splits at either slash
         # A full path may be from another computer, so its last folders and the name are enough.
         for first in range(1, len(path.parts) - 1) if path.anchor else []:
             by_name["/".join(path.parts[first:])].append(row)
@@ -174,7 +164,7 @@ def _labels_of(table: Table, file: Stored, rows: list[Row], columns: dict[str, i
         if not label:
             raise InputError(f"{table.path}, line {row.line}: the group is empty")
         number = table.number(row, columns["chip"], "the chip's number") if numbered else 0
-        if _scene_key(labels.setdefault(number, label)) != _scene_key(label):
+        if scene_key(labels.setdefault(number, label)) != scene_key(label):
             raise InputError(
                 f"{table.path}, line {row.line}: puts a chip of {file.path.name} in group {label!r}, "
                 f"but an earlier line says {labels[number]!r}"

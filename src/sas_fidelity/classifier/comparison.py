@@ -1,0 +1,166 @@
+"""Two sides, checked against each other once, and made into what the networks see."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sas_fidelity.classifier import guards
+from sas_fidelity.classifier.levels import LevelMap, fit_levels
+from sas_fidelity.classifier.normalisation import (
+    LEAST_RANGE_DB,
+    MOST_RANGE_DB,
+    PAPERS_RANGE_DB,
+    check_values,
+    chunks,
+    needed_range_db,
+    zeta_of,
+)
+from sas_fidelity.classifier.sides import Sides, describe_side
+from sas_fidelity.classifier.split import CLASSES, group_names, split_chips
+from sas_fidelity.core.checks import Array, finite_number
+from sas_fidelity.core.chip_set import ChipSet
+from sas_fidelity.core.chips import Scale
+from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.scene_names import scene_key
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Every pair is (measured, simulated), and a side's number is its place in the pair."""
+
+    sides: tuple[ChipSet, ChipSet]
+    scales: tuple[Scale, Scale]
+    scenes: tuple[Array, Array]  # (chips,), text; a side that names none is cut into runs
+    grouped: bool  # whether both sides' scenes are known
+    dynamic_range_db: float  # display levels are taken to span the paper's
+    noticed: Sides
+    level_map: LevelMap | None = None
+    overwrite: bool = False
+
+    @cached_property
+    def names(self) -> tuple[Array, Array]:
+        """(chips,), text: the file and the place in it, or else the chip's number from 0."""
+        return guards.chip_names(self.sides[0]), guards.chip_names(self.sides[1])
+
+    @cached_property
+    def zeta(self) -> tuple[Array, Array]:
+        """(chips, y, x), float32."""
+        return self._whole_zeta(0), self._whole_zeta(1)
+
+    @property
+    def levels_matched(self) -> bool:
+        return self.level_map is not None
+
+    def chips(self, side: int, which: Array | slice) -> tuple[Array, Scale]:
+        """Some of a side's chips as they are compared, before they become ζ; and their scale."""
+        chips = self.sides[side].values[which]
+        return (self.level_map(side, chips), self.scales[0]) if self.level_map else (chips, self.scales[side])
+
+    def zeta_of(self, side: int, which: Array | slice) -> Array:
+        """Some of a side's ζ, without making the rest."""
+        return zeta_of(*self.chips(side, which), self.dynamic_range_db)
+
+    def is_test(self, seed: int) -> list[Array]:
+        """For each side, which chips (chips,) are in the test pool."""
+        return _is_test(self.zeta, self.scenes, seed)
+
+    def _whole_zeta(self, side: int) -> Array:
+        values = self.sides[side].values
+        in_place = self.overwrite and values.dtype == np.float32 and values.flags.writeable
+        zeta = values if in_place else np.empty(values.shape, np.float32)
+        for chunk in chunks(values):
+            zeta[chunk] = self.zeta_of(side, chunk)
+        return zeta
+
+
+def make_comparison(
+    measured: ChipSet,
+    simulated: ChipSet,
+    seed: int,
+    *,
+    independent: bool = False,
+    match_levels: bool = False,
+    dynamic_range_db: float | None = None,
+    assumed_scale: Scale | None = None,
+    oriented: bool = False,
+    overwrite: bool = False,
+) -> Comparison:
+    """Refuse sides that differ in format. Only matched levels depend on the seed, whose training scenes they fit.
+
+    A side that declares no scale has `assumed_scale`, or else the one that its values show. `oriented` says that the
+    user has stated which way both sides lie, so that their speckle is not asked. With `overwrite`, float32 values
+    become ζ in place, after which only `zeta` is of use; matched levels are never made in place.
+    """
+    sides = measured, simulated
+    guards.check_sizes(measured.values.shape, simulated.values.shape)
+    guards.check_compression(measured.compression, simulated.compression)
+    guards.check_spacing(sides)
+    scenes = _scenes(sides, independent)
+    is_constant = all(np.isfinite(chip.flat[0]) and (chip == chip.flat[0]).all() for chip in simulated.values)
+    scales = _scales(sides, assumed_scale, match_levels, is_constant)
+    for name, side, scale in list(zip(CLASSES, sides, scales, strict=True))[: 1 if is_constant else 2]:
+        check_values(side.values, scale, side.path or name, side.names)
+    if not oriented:
+        guards.check_orientation(sides)
+
+    range_db = _range_db(measured, scales[0], dynamic_range_db)
+    noticed = Sides(
+        measured=describe_side(measured, scales[0]),
+        simulated=describe_side(simulated, scales[1]),
+        dynamic_range_db=None if scales[0] == "display" else range_db,
+        levels_matched_on=None,
+    )
+    grouped = independent or all(side.scenes is not None for side in sides)
+    if is_constant:  # it has no format to differ in and no levels to match, and even zeros must get a ζ
+        return Comparison(sides, (scales[0], "display"), scenes, grouped, range_db, noticed, overwrite=overwrite)
+    comparison = Comparison(sides, scales, scenes, grouped, range_db, noticed, overwrite=overwrite and not match_levels)
+    return _matched(comparison, seed) if match_levels else comparison
+
+
+def _scenes(sides: guards.Pair, independent: bool) -> tuple[Array, Array]:
+    """Each scene is spelt as it first appears. An independent chip is a scene of its own, on its side alone."""
+    spelling: dict[str, str] = {}
+
+    def of(name: str, side: ChipSet) -> Array:
+        if side.scenes is None and independent:
+            return np.array([f"{name} {chip}" for chip in range(len(side.values))])
+        labels = group_names(f"{name}_groups", side.scenes, len(side.values))
+        spelt = {label: spelling.setdefault(scene_key(label), label) for label in dict.fromkeys(labels)}
+        return np.array([spelt[label] for label in labels])
+
+    return of(CLASSES[0], sides[0]), of(CLASSES[1], sides[1])
+
+
+def _scales(sides: guards.Pair, assumed: Scale | None, match_levels: bool, is_constant: bool) -> tuple[Scale, Scale]:
+    if not (match_levels or is_constant):
+        return guards.common_scales(sides, assumed)
+    first = guards.lone_scale(sides[0], assumed, needs_unit=not match_levels)
+    return first, (sides[1].scale or first) if is_constant else guards.lone_scale(sides[1], assumed, needs_unit=False)
+
+
+def _range_db(measured: ChipSet, scale: Scale, given_db: float | None) -> float:
+    if given_db is not None and not LEAST_RANGE_DB <= finite_number("dynamic_range_db", given_db) <= MOST_RANGE_DB:
+        raise InputError(f"dynamic_range_db must be {LEAST_RANGE_DB:g} to {MOST_RANGE_DB:g}, not {given_db:g}")
+    if scale == "display":
+        return PAPERS_RANGE_DB
+    return needed_range_db(measured.values, scale) if given_db is None else float(given_db)
+
+
+def _is_test(stacks: tuple[Array, Array], scenes: tuple[Array, Array], seed: int) -> list[Array]:
+    return np.split(split_chips(*stacks, *scenes, seed).is_test, [len(stacks[0])])
+
+
+def _matched(comparison: Comparison, seed: int) -> Comparison:
+    stacks = comparison.sides[0].values, comparison.sides[1].values
+
+    def fitted(is_test: list[Array]) -> Comparison:
+        level_map = fit_levels(stacks, [np.flatnonzero(~own) for own in is_test], comparison.scales)
+        noticed = comparison.noticed.model_copy(update={"levels_matched_on": level_map.basis})
+        return replace(comparison, level_map=level_map, noticed=noticed)
+
+    is_test = _is_test(stacks, comparison.scenes, seed)
+    matched = fitted(is_test)
+    # Matching can make copies of chips that differed, and the split keeps copies together.
+    settled = matched.is_test(seed)
+    return matched if all(map(np.array_equal, is_test, settled)) else fitted(settled)
