@@ -14,8 +14,8 @@ try: .venv/.study  # a small study, in small-study/
 	sasfid init --small small-study
 	cd small-study && sasfid repro
 
-ui: .venv/.study  # MLflow's pages; the study prints the link
-	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false mlflow ui --workers 1
+ui: .venv/.study  # the runs, in MLflow's pages
+	sasfid ui
 
 test: .venv/.test
 	pytest --numprocesses 2 --dist loadfile -m "not long"

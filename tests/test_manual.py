@@ -23,14 +23,19 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # environment as set up, and its tests are only collected, because this is one of them.
 PRELUDE = """
 set -e
-sasfid() { if [ "$2" = fetch ]; then command sasfid "$@" --api-url "$FIGSHARE"; else command sasfid "$@"; fi; }
+sasfid() {
+    case "$1 $2" in
+        "airsas fetch") command sasfid "$@" --api-url "$FIGSHARE" ;;
+        ui*) served sasfid "$@" ;;
+        *) command sasfid "$@" ;;
+    esac
+}
 served() {
-    MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false setsid "$@" &
+    setsid "$@" &
     curl --silent --fail --noproxy '*' --retry 120 --retry-delay 1 --retry-connrefused "127.0.0.1:$MLFLOW_PORT/health"
     kill -- -$!
     wait $! || true
 }
-mlflow() { served mlflow "$@" --workers 1; }
 make() {
     set -- make --file "$CHECKOUT/Makefile" --old-file .venv/.study --old-file .venv/.test "$@"
     case "${!#}" in

@@ -17,8 +17,8 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.provenance import as_tuned
 from sas_fidelity.fidelity.records import RunRecord, Trial
 from sas_fidelity.tracking.entries import Entry
+from sas_fidelity.tracking.location import database_uri
 from sas_fidelity.tracking.logging import track
-from sas_fidelity.tracking.store import database_uri
 from tests.made_up_records import made_up_record, made_up_verdict
 
 RECORDS = [

@@ -9,6 +9,7 @@ from sas_fidelity.cli.init import init
 from sas_fidelity.cli.repro import repro
 from sas_fidelity.cli.score import score
 from sas_fidelity.cli.simulate import simulate
+from sas_fidelity.cli.ui import ui
 from sas_fidelity.core.errors import one_line_errors
 
 app = typer.Typer(
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (score, simulate, beamform, init, repro, bench):
+for command in (score, simulate, beamform, init, repro, ui, bench):
     app.command()(command)
 app.add_typer(airsas.app, name="airsas")
 

@@ -7,6 +7,7 @@ from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.fingerprints import files_sha256
 from sas_fidelity.stages.project import real_root
+from sas_fidelity.tracking.location import locate
 from sas_fidelity.tracking.logging import track
 
 
@@ -19,5 +20,5 @@ def main(stamp: str, *files: str) -> None:
         f"The run records with SHA-256 {files_sha256(*files)} are in MLflow.\n"
         "Delete this file, and `dvc repro` checks them again.\n",
     )
-    how = "" if os.environ.get("MLFLOW_TRACKING_URI") else "Start `mlflow ui` (or `make ui`), then open "
-    print(f"{len(records)} runs are in MLflow. {how}{link}")
+    where = f": {link}" if locate(real_root()).is_server else "."
+    print(f"{len(records)} runs are in MLflow. `sasfid ui` shows them{where}")

@@ -13,7 +13,8 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.roc import RocPictures
 from sas_fidelity.tracking.entries import KEY_TAG, RECORD_FILE, Entry, entries_of
-from sas_fidelity.tracking.store import DATABASE, Store, open_store
+from sas_fidelity.tracking.location import DATABASE
+from sas_fidelity.tracking.store import Store, open_store
 
 
 def track(
@@ -44,6 +45,8 @@ def track(
                 store.client.restore_run(runs[key].info.run_id)
         if pending:
             _write(store, pending, runs)
+            if store.location.file != (root / DATABASE).resolve():
+                _one_run_a_key(store)  # the lock does not hold back other projects
         return store.link
 
 
@@ -58,8 +61,6 @@ def _write(store: Store, entries: Sequence[Entry], runs: dict[str, Run]) -> None
                 store.experiment.experiment_id, start_ms, entry.tags | parent, entry.name
             )
         _fill(store, entry, runs[entry.key].info, pictures)
-    if store.root is None:
-        _one_run_a_key(store)  # the lock does not hold back other users of a server
 
 
 def _fill(store: Store, entry: Entry, info: RunInfo, pictures: RocPictures) -> None:
@@ -75,7 +76,7 @@ def _fill(store: Store, entry: Entry, info: RunInfo, pictures: RocPictures) -> N
     else:
         with TemporaryDirectory() as scratch:
             entry.write_artifacts(Path(scratch), pictures)
-            client.log_artifacts(info.run_id, scratch)
+            store.upload(info, scratch)
     client.set_terminated(info.run_id, entry.status)  # last, because the status says that the run is whole
 
 

@@ -1,7 +1,6 @@
-"""Where runs are kept: the project's own SQLite store, or whatever MLFLOW_TRACKING_URI names."""
+"""An experiment in MLflow's store, with every failure of the store as one line."""
 
 import logging
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,19 +12,28 @@ from urllib.parse import urlsplit
 
 import requests
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Run, ViewType
+from mlflow.entities import Experiment, Run, RunInfo, ViewType
 from mlflow.exceptions import MlflowException
-from sqlalchemy import URL
+from mlflow.store.db.utils import _initialize_tables, create_sqlalchemy_engine
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from sqlalchemy.exc import SQLAlchemyError
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.tracking.location import ARTIFACTS, DATABASE, Location, database_uri, locate, without_password
 
-logging.getLogger("mlflow.store.db.utils").setLevel(logging.WARNING)
+logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it logs a traceback for each error it raises
 
-DATABASE = "mlflow.db"
 LOCAL_UI = "http://127.0.0.1:5000"
 _ANSWER_WITHIN_S = 5
+_PACKAGES = {  # where pip's name for a missing module is not the module's own
+    "psycopg": "psycopg[binary]",
+    "psycopg2": "psycopg2-binary",
+    "MySQLdb": "mysqlclient",
+    "botocore": "boto3",
+    "google": "google-cloud-storage",
+    "azure": "azure-storage-blob azure-identity",
+}
 
 
 @dataclass(frozen=True)
@@ -34,14 +42,11 @@ class Store:
 
     client: MlflowClient
     experiment: Experiment
-    ui: str
-    root: Path | None  # of the project's own store; None for any other
+    location: Location
 
     @property
     def link(self) -> str:
-        """The runs as charts. MLflow's own front page shows no runs."""
-        page = f"experiments/{self.experiment.experiment_id}/runs"
-        return f"{self.ui}/#/{page}?workflowType=machine_learning&compareRunsMode=CHART"
+        return runs_link(without_password(self.location.uri) if self.location.is_server else LOCAL_UI, self.experiment)
 
     def runs(self) -> Iterator[Run]:
         """Deleted ones too."""
@@ -53,59 +58,99 @@ class Store:
                 return
 
     def local_folder(self, artifact_uri: str) -> Path | None:
-        """Where plain `mlflow ui` looks for artifacts, wherever the project is moved; None if they need uploading."""
+        """Where `sasfid ui` looks for artifacts, wherever the project is moved; None if they need uploading."""
         uri = urlsplit(artifact_uri)
-        if self.root is None or uri.scheme != "mlflow-artifacts":
+        if self.location.file is None or uri.scheme != "mlflow-artifacts":
             return None
-        return self.root / "mlartifacts" / uri.path.lstrip("/")
+        return self.location.file.parent / ARTIFACTS / uri.path.lstrip("/")
+
+    def upload(self, run: RunInfo, folder: str) -> None:
+        try:
+            self.client.log_artifacts(run.run_id, folder)
+        except ImportError:
+            raise
+        except Exception as error:  # the clouds' libraries share no base class
+            where = without_password(self.experiment.artifact_location)
+            raise InputError(
+                f"{self.location.words}: cannot write to {where} ({_cause(error)}); check the credentials and the "
+                "rights for it, or unset the variable to track locally"
+            ) from error
+
+
+def runs_link(ui: str, experiment: Experiment) -> str:
+    """The runs as charts. MLflow's own front page shows no runs."""
+    page = f"experiments/{experiment.experiment_id}/runs"
+    return f"{ui.rstrip('/')}/#/{page}?workflowType=machine_learning&compareRunsMode=CHART"
 
 
 @contextmanager
 def open_store(root: Path, experiment: str) -> Iterator[Store]:
-    """Yield the experiment, made or restored if need be. The store's failures become InputError."""
-    uri = os.environ.get("MLFLOW_TRACKING_URI", "").strip()
-    where = f"MLFLOW_TRACKING_URI ({_without_password(uri)})" if uri else str(root / DATABASE)
+    """Yield the experiment, made or restored if need be."""
+    location = locate(root)
+    if location.file and not location.file.exists():
+        with replacing(location.file) as scratch:  # MLflow cannot mend a schema that a kill left half-built
+            scratch.write_bytes(_empty_database())
+    with connected(location, root) as client:
+        yield Store(client, _experiment(client, experiment, _artifact_location(location, root, experiment)), location)
+
+
+@contextmanager
+def connected(location: Location, root: Path) -> Iterator[MlflowClient]:
+    """Yield a client. The store's failures inside the block become InputError."""
     try:
-        yield _named_store(uri, experiment, where) if uri else _own_store(root, experiment)
-    except (MlflowException, SQLAlchemyError) as error:
-        cause = _without_password(str(error).strip().partition("\n")[0])[:300]
-        raise InputError(f"{where}: MLflow failed: {cause}") from error
+        if location.is_server:
+            _check_server(location)
+        elif location.is_database:
+            _prepare_database(location, root)
+        yield MlflowClient(location.uri)
+    except ModuleNotFoundError as error:
+        module = str(error.name).partition(".")[0]
+        raise InputError(
+            f"{location.words} needs {module}, which is not installed: pip install {_PACKAGES.get(module, module)}"
+        ) from error
+    except InputError:
+        raise
+    except (MlflowException, SQLAlchemyError, ImportError, ValueError) as error:
+        raise InputError(f"{location.words}: MLflow failed: {_cause(error)}") from error
 
 
-def database_uri(database: Path) -> str:
-    return URL.create("sqlite", database=str(database.resolve())).render_as_string()
+def _cause(error: Exception) -> str:
+    return without_password(str(error).strip().partition("\n")[0])[:300]
+
+
+def _prepare_database(location: Location, root: Path) -> None:
+    engine = create_sqlalchemy_engine(location.uri)
+    engine.connect().close()  # MLflow itself would try for minutes
+    engine.dispose()
+    # A client would paste the current folder into SQL for the experiment "Default". A URI holds no quotes.
+    SqlAlchemyStore(location.uri, (root.resolve() / "mlruns").as_uri())
+
+
+def _check_server(location: Location) -> None:
+    try:
+        requests.get(f"{location.uri.rstrip('/')}/health", timeout=_ANSWER_WITHIN_S)
+    except requests.exceptions.SSLError:
+        pass  # it answered, and MLflow's client has its own settings for certificates
+    except requests.RequestException as error:
+        raise InputError(
+            f"{location.words}: no server answers; start it, or unset the variable to track locally"
+        ) from error
 
 
 @cache
 def _empty_database() -> bytes:
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        MlflowClient(database_uri(Path(folder, DATABASE))).search_experiments()
+        _initialize_tables(engine := create_sqlalchemy_engine(database_uri(Path(folder, DATABASE))))
+        engine.dispose()
         return Path(folder, DATABASE).read_bytes()
 
 
-def _own_store(root: Path, experiment: str) -> Store:
-    if not (root / DATABASE).exists():
-        with replacing(root / DATABASE) as scratch:  # MLflow cannot mend a schema that a kill left half-built
-            scratch.write_bytes(_empty_database())
-    client = MlflowClient(database_uri(root / DATABASE))
-    location = "mlflow-artifacts:/" + re.sub(r"[^A-Za-z0-9_-]", "_", experiment)[:100]
-    return Store(client, _experiment(client, experiment, location), LOCAL_UI, root)
-
-
-def _named_store(uri: str, experiment: str, where: str) -> Store:
-    is_server = uri.startswith(("http://", "https://"))
-    if is_server:
-        try:
-            requests.get(f"{uri.rstrip('/')}/health", timeout=_ANSWER_WITHIN_S)
-        except requests.exceptions.SSLError:
-            pass  # it answered, and MLflow's client has its own settings for certificates
-        except requests.RequestException as error:
-            raise InputError(f"{where}: no server answers; start it, or unset the variable to track locally") from error
-    elif uri.startswith("file:") or not ("://" in uri or uri == "databricks"):
-        raise InputError(f"{where}: expected a server (http://HOST:PORT) or a database, not a folder")
-    client = MlflowClient(uri)
-    ui = _without_password(uri).rstrip("/") if is_server else LOCAL_UI
-    return Store(client, _experiment(client, experiment, None), ui, None)
+def _artifact_location(location: Location, root: Path, experiment: str) -> str | None:
+    """A server chooses for itself. For a database MLflow would choose the current folder, which may be temporary."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", experiment)[:100]
+    if location.file == (root / DATABASE).resolve():
+        return f"mlflow-artifacts:/{name}"
+    return (root.resolve() / ARTIFACTS / name).as_uri() if location.is_database else None
 
 
 def _experiment(client: MlflowClient, name: str, artifact_location: str | None) -> Experiment:
@@ -119,7 +164,3 @@ def _experiment(client: MlflowClient, name: str, artifact_location: str | None) 
     if experiment.lifecycle_stage == "deleted":  # its name stays taken, so it can only be brought back
         client.restore_experiment(experiment.experiment_id)
     return experiment
-
-
-def _without_password(text: str) -> str:
-    return re.sub(r"://[^/\s]*@", "://", text)
