@@ -2,14 +2,20 @@
 vars:
   - src: src/sas_fidelity
   # The path makes a queued experiment run its own copy of the code, which is the copy that DVC hashes.
-  # A stage ends when its parent, DVC, is killed.
-  - run: PYTHONPATH=src SASFID_PARENT=$PPID python -m sas_fidelity.stages
+  - run: python src/sas_fidelity/stages
 
 stages:
+  link:
+    desc: In a clone or a queued experiment, link src/sas_fidelity to the installed package.
+    cmd: python -m sas_fidelity.stages.link
+    outs:
+      - .sasfid/linked.txt: {cache: false, persist: true}
+
   check:
     desc: Validate every parameter before any work starts.
-    cmd: ${run} check data/checked.txt
+    cmd: ${run} check .sasfid/checked.yaml
     deps:
+      - .sasfid/linked.txt
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
@@ -25,19 +31,19 @@ stages:
       - ${src}/stages/imaging.py
       - ${src}/stages/needs.py
       - ${src}/stages/networks.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/sources.py
       - ${src}/stages/tuning.py
     params:
       - params.yaml:
-    outs:
-      - data/checked.txt
+    outs: # these and the next stage's persist, so that nothing is removed before a user's files are known to be safe
+      - .sasfid/checked.yaml: {cache: false, persist: true}
 
   inputs:
     desc: Hash and link the files that the parameters name outside the project.
     cmd: ${run} inputs
     deps:
-      - data/checked.txt
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
@@ -47,17 +53,30 @@ stages:
       - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/inputs.py
       - ${src}/stages/networks.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/sources.py
-    params: [scenes, measured, simulated, transfer]
-    outs: # the lists persist, so that a clone without the folders keeps what it pulled
+    params:
+      - scenes
+      - measured
+      - simulated
+      - imaging
+      - transfer
+      - background.density
+      - sweep.densities
+      - .sasfid/checked.yaml:
+    outs:
       - data/inputs/measured.json: {persist: true}
       - data/inputs/measured_letters.json: {persist: true}
       - data/inputs/simulated_targets.json: {persist: true}
       - data/inputs/simulated_background.json: {persist: true}
-      - data/inputs/links: {cache: false}
+      - data/inputs/measured_targets.json: {persist: true}
+      - data/inputs/measured_background.json: {persist: true}
+      - data/inputs/left_out.json: {persist: true}
+      - data/inputs/levels.json: {persist: true}
 
   sonar:
     desc: Describe the sonar, from the parameters or from the measured files.
@@ -69,6 +88,7 @@ stages:
       - ${src}/simulation
       - ${src}/measured
       - ${src}/stages/__main__.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/sonar.py
       - ${src}/stages/sources.py
@@ -78,17 +98,21 @@ stages:
 
   measure:
     matrix: {kind: [targets, background]}
-    desc: Raw pings of the measured side, or of its stand-in.
+    desc: The measured side's raw pings or your own chips, or else the stand-in's pings.
     cmd: ${run} measure ${item.kind} data/pings/measured_${item.kind}
     deps:
       - data/sonar
       - data/inputs/measured.json
+      - data/inputs/measured_${item.kind}.json
+      - data/inputs/left_out.json
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
       - ${src}/measured
       - ${src}/stages/__main__.py
       - ${src}/stages/measure.py
+      - ${src}/stages/outputs.py
+      - ${src}/stages/own_measurements.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
@@ -103,11 +127,13 @@ stages:
     deps:
       - data/sonar
       - data/inputs/simulated_targets.json
+      - data/inputs/left_out.json
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
       - ${src}/measured
       - ${src}/stages/__main__.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
@@ -136,6 +162,7 @@ stages:
       - ${src}/simulation
       - ${src}/measured
       - ${src}/stages/__main__.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
@@ -155,6 +182,7 @@ stages:
       - ${src}/simulation
       - ${src}/measured
       - ${src}/stages/__main__.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
@@ -190,7 +218,7 @@ stages:
       - ${src}/stages/imaging.py
       - ${src}/stages/project.py
       - ${src}/stages/scenes.py
-    params: [imaging, targets.nominal_m]
+    params: [imaging.chip_px, imaging.pixel_m, imaging.field_of_view_deg, targets.nominal_m]
     outs:
       - data/chips/${item.set}
 
@@ -211,6 +239,7 @@ stages:
       - ${src}/stages/composite.py
       - ${src}/stages/project.py
       - ${src}/stages/scenes.py
+    params: [scenes, targets.nominal_m]
     outs:
       - data/composites/${item.side}_composite
 
@@ -231,6 +260,7 @@ stages:
       - ${src}/stages/composite.py
       - ${src}/stages/project.py
       - ${src}/stages/scenes.py
+    params: [scenes, targets.nominal_m]
     outs:
       - data/composites/background-${item.density}
 
@@ -238,6 +268,7 @@ stages:
     desc: Figure 2, solid bars.
     cmd: ${run} train networks.study data/chips/measured_targets data/chips/simulated_targets models/targets
     deps:
+      - data/inputs/levels.json
       - data/chips/measured_targets
       - data/chips/simulated_targets
       - ${src}/core
@@ -245,6 +276,7 @@ stages:
       - ${src}/classifier
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -260,6 +292,7 @@ stages:
       ${run} train networks.study data/composites/measured_composite data/composites/simulated_composite
       models/targets_on_background
     deps:
+      - data/inputs/levels.json
       - data/composites/measured_composite
       - data/composites/simulated_composite
       - ${src}/core
@@ -267,6 +300,7 @@ stages:
       - ${src}/classifier
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -283,6 +317,7 @@ stages:
       ${run} train networks.study data/chips/measured_background data/chips/background-${item.density}
       models/background-${item.density}
     deps:
+      - data/inputs/levels.json
       - data/chips/measured_background
       - data/chips/background-${item.density}
       - ${src}/core
@@ -290,6 +325,7 @@ stages:
       - ${src}/classifier
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -306,6 +342,7 @@ stages:
       ${run} train networks.study data/composites/measured_composite data/composites/background-${item.density}
       models/background_with_targets-${item.density}
     deps:
+      - data/inputs/levels.json
       - data/composites/measured_composite
       - data/composites/background-${item.density}
       - ${src}/core
@@ -313,6 +350,7 @@ stages:
       - ${src}/classifier
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -329,6 +367,7 @@ stages:
       ${run} train networks.dense_limit data/chips/dense_limit data/chips/background-${item.density}
       models/dense_limit-${item.density}
     deps:
+      - data/inputs/levels.json
       - data/chips/dense_limit
       - data/chips/background-${item.density}
       - ${src}/core
@@ -336,6 +375,7 @@ stages:
       - ${src}/classifier
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -349,6 +389,7 @@ stages:
     desc: Early against late measured scenes, and measured against blurred.
     cmd: ${run} controls models/controls data/chips/measured_targets data/chips/measured_background
     deps:
+      - data/inputs/levels.json
       - data/chips/measured_targets
       - data/chips/measured_background
       - ${src}/core
@@ -357,6 +398,7 @@ stages:
       - ${src}/stages/__main__.py
       - ${src}/stages/chip_sets.py
       - ${src}/stages/controls.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -427,6 +469,7 @@ stages:
       - ${src}/classifier
       - ${src}/fidelity
       - ${src}/stages/__main__.py
+      - ${src}/stages/conditions.py
       - ${src}/stages/findings.py
       - ${src}/stages/project.py
     params: [sweep.densities, training.min_steps]
@@ -437,6 +480,7 @@ stages:
     desc: Optional. A network tuned by Optuna, and ResNet-18.
     cmd: ${run} tune models/extra reports/records/extra.json
     deps:
+      - data/inputs/levels.json
       - data/chips/measured_targets
       - data/chips/simulated_targets
       - data/chips/measured_background
@@ -461,6 +505,7 @@ stages:
       - ${src}/stages/conditions.py
       - ${src}/stages/evaluate.py
       - ${src}/stages/extra_networks.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
       - ${src}/stages/project.py
@@ -480,6 +525,7 @@ stages:
       reports/records/background-${sweep.densities[2]}.json reports/records/background-${sweep.densities[3]}.json
       reports/records/background-${sweep.densities[4]}.json
     deps:
+      - data/inputs/levels.json
       - reports/records/targets.json
       - reports/records/background-${sweep.densities[0]}.json
       - reports/records/background-${sweep.densities[1]}.json
@@ -515,12 +561,14 @@ stages:
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/stages/__main__.py
+      - ${src}/stages/chip_sets.py
       - ${src}/stages/conditions.py
       - ${src}/stages/diagnose.py
       - ${src}/stages/diagnosed_study.py
       - ${src}/stages/diagnosis_settings.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/project.py
-    params: [diagnosis]
+    params: [diagnosis, seeds.training]
     outs:
       - reports/records/diagnosis.json
 
@@ -529,6 +577,7 @@ stages:
     cmd: >-
       ${run} ladder reports/records/ladder.json reports/records/ladder_runs.json reports/records/ladder_seconds.json
     deps:
+      - data/inputs/levels.json
       - data/sonar
       - data/chips/measured_targets
       - data/chips/measured_background
@@ -541,6 +590,10 @@ stages:
       - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
+      - ${src}/stages/chip_sets.py
+      - ${src}/stages/composite.py
+      - ${src}/stages/conditions.py
+      - ${src}/stages/evaluate.py
       - ${src}/stages/held_scenes.py
       - ${src}/stages/imaging.py
       - ${src}/stages/ladder.py
@@ -553,7 +606,7 @@ stages:
       - ${src}/stages/study_setup.py
       - ${src}/stages/trained.py
       - ${src}/stages/workbench.py
-    params: [ladder, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
+    params: [ladder, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
     outs:
       - reports/records/ladder.json
       - reports/records/ladder_runs.json
@@ -567,6 +620,7 @@ stages:
       data/chips/background-${sweep.densities[2]} data/chips/background-${sweep.densities[3]}
       data/chips/background-${sweep.densities[4]}
     deps:
+      - data/inputs/levels.json
       - data/sonar
       - data/inputs/measured.json
       - data/inputs/measured_letters.json
@@ -589,10 +643,15 @@ stages:
       - ${src}/diagnosis
       - ${src}/stages/__main__.py
       - ${src}/stages/beyond.py
+      - ${src}/stages/chip_sets.py
+      - ${src}/stages/composite.py
+      - ${src}/stages/conditions.py
+      - ${src}/stages/evaluate.py
       - ${src}/stages/held_scenes.py
       - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py
       - ${src}/stages/networks.py
+      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
@@ -603,7 +662,8 @@ stages:
       - ${src}/stages/transfer_study.py
       - ${src}/stages/workbench.py
     params:
-      [transfer, measured.channel, measured.sets, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
+      [transfer, measured.channel, measured.sets, scenes, seeds, training, networks.custom, targets, interface, imaging,
+       model, stand_in]
     outs:
       - reports/records/transfer.json
       - reports/records/transfer_runs.json
@@ -650,6 +710,7 @@ stages:
       data/chips/background-${sweep.densities[4]} data/chips/background-${sweep.densities[2]}
       data/chips/background-${sweep.densities[0]}
     deps:
+      - data/inputs/levels.json
       - data/chips/measured_targets
       - data/chips/simulated_targets
       - data/composites/measured_composite
@@ -664,8 +725,11 @@ stages:
       - ${src}/fidelity
       - ${src}/report
       - ${src}/stages/__main__.py
+      - ${src}/stages/chip_sets.py
       - ${src}/stages/gallery.py
+      - ${src}/stages/imaging.py
       - ${src}/stages/project.py
+    params: [seeds.training]
     outs:
       - reports/gallery.png: {cache: false}
 

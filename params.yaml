@@ -12,12 +12,25 @@ sweep:
   densities: [32, 64, 128, 256, 512] # of Figures 3 and 4; exactly five, so repeat one to run fewer
 
 measured:
-  path: null # the root of the AirSAS data set; null uses the stand-in
+  path: null # the root of the AirSAS data set; with no path at all, the stand-in is used
   channel: 1
   sets:
     target: 1 # 1 solid sphere, 2 hollow sphere, 3 letter O, 4 letter Q
     target_environment: 2 # 1 free field, 2 flat interface, 3 proud on a rough one, 4 partly buried
     background_environment: 3
+  leave_out: [] # scenes or files to skip, such as [t0e3_07]
+  # Or your own pings, chips or pictures, as a file or a folder. What they cannot serve is left out.
+  targets_path: null
+  background_path: null
+  scale: null # linear, db or display
+  range_axis: null # x, y, -x or -y: the way in which range grows in the files; null takes y
+  match_levels: false # true compares all but the grey levels, which pictures need
+  cut: {targets: crop, background: tile} # how larger images become chips
+  groups: null # the scenes: folders, files or a CSV file; null reads them from the layout
+  group_pattern: null
+  independent: false
+  variable: null
+  axes: null
 
 simulated: # folders of your own pings or chips; null uses the paper's model
   targets_path: null
@@ -84,6 +97,7 @@ imaging:
   chip_px: 350
   pixel_m: 0.003
   field_of_view_deg: 120
+  dynamic_range_db: 40 # below each chip's peak, that the networks see; null follows the measured chips
 
 networks:
   study: [A, B, C, D, E, F, G, H, I, J, K, L, M, "N"]

@@ -13,7 +13,7 @@ from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.metrics import alpha
-from sas_fidelity.stages.chip_sets import load_chip_set
+from sas_fidelity.stages.chip_sets import Levels, load_zeta
 from sas_fidelity.stages.conditions import chip_folders, models_name
 
 CONDITIONS = {
@@ -45,11 +45,11 @@ def doubled_runs(
     folders = [study / folder for folder in CONDITIONS[condition]]
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise InputError(f"doubling needs a finished study with the default densities, and {missing[0]} is missing")
-    measured, simulated = (load_chip_set(str(folder)) for folder in folders)
+    chips = load_zeta(folders, Levels(match=False, dynamic_range_db=40), seed=0)
 
     def train(names: Sequence[str], own: Schedule, seed: int) -> list[Outcome]:
         chosen = {name: NETWORKS[name] for name in names}
-        outcomes = train_networks(measured.zeta, simulated.zeta, measured.scenes, simulated.scenes, chosen, own, seed)
+        outcomes = train_networks(*chips, chosen, own, seed)
         return [outcome for outcome in outcomes if outcome.status != "failed"]
 
     usual = schedule or Schedule()

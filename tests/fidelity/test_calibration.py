@@ -1,7 +1,6 @@
 """The calibration benchmark with a few trials, so its bounds are loose."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +13,6 @@ from benchmarks.calibration.trials import SUBTLE, Trial, series, train
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.verdicts import is_still_learning
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.stages.chip_sets import ChipSet
 
 
 def test_the_verdict_finds_the_subtle_gap_and_no_other():
@@ -60,11 +58,9 @@ def test_the_ladder_stops_at_enough_power_and_is_read_between_its_rungs():
 
 
 def test_doubling_a_training_that_was_cut_short_lowers_alpha_and_the_run_was_marked(tmp_path, monkeypatch):
-    measured, simulated, first, second = Trial(Gap(texture_db=3), 0).sides()
-    sets = {"dense_limit": ChipSet(measured, first), "background-128": ChipSet(simulated, second)}
-    for name in sets:
+    for name in ("dense_limit", "background-128"):
         (tmp_path / "data/chips" / name).mkdir(parents=True)
-    monkeypatch.setattr(doubling, "load_chip_set", lambda folder: sets[Path(folder).name])
+    monkeypatch.setattr(doubling, "load_zeta", lambda *_, seed: Trial(Gap(texture_db=3), 0).sides())
     runs = doubling.doubled_runs(tmp_path, "dense_limit-128", "H", 2, Schedule(min_steps=20, max_steps=20))
     assert len(runs) == 2 and all(own.change < 0 and own.marked and own.spread > 0 for own in runs)
 

@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
-STAGE = ("env", "PYTHONPATH=src", sys.executable, "-m", "sas_fidelity.stages")
+STAGE = (sys.executable, "src/sas_fidelity/stages")
 CAPPED = ("sh", "-c", 'ulimit -v 4000000 && exec "$@"', "-")
 TINY = {
     "sweep.densities": [32] * 5,

@@ -17,7 +17,6 @@ from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.sections import Picture, Table
 from sas_fidelity.report.transfer import transfer_sections
 from sas_fidelity.stages import check, chips, inputs, ladder, measure, model_files, simulate, sonar, transfer, workbench
-from sas_fidelity.stages.held_scenes import read_set
 from sas_fidelity.stages.study_setup import CHIPS, Setup
 from sas_fidelity.stages.workbench import Workbench
 from tests.measured.airsas_writer import write_data_set
@@ -120,7 +119,7 @@ def test_the_ends_of_the_ladder_are_the_studys_own_simulators(study):
         (EVERY_EFFECT, "measured_background", None),
     ):
         ours, _ = Workbench(setup, study / "bench").simulate(setup.simulator(effects), name, scene)
-        theirs = read_set(CHIPS / name)
+        theirs = setup.read_set(CHIPS / name)
         assert all(np.array_equal(one.values, two.values) for one, two in zip(ours, theirs, strict=True))
 
 

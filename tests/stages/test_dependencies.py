@@ -11,7 +11,7 @@ import pytest
 from sas_fidelity.cli.init import FILES
 from tests.stages.studies import ROOT, stages_of
 
-STAGES = {stage.name.partition("@")[0]: stage for stage in stages_of(ROOT)}
+STAGES = {stage.name.partition("@")[0]: stage for stage in stages_of(ROOT) if stage.name != "link"}
 
 
 @cache
@@ -30,7 +30,7 @@ def imports_of(path):
 
 
 def imported_by(stage):
-    name = shlex.split(stage.cmd)[5]
+    name = shlex.split(stage.cmd)[2]
     found = {Path("src/sas_fidelity/stages", file) for file in ("__main__.py", f"{name}.py")}
     while more := set().union(*map(imports_of, found)) - found:
         found |= more

@@ -137,9 +137,10 @@ def test_a_stage_dies_with_dvc(study):
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_lock_file_cut_short_by_a_kill_loses_no_finished_stage(tmp_path, kept):
     study = new_study(tmp_path / "study")
+    run(study, *STAGE, "inputs")
     pipeline = YAML(typ="safe").load(study / "dvc.yaml")
     YAML(typ="safe").dump(
-        {"vars": pipeline["vars"], "stages": {"check": pipeline["stages"]["check"]}}, study / "dvc.yaml"
+        {"vars": pipeline["vars"], "stages": {"sonar": pipeline["stages"]["sonar"]}}, study / "dvc.yaml"
     )
     run(study, "dvc", "repro")
     whole = (study / "dvc.lock").read_text()
@@ -244,7 +245,7 @@ def stages_done(study):
 
 def runs_a_stage(dvc):
     with suppress(psutil.NoSuchProcess):
-        return any("sas_fidelity.stages" in " ".join(child.cmdline()) for child in dvc.children())
+        return any("sas_fidelity/stages" in " ".join(child.cmdline()) for child in dvc.children())
 
 
 def kill_dvc(study, when, then_s, with_children):

@@ -80,13 +80,13 @@ def test_measured_targets_come_to_a_focus_near_the_centres_of_their_chips(imaged
 def test_a_changed_file_is_noticed(imaged):
     scene = imaged.parent / "air sas/scenes/t1e2_02.h5"
     original = scene.read_bytes()
+    assert stages_run(run(imaged, "dvc", "repro", "sonar")) == {"inputs"}
     try:
         with h5py.File(scene, "r+") as file:
             file["ch1/ts"][0, 0] += 1
-        assert "inputs" in json.loads(run(imaged, "dvc", "status", "--json", "inputs"))
+        assert stages_run(run(imaged, "dvc", "repro", "sonar")) == {"inputs", "sonar"}
     finally:
         scene.write_bytes(original)
-    run(imaged, "dvc", "status", "--quiet", "inputs")
 
 
 @pytest.mark.long

@@ -69,7 +69,7 @@ def test_bytecode_is_no_change_but_an_edit_to_the_package_is(copy, tmp_path):
     with (package / "imaging/cleaning.py").open("a") as file:
         file.write("# edited\n")
     stale = {name.partition("@")[0] for name in json.loads(run(copy, "dvc", "status", "--json"))}
-    assert stale == {"chips", "ladder", "transfer"}
+    assert stale == {"chips", "composite_targets", "composite_background", "ladder", "transfer"}
 
 
 def test_a_bad_parameter_stops_the_study_with_its_outputs_untouched(copy):
@@ -106,7 +106,7 @@ def test_one_worker_with_only_the_declared_parameters_makes_the_same_bytes(study
     out.remove()
     monkeypatch.chdir(copy)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    module, *arguments = shlex.split(stage.cmd)[5:]
+    module, *arguments = shlex.split(stage.cmd)[2:]
     importlib.import_module(f"sas_fidelity.stages.{module}").main(*arguments)
     assert hashes(copy / out.def_path) == hashes(study / out.def_path)
 
@@ -114,7 +114,7 @@ def test_one_worker_with_only_the_declared_parameters_makes_the_same_bytes(study
 @pytest.mark.long
 def test_an_experiment_at_a_density_of_the_sweep_reuses_the_cache(copy):
     output = run(copy, "dvc", "exp", "run", "--name", "sparse", "-S", "background.density=32")
-    assert stages_run(output) <= {"check", "metrics", "track"}
+    assert stages_run(output) <= {"check", "inputs", "metrics", "track"}
     shown = run(copy, "dvc", "exp", "show", "--csv")
     assert all(words in shown for words in ("sparse", "alpha", "auc", "test_loss", "dense_limit"))
     assert json.loads((copy / "reports/metrics.json").read_text())["density"] == 32
@@ -127,7 +127,7 @@ def test_a_queued_experiment_at_a_new_density_runs_only_its_own_chain(copy):
     output = run(copy, "dvc", "exp", "run", "--run-all")
     ran = stages_run(output + run(copy, "dvc", "queue", "logs", "new"))
     assert "simulate_background@48" in ran
-    assert {name for name in ran if not name.endswith("48")} <= {"check", "inputs", "metrics", "track"}
+    assert {name for name in ran if not name.endswith("48")} <= {"link", "check", "inputs", "metrics", "track"}
     assert tracked_runs(copy) == RUNS + 8
 
 
@@ -160,7 +160,7 @@ def test_a_clone_pulls_everything_and_computes_nothing(study, copy, tmp_path, re
     run(clone, "dvc", "pull", "data/chips/background-32")
     assert [path.name for path in (clone / "data/chips").iterdir()] == ["background-32"]
     run(clone, "dvc", "pull")
-    assert stages_run(run(clone, "dvc", "repro")) == {"track"}
+    assert stages_run(run(clone, "dvc", "repro")) == {"link", "track"}
     assert hashes(clone / "models") == hashes(study / "models")
     assert tracked_runs(clone) == RUNS
 

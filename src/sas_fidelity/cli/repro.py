@@ -4,16 +4,29 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
+from sas_fidelity.cli.project_files import PACKAGE, is_current, is_study
 from sas_fidelity.core.errors import InputError
 
 _LOCK, _SET_ASIDE = Path("dvc.lock"), Path(".resume/damaged.lock")
 
 
 def repro() -> None:
-    """Run the study in this folder, also after a kill that cut dvc.lock short, or with MLflow's store deleted."""
+    """Run the study in this folder, also after a kill that cut dvc.lock short, or with runs missing in MLflow."""
+    from sas_fidelity.stages.link import LINK, link_package
+    from sas_fidelity.stages.project import Params
+
     if not Path("dvc.yaml").is_file():
         raise InputError("there is no dvc.yaml here; go to a study's folder, or make one with `sasfid init`")
+    if is_study(Path()) and not is_current(Path(), "dvc.yaml"):
+        raise InputError(
+            "this study's dvc.yaml is from another version of sas-fidelity; run `sasfid init .` to renew it"
+        )
+    if not LINK.exists():
+        link_package(Path(), PACKAGE)
+    for key in ("background.density", "sweep.densities"):  # DVC names its stages by these, before any can check them
+        Params().read(key, Any)
     # Stages call `python`, which must be this one even where its environment is not active.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     listing = subprocess.run(["dvc", "stage", "list"], capture_output=True, text=True, check=False)
@@ -21,6 +34,5 @@ def repro() -> None:
         _SET_ASIDE.parent.mkdir(exist_ok=True)
         _LOCK.replace(_SET_ASIDE)
         print(f"{_LOCK} was damaged, and is now {_SET_ASIDE}. DVC restores finished stages from its cache.", flush=True)
-    if os.environ.get("MLFLOW_TRACKING_URI") or not Path("mlflow.db").exists():
-        Path("reports/tracked.txt").unlink(missing_ok=True)
+    Path("reports/tracked.txt").unlink(missing_ok=True)  # only MLflow can say which runs it has; none is copied twice
     os.execvp("dvc", ["dvc", "repro"])

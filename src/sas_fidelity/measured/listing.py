@@ -96,7 +96,7 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__MACOSX", "@eaDir", RESULTS_FOLDER))
 
 
-def _find(root: Path) -> tuple[list[Path], Counter[str]]:
+def find_files(root: Path) -> tuple[list[Path], Counter[str]]:
     if root.is_file():
         return [root], Counter()
     if not root.is_dir():
@@ -145,7 +145,7 @@ def list_files(root: Path, variable: str | None, axes: str | None, cut: Cut) -> 
     """Find the chips under `root`, reading headers only, so that too many or unlike ones are refused at once."""
     if axes is not None and sorted(axes) != ["n", "x", "y"]:
         raise InputError(f"--axes must be n (the chips), y and x in the arrays' order, such as yxn, not {axes!r}")
-    paths, skipped = _find(root)
+    paths, skipped = find_files(root)
     found, n_pixels = [], 0
     for path in paths:
         found.append(file := _probe(path, variable, axes, cut))

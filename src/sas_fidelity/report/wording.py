@@ -13,6 +13,9 @@ _TITLES = {
     "background": "Background alone",
     "background_with_targets": "Background with shared targets",
     "dense_limit": "Background against its dense limit",
+    "ladder": "The ladder of physics",
+    "transfer": "The transfer study",
+    "transfer_letters": "The transfer study's letters",
 }
 _SOURCES = {
     "stand-in": "Measured side: stand-in (a simulation, not data)",

@@ -14,6 +14,7 @@ from sas_fidelity.runtime.fingerprints import sha256, work_key
 
 ASIDE = Path(".resume")
 _FINISHED = "finished"
+_NAME_DIGITS = 16
 _ABANDONED_AFTER_S = 30 * 24 * 3600
 
 
@@ -51,13 +52,13 @@ def mark_finished() -> None:
 
 def discard_finished() -> None:
     """Of other commands, since DVC would not have started this one before recording them; and abandoned work."""
-    for folder in set(ASIDE.glob("*/")) - {_this_commands()}:
+    for folder in set(ASIDE.glob("[0-9a-f]" * _NAME_DIGITS + "/")) - {_this_commands()}:
         if (folder / _FINISHED).exists() or time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S:
             shutil.rmtree(folder)
 
 
 def _this_commands() -> Path:
-    return ASIDE / sha256(sys.argv[1:])[:16]
+    return ASIDE / sha256(sys.argv[1:])[:_NAME_DIGITS]
 
 
 def _link(file: Path, place: Path) -> None:

@@ -1,4 +1,4 @@
-"""`python -m sas_fidelity.stages NAME ARGUMENTS...` runs one stage in the current folder."""
+"""`python src/sas_fidelity/stages NAME ARGUMENTS...` runs one stage in the current folder, with this code."""
 
 import gc
 import importlib
@@ -7,16 +7,22 @@ import signal
 import sys
 from pathlib import Path
 
-from sas_fidelity.core.errors import one_line_errors
+if not __package__:  # run by its path, so that a queued experiment runs the copy that DVC hashes
+    sys.path[0] = str(Path(__file__).absolute().parents[2])
+
+from sas_fidelity.core.errors import InputError, one_line_errors
 from sas_fidelity.runtime import resume
 from sas_fidelity.runtime.atomic import remove_stale_scratch
-from sas_fidelity.runtime.lifeline import die_with
+from sas_fidelity.runtime.lifeline import die_with_setter_of
 
-if dvc := os.environ.get("SASFID_PARENT"):  # or a stage that outlived DVC would write into the next run's outputs
-    die_with(int(dvc))
+die_with_setter_of("DVC_STAGE")  # or a stage that outlived DVC would write into the next run's outputs
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C need not wait for the tasks in flight; a kill is safe
 name, *arguments = sys.argv[1:]
 with one_line_errors():
+    if "SASFID_PARENT" in os.environ:  # which the commands of version 0.1.0 set
+        raise InputError(
+            "this study's dvc.yaml is from another version of sas-fidelity; run `sasfid init .` to renew it"
+        )
     resume.discard_finished()
     for folder in ("data", "models", "reports", "mlartifacts", ".tuning"):
         remove_stale_scratch(Path(folder))

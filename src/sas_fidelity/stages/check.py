@@ -23,8 +23,15 @@ from sas_fidelity.stages.imaging import Imaging
 from sas_fidelity.stages.needs import check_needs
 from sas_fidelity.stages.networks import Custom, Names, Repeats, architectures
 from sas_fidelity.stages.project import Density, Params, Scenes, Seed
-from sas_fidelity.stages.sources import LETTERS, Measured, Simulated, letter_files, outside_files
+from sas_fidelity.stages.sources import LETTERS, Measured, Simulated, named_paths, outside_files
 from sas_fidelity.stages.tuning import Tuning
+
+# DVC reads this as a parameter of `inputs`. Its own `always_changed` would mark every study as stale for good.
+_STAMP = """\
+# The parameters are valid. While they name outside files this is NaN, which never equals itself, so that DVC
+# has `inputs` look at those files on every run.
+outside_files: {}
+"""
 
 
 class Seeds(Settings):
@@ -78,9 +85,8 @@ def main(stamp: str) -> None:
     _check_twins(study)
     if study.measured.path is None:
         _check_reach(study)
-    supplied = outside_files(study.measured, study.simulated, study.scenes)["simulated_background"]
-    _check_supplied_densities({name.parent.name for name in supplied}, densities)
-    write_text(Path(stamp), "The parameters are valid.\n")  # constant, so that it orders stages and dirties none
+    outside_files(study.measured, study.simulated, study.scenes, densities, study.transfer.needs_letters)
+    write_text(Path(stamp), _STAMP.format(".nan" if named_paths(study.measured, study.simulated) else "none"))
 
 
 def _check_sizes(study: Study, densities: int) -> None:
@@ -127,12 +133,12 @@ def _check_optional(study: Study) -> None:
         raise InputError(f"params.yaml: diagnosis.network is {study.diagnosis.network!r}, which networks.study lacks")
     if study.diagnosis.enabled and study.imaging.chip_px < MIN_SIDE_PX:
         raise InputError(f"params.yaml: diagnosis.enabled needs imaging.chip_px of {MIN_SIDE_PX} or more")
-    if study.transfer.needs_letters:
-        letter_files(study.measured, study.scenes)
 
 
 def _check_twins(study: Study) -> None:
     """A model of some other target than the measured one would score near 0, whatever its physics."""
+    if study.measured.own_paths:
+        return
     sets, shape, measured = study.measured.sets, study.targets.shape, study.measured.path is not None
     wanted = {kind: letter for letter, kind in LETTERS.items()}.get(sets.target, "sphere")
     if shape != wanted and (measured or wanted != "sphere"):
@@ -158,13 +164,3 @@ def _check_reach(study: Study) -> None:
             raise InputError(
                 f"params.yaml: sonar.n_samples reaches {reach_m:.2f} m, short of ({x_m}, {y_m}) in targets.nominal_m"
             )
-
-
-def _check_supplied_densities(folders: set[str], densities: set[int]) -> None:
-    """A user's backgrounds need a folder for each density, unless there is only one."""
-    missing = sorted(density for density in densities if str(density) not in folders)
-    if folders and missing and not (folders == {""} and len(densities) == 1):
-        raise InputError(
-            f"params.yaml: simulated.background_path has no folder {missing[0]}; give it one for each density, or set"
-            " background.density and all of sweep.densities to one value"
-        )

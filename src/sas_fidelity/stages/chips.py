@@ -11,12 +11,16 @@ from sas_fidelity.core.pings import read_recording
 from sas_fidelity.core.sonar import read_sonar
 from sas_fidelity.imaging.chipping import form_chips
 from sas_fidelity.stages.imaging import Imaging
-from sas_fidelity.stages.project import SONAR, About, Params, scene_paths
+from sas_fidelity.stages.project import SONAR, About, Params, leave_out, scene_paths
 from sas_fidelity.stages.scenes import make_scenes
 
 
 def main(pings: str, out: str) -> None:
-    params, folder = Params(), Path(out)
+    params, folder, about = Params(), Path(out), About.read(pings)
+    if about.left_out:
+        leave_out(folder, about.left_out)
+        return
+    is_cut = bool(about.origin and about.origin.counts)  # a user's measured chips, which may be real, and of any number
     imaging = params.read("imaging", Imaging)
     centres_m = params.read("targets.nominal_m", list[tuple[float, float]])
     low_hz = float(read_sonar(SONAR / "sonar.h5").band_hz[0])
@@ -27,7 +31,7 @@ def main(pings: str, out: str) -> None:
         path = paths[index]
         if kind_of(path) == "chips":  # a user's, already imaged
             chips = read_chips(path)
-            if chips.values.shape != shape or not np.iscomplexobj(chips.values):
+            if not is_cut and (chips.values.shape != shape or not np.iscomplexobj(chips.values)):
                 raise InputError(
                     f"{path}: your chips are {chips.values.dtype} {chips.values.shape}, but targets.nominal_m and"
                     f" imaging.chip_px call for complex {shape}"
@@ -37,5 +41,4 @@ def main(pings: str, out: str) -> None:
         write_chips(to, chips)
 
     make_scenes(folder, len(paths), [SONAR, pings], params.used, lambda: image)
-    about = About.read(pings)
-    About(source=about.source, settings=about.settings | params.used).write(folder)
+    About(source=about.source, settings=about.settings | params.used, origin=about.origin).write(folder)

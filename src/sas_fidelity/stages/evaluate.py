@@ -1,25 +1,37 @@
 """Turn the test scores of some conditions into run records."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from sas_fidelity.classifier.outcome import read_outcome
-from sas_fidelity.fidelity.evaluation import evaluate
+from sas_fidelity.classifier.outcome import Outcome, read_outcome
+from sas_fidelity.fidelity.evaluation import Evaluation, evaluate
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, RunRecord, write_records
 from sas_fidelity.stages.conditions import CONDITIONS
+from sas_fidelity.stages.project import why_left_out
 from sas_fidelity.stages.trained import NOTE, Trained
 
 
 def main(out: str, *models: str) -> None:
     """Each of `models` is a folder named for its condition, followed by -DENSITY where it has one."""
-    write_records(Path(out), [record for folder in models for record in records_of(Path(folder))])
+    write_records(
+        Path(out), [record for folder in models if not why_left_out(folder) for record in records_of(Path(folder))]
+    )
+
+
+def evaluate_condition(
+    outcomes: Sequence[Outcome], repeats: Sequence[Outcome] = (), grouped: bool = True, levels_matched: bool = False
+) -> Evaluation:
+    evaluation = evaluate(outcomes, repeats, grouped)
+    return evaluation._replace(verdict=evaluation.verdict.model_copy(update={"levels_matched": levels_matched}))
 
 
 def records_of(folder: Path) -> list[RunRecord]:
     name, _, density = folder.name.partition("-")
     note = Trained.model_validate_json((folder / NOTE).read_bytes())
     outcomes = [read_outcome(folder / f"{network}.h5") for network in note.networks]
-    evaluation = evaluate(outcomes, [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))])
+    repeats = [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))]
+    evaluation = evaluate_condition(outcomes, repeats, note.measured.grouped, note.levels_matched)
     condition = Condition(
         name=name,
         figure=CONDITIONS[name].figure,

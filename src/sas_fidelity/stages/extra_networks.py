@@ -10,18 +10,18 @@ from pydantic import TypeAdapter
 from sas_fidelity.classifier.architecture import RESNET, TUNED, ResNet18
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import train_networks
+from sas_fidelity.classifier.training import train_networks, training_device
 from sas_fidelity.fidelity.provenance import as_tuned
 from sas_fidelity.fidelity.records import RunRecord, Trial, write_records
 from sas_fidelity.fidelity.tuning import train_tuned
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.cluster import distribute
 from sas_fidelity.runtime.fingerprints import work_key
-from sas_fidelity.stages.chip_sets import load_comparison
+from sas_fidelity.stages.chip_sets import Levels, load_zeta
 from sas_fidelity.stages.evaluate import records_of
 from sas_fidelity.stages.model_files import chip_hashes, repeat_folder, write_model, write_note
 from sas_fidelity.stages.networks import training_seeds
-from sas_fidelity.stages.project import Params, real_root
+from sas_fidelity.stages.project import About, Params, real_root
 from sas_fidelity.stages.tuning import Tuning
 
 STORE = ".tuning"
@@ -37,15 +37,17 @@ class _Task(NamedTuple):
     path: Path
 
 
-def train_extra_networks(tuning: Tuning, models: Path, out: Path) -> None:
+def train_extra_networks(tuning: Tuning, comparisons: dict[str, tuple[str, str]], models: Path, out: Path) -> None:
     params, store, cap = Params(), real_root() / STORE, tuning.most_parameters
     schedule, seeds = params.read("training", Schedule), training_seeds(params)
-    hashes = {condition: chip_hashes(folders) for condition, folders in tuning.comparisons.items()}
+    levels, device = Levels.read(params), training_device()
+    hashes = {condition: chip_hashes(folders) for condition, folders in comparisons.items()}
 
     def task(network: str, condition: str, seed: int) -> _Task:
         own = (tuning.trials, cap) if network == TUNED else ()
-        key = work_key(hashes[condition], schedule, seed, *own)
-        chips = [Path(folder).absolute() for folder in tuning.comparisons[condition]]
+        chips = [Path(folder).absolute() for folder in comparisons[condition]]
+        origins = [About.read(folder).origin for folder in chips]
+        key = work_key(hashes[condition], origins, levels, schedule, seed, device, *own)
         return _Task(condition, chips, seed, store / key / f"{network}.h5")
 
     def files(network: str) -> dict[Path, _Task]:
@@ -54,12 +56,14 @@ def train_extra_networks(tuning: Tuning, models: Path, out: Path) -> None:
 
     def train_resnet(own: _Task) -> None:
         torch.set_num_threads(1)  # for good, or a task that ends would give its neighbours more
-        write_outcome(own.path, *train_networks(*load_comparison(*own.chips), {RESNET: ResNet18()}, schedule, own.seed))
+        chips = load_zeta(own.chips, levels, own.seed)
+        write_outcome(own.path, *train_networks(*chips, {RESNET: ResNet18()}, schedule, own.seed))
 
     def search(own: _Task) -> None:
         """Afresh for each seed, whose test pool holds scenes that another seed tuned on."""
         torch.set_num_threads(1)
-        tuned = train_tuned(*load_comparison(*own.chips), tuning.trials, schedule, own.seed, cap, store, own.condition)
+        chips = load_zeta(own.chips, levels, own.seed)
+        tuned = train_tuned(*chips, tuning.trials, schedule, own.seed, cap, store, own.condition)
         write_text(own.path.with_suffix(".json"), _TRIALS.dump_json(tuned.trials).decode())
         write_outcome(own.path, tuned.outcome)
 
@@ -76,10 +80,10 @@ def train_extra_networks(tuning: Tuning, models: Path, out: Path) -> None:
         distribute(lambda: search, files(TUNED), TUNED, in_turn=True)
 
     records = []
-    for condition, chips in tuning.comparisons.items():
+    for condition, chips in comparisons.items():
         folder = models / condition
         for network, (repeat, seed) in product(networks, enumerate(seeds)):
             write_model(repeat_folder(folder, repeat), read_outcome(task(network, condition, seed).path))
-        write_note(folder, networks, chips, hashes[condition], params.used)
+        write_note(folder, networks, chips, hashes[condition], params.used, levels.match)
         records += [as_found(record, condition) for record in records_of(folder)]
     write_records(out, records)

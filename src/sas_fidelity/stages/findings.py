@@ -7,29 +7,35 @@ from sas_fidelity.fidelity.claims import judge_claim
 from sas_fidelity.fidelity.evaluation import judge_control
 from sas_fidelity.fidelity.findings import Claim, Control, Findings, write_findings
 from sas_fidelity.fidelity.relabelling import LEVEL
-from sas_fidelity.stages.project import About, Density, Params
+from sas_fidelity.stages.conditions import models_name
+from sas_fidelity.stages.project import About, Density, Params, why_left_out
 
 MODELS = Path("models")
 _CONTROLLED = ("measured_targets", "measured_background")
+_MEASURED_CONDITIONS = ("targets", "targets_on_background", "background", "background_with_targets")
 
 
 def main(out: str) -> None:
     params = Params()
     densities = sorted(set(params.read("sweep.densities", list[Density])))
+    sets = {chips: About.read(folder) for chips in _CONTROLLED if (folder := MODELS / "controls" / chips).exists()}
+    reasons = {name: why_left_out(MODELS / models_name(name, densities[0])) for name in _MEASURED_CONDITIONS}
+    grouped = all(about.grouped for about in sets.values())  # the claims resample scenes, so they must be known
     findings = Findings(
-        measured_source=About.read(MODELS / "controls").source,
-        controls=[_control(chips, name) for chips in _CONTROLLED for name in ("early_late", "blurred")],
-        claims=_claims(densities, params.read("training.min_steps", int)),
+        measured_source=" + ".join(dict.fromkeys(about.source for about in sets.values())),
+        controls=[_control(chips, name, sets) for chips in sets for name in ("early_late", "blurred")],
+        left_out={name: reason for name, reason in reasons.items() if reason},
+        claims=_claims(densities, params.read("training.min_steps", int), grouped),
     )
     write_findings(Path(out), findings)
 
 
-def _control(chips: str, name: str) -> Control:
+def _control(chips: str, name: str, sets: dict[str, About]) -> Control:
     outcomes = _outcomes(f"controls/{chips}/{name}")
-    return judge_control(name, chips.replace("_", " "), outcomes, level=LEVEL / len(_CONTROLLED))
+    return judge_control(name, chips.replace("_", " "), outcomes, sets[chips].grouped, LEVEL / len(sets))
 
 
-def _claims(densities: list[int], shortest: int) -> list[Claim]:
+def _claims(densities: list[int], shortest: int, grouped: bool) -> list[Claim]:
     backgrounds = ("background", "background_with_targets")
     comparisons = {
         "A measured background raises the targets' α": [("targets", "targets_on_background")],
@@ -42,7 +48,8 @@ def _claims(densities: list[int], shortest: int) -> list[Claim]:
     }
     claims = []
     for text, conditions in comparisons.items():
-        pairs = [pair for before, after in conditions for pair in zip(_outcomes(before), _outcomes(after), strict=True)]
+        served = [names for names in conditions if grouped and not why_left_out(*(MODELS / name for name in names))]
+        pairs = [pair for before, after in served for pair in zip(_outcomes(before), _outcomes(after), strict=True)]
         claims += [judge_claim(text, pairs, step) for step in (shortest, None)]
     return claims
 

@@ -8,7 +8,7 @@ from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, plan_ladder
 from sas_fidelity.diagnosis.physics import Effect, Part
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.stages.beyond import LadderSettings
-from sas_fidelity.stages.held_scenes import level_gain_db, read_set, zeta
+from sas_fidelity.stages.held_scenes import amplitudes, level_gain_db
 from sas_fidelity.stages.study_setup import CHIPS, Setup
 from sas_fidelity.stages.workbench import Workbench, at_bench, background_name
 
@@ -20,8 +20,8 @@ _STEP = TypeAdapter(_Step)
 def climb(wanted: LadderSettings, used: dict[str, str]) -> tuple[Ladder, list[RunRecord], Costs]:
     """Each part is simulated in turn and joined to the measured other part, as in Figures 2 (hatched) and 3b."""
     setup = Setup("ladder.networks", wanted.networks)
-    measured = {part: read_set(CHIPS / f"measured_{part}") for part in _SHARED}
-    measured_zeta = zeta(measured["background"], measured["targets"])
+    measured = {part: setup.read_set(CHIPS / f"measured_{part}") for part in _SHARED}
+    measured_sum = amplitudes(measured["background"], measured["targets"])
 
     def step(part: Part, name: str, effects: tuple[Effect, ...], bench: Workbench) -> _Step:
         settings, simulator = {"ladder.effects": ", ".join(effects) or "none"}, setup.simulator(effects)
@@ -32,8 +32,8 @@ def climb(wanted: LadderSettings, used: dict[str, str]) -> tuple[Ladder, list[Ru
             chips, cost = bench.simulate(simulator, background_name(density), density)
             settings["ladder.density"] = str(density or "dense limit")
         gain_db = level_gain_db(measured[part], chips)
-        simulated_zeta = zeta(measured[_SHARED[part]], chips, gain_db)
-        own, verdict, learning = bench.score(f"ladder_{part}_{name}", measured_zeta, simulated_zeta, settings, gain_db)
+        simulated_sum = amplitudes(measured[_SHARED[part]], chips, gain_db)
+        own, verdict, learning = bench.score(f"ladder_{part}_{name}", measured_sum, simulated_sum, settings, gain_db)
         rung = Rung(part=part, name=name, effects=effects, gain_db=gain_db, verdict=verdict, still_learning=learning)
         return rung, own, cost
 

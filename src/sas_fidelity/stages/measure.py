@@ -1,4 +1,4 @@
-"""The measured side's raw pings: from the AirSAS data set where it is given, and the stand-in otherwise."""
+"""One part of the measured side: a user's files or the AirSAS data set where those are given, or else the stand-in."""
 
 from pathlib import Path
 
@@ -7,23 +7,33 @@ from sas_fidelity.core.sonar import read_sonar
 from sas_fidelity.measured import airsas
 from sas_fidelity.simulation import stand_in
 from sas_fidelity.simulation.scene import Interface
-from sas_fidelity.stages.project import INPUTS, SONAR, About, Params, supplied
+from sas_fidelity.stages.project import INPUTS, SONAR, About, Params, leave_out, listing, missing_parts, supplied
 from sas_fidelity.stages.scene_sets import simulate_set
 from sas_fidelity.stages.scenes import make_scenes
 from sas_fidelity.stages.sources import Channel, Selection
 
 
 def main(kind: str, out: str) -> None:
-    params, folder = Params(), Path(out)
+    params, folder, notes = Params(), Path(out), {}
+    if reason := missing_parts().get(kind):
+        leave_out(folder, reason)
+        return
+    if supplied(f"measured_{kind}"):
+        from sas_fidelity.stages.own_measurements import import_part  # loads the readers' libraries
+
+        import_part(kind, folder)
+        return
     if root := supplied("measured"):
         source = airsas.SOURCE
         _copy_set(params, root, kind, folder)
+        if note := listing("measured").get(kind):
+            notes[f"used.{kind}"] = note
     else:
         source = stand_in.SOURCE
         effects = params.read("stand_in", stand_in.StandIn)
         simulator = effects.simulator(read_sonar(SONAR / "sonar.h5"), params.read("interface", Interface))
         simulate_set(params, simulator, kind, None, source, folder)
-    About(source=source, settings=About.read(SONAR).settings | params.used).write(folder)
+    About(source=source, settings=About.read(SONAR).settings | params.used | notes).write(folder)
 
 
 def _copy_set(params: Params, root: Path, kind: str, folder: Path) -> None:

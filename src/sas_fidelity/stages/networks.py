@@ -4,13 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sas_fidelity.classifier.architecture import NETWORKS, Architecture
+from sas_fidelity.classifier.architecture import NETWORKS, RESNET, TUNED, Architecture
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.stages.project import Params, Seed
 
 Repeats = Annotated[int, Field(ge=1, le=100)]
 Names = Annotated[list[str], Field(min_length=1)]
 Custom = dict[Annotated[str, Field(pattern=r"^\w[\w-]{0,39}$")], Architecture]  # a name becomes a file's
+_OTHER_CLASSIFIERS = ("speckle",)  # as the page's table of verdicts calls it
 
 
 def training_seeds(params: Params) -> range:
@@ -20,8 +21,12 @@ def training_seeds(params: Params) -> range:
 
 
 def architectures(field: str, names: list[str], custom: dict[str, Architecture]) -> dict[str, Architecture]:
-    if taken := sorted(custom.keys() & NETWORKS.keys()):
-        raise InputError(f"params.yaml: networks.custom.{taken[0]} has the name of one of the study's networks")
+    taken = {name.casefold(): name for name in (*NETWORKS, TUNED, RESNET, *_OTHER_CLASSIFIERS)}
+    for name in custom:
+        if (other := taken.get(name.casefold())) is not None:  # many disks take a.h5 for A.h5
+            by = "" if other == name else f" by {other!r}, which differs only in case"
+            raise InputError(f"params.yaml: networks.custom.{name}: the name {name!r} is taken{by}")
+        taken[name.casefold()] = name
     known = NETWORKS | custom
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"params.yaml: {field} names {unknown[0]!r}, but the networks are {', '.join(known)}")

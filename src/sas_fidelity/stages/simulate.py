@@ -9,7 +9,7 @@ from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.core.sonar import read_sonar
 from sas_fidelity.simulation.scene import Model
 from sas_fidelity.simulation.simulator import Effects, Simulator
-from sas_fidelity.stages.project import SONAR, About, Params, supplied
+from sas_fidelity.stages.project import SONAR, About, Origin, Params, leave_out, missing_parts, supplied
 from sas_fidelity.stages.scene_sets import simulate_set
 from sas_fidelity.stages.scenes import make_scenes
 from sas_fidelity.stages.sources import users_files
@@ -17,18 +17,21 @@ from sas_fidelity.stages.sources import users_files
 
 def main(kind: str, out: str, density: str | None = None) -> None:
     """`kind` is targets, background with a density, or dense_limit."""
-    params, folder = Params(), Path(out)
+    params, folder, origin = Params(), Path(out), None
+    if kind == "targets" and (reason := missing_parts().get(kind)):  # the backgrounds still serve Figure 4
+        leave_out(folder, reason)
+        return
     if kind != "dense_limit" and (root := supplied(f"simulated_{kind}")):
         source = "user"
-        _copy_set(root / density if density and (root / density).is_dir() else root, folder)
+        origin = _copy_set(root / density if density and (root / density).is_dir() else root, folder)
     else:
         source = "point model"
         simulator = Simulator(read_sonar(SONAR / "sonar.h5"), Effects(**dict(params.read("model", Model))))
         simulate_set(params, simulator, kind, int(density) if density else None, source, folder)
-    About(source=source, settings=About.read(SONAR).settings | params.used).write(folder)
+    About(source=source, settings=About.read(SONAR).settings | params.used, origin=origin).write(folder)
 
 
-def _copy_set(root: Path, folder: Path) -> None:
+def _copy_set(root: Path, folder: Path) -> Origin:
     paths = users_files(root)
 
     def copy(index: int, to: Path) -> None:
@@ -39,3 +42,4 @@ def _copy_set(root: Path, folder: Path) -> None:
             write_recording(to, replace(read_recording(path), source="user"))
 
     make_scenes(folder, len(paths), [root], {}, lambda: copy)
+    return Origin(scenes=[path.stem for path in paths])

@@ -16,3 +16,4 @@ class Trained(Settings):
     simulated: About
     settings: dict[str, str]
     hashes: dict[str, str]
+    levels_matched: bool = False

@@ -6,6 +6,7 @@ from sas_fidelity.diagnosis.transfer_records import Transfer
 from sas_fidelity.fidelity.records import RunRecord, write_records
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.stages.beyond import TransferSettings
+from sas_fidelity.stages.composite import why_no_other_simulators
 from sas_fidelity.stages.project import Params
 
 
@@ -14,7 +15,9 @@ def main(out: str, runs: str, *reusable: str) -> None:
     params = Params()
     wanted = params.read("transfer", TransferSettings)
     transfer, records = Transfer(), list[RunRecord]()
-    if wanted.enabled:
+    if wanted.enabled and (reason := why_no_other_simulators()):
+        transfer = Transfer(provenance={"left_out.transfer": reason})
+    elif wanted.enabled:
         from sas_fidelity.stages.transfer_study import study_transfer  # loads torch
 
         transfer, records = study_transfer(wanted, reusable, params.used)

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
+from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.diagnosis.physics import Effect, acting_on
 from sas_fidelity.diagnosis.transfer import check_held_out, held_out, mixture, summarise, task_runs
@@ -18,7 +20,7 @@ from sas_fidelity.measured.airsas_layout import scene_files
 from sas_fidelity.runtime.fingerprints import array_sha256, files_sha256
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.stages.beyond import SimulatorSettings, TransferSettings
-from sas_fidelity.stages.held_scenes import Scenes, level_gain_db, read_set, zeta
+from sas_fidelity.stages.held_scenes import Scenes, amplitudes, level_gain_db
 from sas_fidelity.stages.project import INPUTS, About, Params, supplied
 from sas_fidelity.stages.sources import LETTERS, Channel, Selection
 from sas_fidelity.stages.study_setup import CHIPS, Setup
@@ -31,10 +33,15 @@ def study_transfer(
     wanted: TransferSettings, reusable: Sequence[str], used: dict[str, str]
 ) -> tuple[Transfer, list[RunRecord]]:
     setup = Setup("transfer.networks", wanted.networks)
+    tasks_served = [task for task in wanted.tasks if task != "letters" or setup.layout.origin is None]
+    if len(tasks_served) < len(wanted.tasks):
+        used = used | {"left_out.transfer_letters": f"the measured side ({setup.measured_source}) has no letters"}
+    if not tasks_served:
+        return Transfer(provenance=used), []
 
     def work(bench: Workbench) -> _Found:
         study = _TransferStudy(bench, wanted, reusable)
-        return [study.run(task) for task in wanted.tasks], study.records
+        return [study.run(task) for task in tasks_served], study.records
 
     inputs = files_sha256(*reusable, INPUTS / "measured.json", INPUTS / "measured_letters.json")
     tasks, records = at_bench(setup, "transfer", TypeAdapter(_Found), work, inputs, used)
@@ -49,17 +56,19 @@ class _TransferStudy:
         self._reusable = {Path(folder).name for folder in reusable if About.read(folder).source == "point model"}
         self._test = held_out(self._setup.groups, self._setup.seed)
         self._training = [name for name in self._setup.scene_names if name not in self._test]
-        self._measured_background = read_set(CHIPS / "measured_background")
+        self._measured_background = self._setup.read_set(CHIPS / "measured_background")
 
     def run(self, task: Task) -> TaskResult:
         target_gain_db, count = getattr(self._wanted.target_gain_db, task), len(self._training)
         if task == "detection":
-            targets = [read_set(CHIPS / "measured_targets")]
+            targets = [self._setup.read_set(CHIPS / "measured_targets")]
         else:
             targets = list(map(self._measured_letter, LETTERS))
         measured = _classes(self._measured_background, targets, target_gain_db)
         settings = {"transfer.task": task, "transfer.target_gain_db": str(target_gain_db)}
-        baseline = self._train(f"transfer_{task}_measured", measured, count, settings)
+        pooled = (-1, *measured.shape[2:])  # both classes as one stack
+        range_db = self._setup.levels.range_db(ChipSet(measured.reshape(pooled), scale="linear"))
+        baseline = self._train(f"transfer_{task}_measured", measured, range_db, count, settings)
         mixed = {int(np.clip(round(percent / 100 * count), 1, count - 1)) for percent in self._wanted.measured_percent}
 
         results = []
@@ -71,14 +80,13 @@ class _TransferStudy:
                 "transfer.density": str(simulator.density or "dense limit"),
                 "transfer.effects": ", ".join(simulator.effects) or "none",
             }
-            pooled = (-1, *measured.shape[2:])  # both classes as one stack
             scored = self._bench.score(f"{prefix}_fidelity", measured.reshape(pooled), simulated.reshape(pooled), own)
             self.records += scored.records
             trainings = []
             for kept in (0, *sorted(mixed)):
                 chips = mixture(measured, simulated, self._setup.groups, self._training[kept:])
                 label = f"{prefix}_mixed_{kept}_of_{count}" if kept else f"{prefix}_simulated"
-                trainings.append(summarise(self._train(label, chips, kept, own), kept, baseline))
+                trainings.append(summarise(self._train(label, chips, range_db, kept, own), kept, baseline))
             results.append(
                 SimulatorResult(
                     simulator=name, fidelity=scored.verdict, still_learning=scored.still_learning, trainings=trainings
@@ -93,7 +101,11 @@ class _TransferStudy:
             simulators=results,
         )
 
-    def _train(self, name: str, chips: Array, measured_scenes: int, settings: dict[str, str]) -> list[Outcome]:
+    def _train(
+        self, name: str, classes: Array, range_db: float, measured_scenes: int, settings: dict[str, str]
+    ) -> list[Outcome]:
+        """These networks tell targets apart, and not sides, so nothing is matched."""
+        chips = normalise(classes.reshape(-1, *classes.shape[2:]), dynamic_range_db=range_db).reshape(classes.shape)
         hashes = {"chips": array_sha256(chips)}
         outcomes = self._bench.train(name, chips[0], chips[1], hashes)
         check_held_out(outcomes, self._test)
@@ -123,7 +135,7 @@ class _TransferStudy:
 
     def _simulated(self, effects: tuple[Effect, ...], name: str, scene: Targets | int | None) -> Scenes:
         if not effects and name in self._reusable:
-            return read_set(CHIPS / name)
+            return self._setup.read_set(CHIPS / name)
         return self._bench.simulate(self._setup.simulator(effects), name, scene)[0]
 
     def _letter(self, letter: str) -> Targets:
@@ -142,5 +154,5 @@ class _TransferStudy:
 
 
 def _classes(background: Scenes, targets: Sequence[Scenes], gain_db: float) -> Array:
-    """ζ (2, chips, y, x): two sets of targets on the background, or the background without and with one set."""
-    return np.stack([zeta(background, added, gain_db) for added in (None, *targets)[-2:]])
+    """|γ| (2, chips, y, x): two sets of targets on the background, or the background without and with one set."""
+    return np.stack([amplitudes(background, added, gain_db) for added in (None, *targets)[-2:]])

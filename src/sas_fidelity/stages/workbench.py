@@ -13,10 +13,10 @@ from pydantic import TypeAdapter
 from sas_fidelity.classifier.outcome import Outcome, read_outcome
 from sas_fidelity.classifier.training import Comparison
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import write_chips
 from sas_fidelity.core.pings import Recording
 from sas_fidelity.diagnosis.ladder import Cost
-from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
@@ -25,7 +25,8 @@ from sas_fidelity.runtime.fingerprints import array_sha256, source_sha256, work_
 from sas_fidelity.runtime.resume import workshop
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.simulation.simulator import Simulator
-from sas_fidelity.stages.held_scenes import Scenes, read_set
+from sas_fidelity.stages.evaluate import evaluate_condition
+from sas_fidelity.stages.held_scenes import Scenes
 from sas_fidelity.stages.model_files import train_into
 from sas_fidelity.stages.scene_sets import scene_rng
 from sas_fidelity.stages.scenes import Writer, fill_in_scenes
@@ -73,7 +74,7 @@ class Workbench:
         fill_in_scenes(folder, len(setup.scene_names), prepare, name)
         costs = [Cost.model_validate_json(path.read_bytes()) for path in folder.glob("scene_*.json")]
         typical = Cost(setup_s=median(own.setup_s for own in costs), scene_s=median(own.scene_s for own in costs))
-        return read_set(folder), typical
+        return setup.read_set(folder), typical
 
     def image(self, name: str, read: Callable[[int], Recording]) -> Scenes:
         """The chips of the set `name`, whose scene i is `read(i)`."""
@@ -83,7 +84,7 @@ class Workbench:
             write_chips(to, setup.image(read(index)))
 
         fill_in_scenes(folder, len(setup.scene_names), lambda: write, name)
-        return read_set(folder)
+        return setup.read_set(folder)
 
     def train(self, name: str, first: Array, second: Array, key: object) -> list[Outcome]:
         """Tell apart two stacks of ζ (chips, y, x) that run through the scenes once or more. `key` hashes them."""
@@ -103,10 +104,14 @@ class Workbench:
     def score(
         self, name: str, measured: Array, simulated: Array, settings: Mapping[str, str], gain_db: float | None = None
     ) -> Scored:
-        """The fidelity of one stack of ζ to another."""
+        """The fidelity of one stack of amplitudes to another."""
+        setup = self.setup
+        scenes = np.resize(setup.groups, len(measured))
+        first, second = (ChipSet(chips, scenes, scale="linear", kind="complex") for chips in (measured, simulated))
+        measured, simulated = setup.levels.compare(first, second, setup.seed, oriented=True).zeta
         hashes = {"measured": array_sha256(measured), "simulated": array_sha256(simulated)}
         outcomes = self.train(name, measured, simulated, hashes)
-        evaluation = evaluate(outcomes)
+        evaluation = evaluate_condition(outcomes, levels_matched=setup.levels.match)
         condition = Condition(
             name=name, measured_source=self.setup.measured_source, gain_db=gain_db, **evaluation.condition_fields
         )

@@ -1,0 +1,131 @@
+"""A user's measured pings, chips or pictures, as a set of the study: one file a scene."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sas_fidelity.core.checks import Array
+from sas_fidelity.core.chip_set import ChipSet
+from sas_fidelity.core.chips import Chips, write_chips
+from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.pings import read_recording, write_recording
+from sas_fidelity.measured.chip_files import list_chip_set, read_chip_set
+from sas_fidelity.stages.project import (
+    INPUTS,
+    LINKS,
+    About,
+    Origin,
+    flattened,
+    in_the_studys_words,
+    listing,
+    scene_name,
+)
+from sas_fidelity.stages.scenes import make_scenes
+from sas_fidelity.stages.sources import FILES, TABLE, Reading
+
+MOST_PIXELS = 2**27  # of one part, so that training holds it in about a gigabyte
+_RUNS = 8  # of neighbouring chips, which stay together where the scenes are not known
+_SILENCE_DB = 200  # below the weakest pixel, for -inf dB, which a chips file cannot hold
+
+
+def import_part(part: str, folder: Path) -> None:
+    name = f"measured_{part}"
+    listed = listing(name)
+    links = (LINKS / name).absolute()
+    with in_the_studys_words(links / FILES, links / TABLE):
+        origin, settings, used = (_copy_pings if listed["pings"] else _cut_chips)(part, links, listed, folder)
+    if listed["n_left_out"]:
+        used += f"; measured.leave_out takes out {listed['n_left_out']} of the files"
+    settings[f"used.{part}"] = f"Measured {part}, from {listed['source']}: {used}."
+    print(settings[f"used.{part}"])
+    About(source=listed["source"], settings=settings, origin=origin).write(folder)
+
+
+def _copy_pings(part: str, links: Path, listed: dict[str, Any], folder: Path) -> tuple[Origin, dict[str, str], str]:
+    names = list(map(Path, listed["sha256"]))
+
+    def copy(index: int, to: Path) -> None:
+        write_recording(to, replace(read_recording(links / names[index]), source=listed["source"]))
+
+    make_scenes(folder, len(names), [INPUTS / f"measured_{part}.json"], {}, lambda: copy)
+    scenes = [Path(*name.parts[2:] or [name.name]).with_suffix("").as_posix() for name in names]
+    return Origin(scenes=scenes), {}, f"the first {len(names)} of {listed['pings']} files of pings, each a scene"
+
+
+def _cut_chips(part: str, links: Path, listed: dict[str, Any], folder: Path) -> tuple[Origin, dict[str, str], str]:
+    reading = Reading.model_validate(listed["reading"])
+    chips = _read(links, reading, getattr(reading.cut, part), listed["chip_px"])
+    _check_format(chips, reading, listed["source"])
+    assert chips.names is not None
+    scenes = _scenes(chips, reading)
+    wanted = [chip for chip, scene in enumerate(scenes) if not reading.leaves_out(scene)]
+    if not wanted:
+        raise InputError(f"params.yaml: measured.leave_out leaves no scene of measured.{part}_path")
+    count = min(len(wanted), MOST_PIXELS // listed["chip_px"] ** 2)
+    members, pixels = defaultdict(list), np.arange(listed["chip_px"])
+    for chip in np.array(wanted)[np.linspace(0, len(wanted) - 1, count).round().astype(int)]:
+        members[scenes[chip]].append(chip)
+    for index, own in enumerate(members.values()):
+        x_m, y_m = (None, None) if chips.pixel_m is None else chips.pixel_m[own].T[::-1, :, None] * pixels
+        write_chips(folder / scene_name(index), Chips(_finite(chips.values[own]), listed["source"], x_m, y_m))
+    origin = Origin(
+        scenes=list(members),
+        grouped=chips.scenes is not None or reading.independent,
+        counts=list(map(len, members.values())),
+        names=[str(chips.names[chip]) for own in members.values() for chip in own],
+        scale=chips.scale,
+        range_axis=reading.range_axis,
+        is_picture=chips.is_picture,
+        kind=chips.kind,
+    )
+    used = re.sub(r" \(see --groups\)", "", chips.summary)
+    if count < len(scenes):
+        used += f"; {count} of the chips are used, from {len(members)} scenes"
+    # The table goes by its name, since its path belongs to one machine.
+    shown = reading.model_dump(mode="json", exclude={"cut"}, exclude_defaults=True)
+    shown |= {"groups": Path(reading.table).name} if reading.table else {}
+    return origin, flattened("measured", shown), used
+
+
+def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
+    """Images that are chips already are not tiled, which would take each for a scene of its own."""
+    (root,) = (links / FILES).iterdir()
+    options = reading.model_dump(include={"scale", "group_pattern", "variable", "axes", "independent"})
+    options["range_axis"] = reading.range_axis or "y"
+    options["groups"] = next((links / TABLE).iterdir()) if reading.table else reading.groups
+    options[cut] = chip_px
+    found = list_chip_set(root, **options)
+    if not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files):
+        del options[cut]
+    return read_chip_set(root, **options)
+
+
+def _check_format(chips: ChipSet, reading: Reading, source: str) -> None:
+    """Training would refuse these too, but only once everything had been simulated."""
+    if chips.compression not in (None, "lossless"):
+        raise InputError(
+            f"{source} is {chips.compression}, and the simulated chips are lossless; a network would learn the"
+            " compression, so export the images again without it"
+        )
+    is_float = chips.kind == "floating-point"
+    if not (reading.match_levels or chips.kind == "complex" or (is_float and chips.scale in ("linear", "db"))):
+        raise InputError(
+            f"params.yaml: {source} holds {chips.kind} levels, and the simulator gives complex amplitudes; set"
+            f" {'measured.scale to linear or db, or ' * is_float}measured.match_levels to true, which compares all but"
+            " the levels"
+        )
+
+
+def _scenes(chips: ChipSet, reading: Reading) -> list[str]:
+    labels = chips.names if chips.scenes is None and reading.independent else chips.scenes
+    count = len(chips.values)
+    return [f"run {chip * _RUNS // count}" for chip in range(count)] if labels is None else list(map(str, labels))
+
+
+def _finite(values: Array) -> Array:
+    silent = np.isinf(values)
+    return np.where(silent, values[~silent].min() - _SILENCE_DB, values) if silent.any() else values
