@@ -65,6 +65,13 @@ def test_a_newcomer_gets_an_image_in_two_commands(sasfid):
     assert all(Path(f"first.{kind}.png").read_bytes().startswith(b"\x89PNG") for kind in ("pings", "chips"))
 
 
+@pytest.mark.parametrize("options", ["--x-m 0 0.2 --y-m 0.3 0.5", "--chip-at 0.15,0.45 --chip-px 16"])
+def test_the_default_spacing_is_recorded(sasfid, recording, options):
+    assert sasfid(f"beamform a.h5 {options}") == 0
+    chips = sf.read_chips("a.chips.h5")
+    np.testing.assert_allclose(np.diff([chips.x_m, chips.y_m]), 0.003)
+
+
 def test_a_scene_from_matlab_gives_the_librarys_pings(sasfid):
     pattern = sf.BeamPattern([0, 90], [0], [[1, 0.2]])
     options = {f"tx_pattern/{name}": table.T for name, table in vars(pattern).items()}

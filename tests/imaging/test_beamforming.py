@@ -65,7 +65,7 @@ def test_straight_track_matches_the_exact_sum(n_pings, columns, step_m, pixel_m,
     assert error_db(image, tones.image(x_m, y_m, 0.05, field_of_view_deg)) < -45
 
 
-@pytest.mark.parametrize("band_hz", [(38e3, 42e3), (-20e3, 20e3), (0, 100)])
+@pytest.mark.parametrize("band_hz", [(38e3, 42e3), (1e3, 20e3), (0, 100)])
 def test_other_bands_are_within_40_db(band_hz):
     tones = tones_on_track(band_hz=band_hz)
     assert error_db(sf.beamform(tones.pings, X_M, Y_M), tones.image(X_M, Y_M)) < -40

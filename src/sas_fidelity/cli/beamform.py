@@ -49,7 +49,7 @@ def beamform(
     from sas_fidelity.core.chips import write_chips
     from sas_fidelity.core.pings import read_recording
     from sas_fidelity.imaging.chipping import form_chips
-    from sas_fidelity.imaging.defaults import default_pixel_m, highest_frequency_hz
+    from sas_fidelity.imaging.defaults import default_pixel_m
     from sas_fidelity.report.pictures import chips_picture
     from sas_fidelity.report.style import save
 
@@ -57,8 +57,9 @@ def beamform(
     recording = read_recording(path)
     with naming(path):
         pings = _compressed(recording, clean_below_hz)
-        highest_hz = highest_frequency_hz(pings)
-        pixel_m = default_pixel_m(pings, highest_hz) if pixel_m is None else positive_number("--pixel-m", pixel_m)
+        if not pings.samples.any():
+            raise InputError("samples holds no signal")
+        pixel_m = default_pixel_m(recording) if pixel_m is None else positive_number("--pixel-m", pixel_m)
         if centres_m:
             _check_size(len(centres_m) * chip_px**2, pings, "lower --chip-px")
             lowered = replace(pings, tx_m=pings.tx_m - [0, 0, z_m], rx_m=pings.rx_m - [0, 0, z_m])

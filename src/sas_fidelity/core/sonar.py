@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sas_fidelity.core.checks import Array, finite_array, positive_count
+from sas_fidelity.core.checks import Array, finite_array, finite_number, positive_count, positive_number
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import Fields, reading, write_file
 
@@ -15,7 +15,14 @@ def chirp(start_hz: float, stop_hz: float, duration_s: float, sample_rate_hz: fl
     """w(t) sin(2π (f₀ t + (f₁ - f₀) t² / 2T)), where w is a Tukey window with `taper` of its length in slopes."""
     from scipy.signal.windows import tukey  # slow to import, and most stages never need it
 
-    time_s = np.arange(round(duration_s * sample_rate_hz)) / sample_rate_hz
+    highest_hz = positive_number("sample_rate_hz", sample_rate_hz) / 2
+    for name, frequency_hz in (("start_hz", start_hz), ("stop_hz", stop_hz)):
+        if not 0 <= finite_number(name, frequency_hz) <= highest_hz:
+            raise InputError(
+                f"{name} is {frequency_hz:g}, which would alias: a chirp keeps its carrier, so it must lie from 0 to "
+                f"half the sample rate ({highest_hz:g} Hz)"
+            )
+    time_s = np.arange(round(positive_number("duration_s", duration_s) * sample_rate_hz)) / sample_rate_hz
     cycles = start_hz * time_s + (stop_hz - start_hz) * time_s**2 / (2 * duration_s)
     return np.asarray(tukey(time_s.size, taper) * np.sin(2 * np.pi * cycles))
 

@@ -7,6 +7,7 @@ import numpy as np
 from sas_fidelity.core.checks import Array, finite_number
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Pings
+from sas_fidelity.imaging.carrier import pings_with_carrier
 from sas_fidelity.imaging.filtering import convolve
 
 TRANSITION_HZ = 2000.0
@@ -30,6 +31,7 @@ def clean(pings: Pings, *, pulse_s: float, low_hz: float) -> Pings:
     if not 0 <= low_hz < rate_hz / 2:
         raise InputError(f"low_hz must lie from 0 to half the sample rate ({rate_hz / 2:g} Hz), not {low_hz:g}")
 
+    pings = pings_with_carrier(pings)  # afterwards, the high-pass would have cut out the middle of a baseband
     samples = pings.samples.astype(np.result_type(pings.samples, np.float32))
     samples -= samples.mean(axis=1, keepdims=True)
     if pulse_s:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Pings
+from sas_fidelity.imaging.carrier import pings_with_carrier, with_carrier
 from sas_fidelity.imaging.filtering import convolve
 
 _SHORTEST_TAIL = 128  # samples kept of an analytic replica, beyond each end of the real one
@@ -16,10 +17,11 @@ _SHORTEST_TAIL = 128  # samples kept of an analytic replica, beyond each end of 
 def compress(pings: Pings, replica: ArrayLike | None) -> Pings:
     """g[p, n] = Σₘ x̃[p, n + m] conj(r̃[m]), so that an echo peaks at the sample where it begins.
 
-    x̃ and r̃ are the analytic pings and replica (time,); complex input is taken to be analytic already. The
+    x̃ and r̃ are the analytic pings and replica (time,); complex input must be analytic already. The
     carrier stays in, nothing is normalised, and the record is zero beyond its ends, so nothing wraps round.
     With replica=None, g is x̃.
     """
+    pings = pings_with_carrier(pings)
     samples = pings.samples
     if replica is None:
         return replace(pings, samples=_analytic(samples)) if np.isrealobj(samples) else pings
@@ -33,11 +35,11 @@ def compress(pings: Pings, replica: ArrayLike | None) -> Pings:
 
 
 def checked_replica(replica: ArrayLike) -> Array:
-    """The replica as a vector of finite numbers in double precision, not all zero."""
+    """The replica as a vector of finite numbers in double precision, not all zero and not baseband."""
     pulse = finite_array("replica", replica, ("time",), real=False)
     if not pulse.any():
         raise InputError("replica is empty or all zero")
-    return pulse.astype(np.result_type(pulse, float))
+    return with_carrier("replica", pulse.astype(np.result_type(pulse, float))[None]).ravel()
 
 
 def _analytic(samples: Array) -> Array:

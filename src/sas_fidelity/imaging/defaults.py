@@ -4,36 +4,37 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.pings import Pings
+from sas_fidelity.core.pings import Pings, Recording
+from sas_fidelity.imaging.compression import checked_replica
 
 Span = tuple[float, float]
 
 _IN_BAND = 0.99  # of the energy
-_BASEBAND_SHARE = 0.3  # below 0 Hz; an analytic signal has none there, and a baseband one about half
-_PINGS_SAMPLED = 64
+_HIGHEST_SHARE = 0.45  # of the sample rate
+_SHORTEST_SPECTRUM = 4096
+_USUAL_SPEEDS_M_S = (343.0, 1500.0)  # air and water
 _STRAIGHT = 0.1  # a track's width in y over its length in x
 _WIDEST_GAP_DEG = 90  # in a track that surrounds its centre
 
 
-def highest_frequency_hz(pings: Pings) -> float:
-    """The frequency below which analytic pings have 99 % of their energy. Baseband pings are refused."""
-    loudest = np.argsort(np.abs(pings.samples).max(axis=1))[-_PINGS_SAMPLED:]
-    energy = (np.abs(np.fft.fft(pings.samples[loudest].astype(complex))) ** 2).sum(axis=0)
-    frequency_hz = np.fft.fftfreq(energy.size, 1 / pings.sample_rate_hz)
-    above, below = energy[frequency_hz > 0], energy[frequency_hz < 0].sum()
-    if not above.any():
-        raise InputError("samples holds no signal")
-    if below > _BASEBAND_SHARE * (above.sum() + below):
-        raise InputError(
-            f"samples has {below / (above.sum() + below):.0%} of its energy below 0 Hz, as baseband pings do, but "
-            "imaging needs the carrier: resample to over twice the highest frequency, and multiply by exp(2πi f₀ t)"
-        )
-    return float(frequency_hz[1 + np.searchsorted(above.cumsum(), _IN_BAND * above.sum())])
+def default_pixel_m(recording: Recording) -> float:
+    """A quarter of the shortest wavelength, which samples the complex image, to one significant digit.
+
+    One sonar's scenes must all get the same pixel, so neither the echoes nor the day's temperature enter.
+    """
+    speed_m_s = float(recording.pings.sound_speed_m_s.mean())
+    speed_m_s = next((usual for usual in _USUAL_SPEEDS_M_S if abs(speed_m_s / usual - 1) < 0.15), speed_m_s)
+    return float(f"{speed_m_s / _highest_frequency_hz(recording) / 4:.0e}")
 
 
-def default_pixel_m(pings: Pings, highest_hz: float) -> float:
-    """A quarter of the shortest wavelength, which samples the complex image, to one significant digit."""
-    return float(f"{pings.sound_speed_m_s.mean() / highest_hz / 4:.0e}")
+def _highest_frequency_hz(recording: Recording) -> float:
+    """Below it lies 99 % of the compressed pulse's energy. With no replica, it is the highest that can be imaged."""
+    if recording.replica is None:
+        return _HIGHEST_SHARE * recording.pings.sample_rate_hz
+    pulse = checked_replica(recording.replica)
+    length = max(_SHORTEST_SPECTRUM, pulse.size)
+    energy = np.cumsum(np.abs(np.fft.fft(pulse / np.abs(pulse).max(), length)[1 : length // 2]) ** 4)
+    return float(1 + np.searchsorted(energy, _IN_BAND * energy[-1])) / length * recording.pings.sample_rate_hz
 
 
 def default_spans_m(pings: Pings, z_m: float) -> tuple[Span, Span]:
