@@ -19,6 +19,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.runtime.compiling import cached_njit
 
 # Read from the key of numba's cache, so that code cached for one width is never run with another.
 LANES = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 8
@@ -292,7 +293,7 @@ def _backward(plan: Any, weights: Array, sums: Array) -> None:
 
 
 # Nothing is allocated here, so references need no counting; threads would contend for the count of the shared chips.
-@numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@cached_njit(nogil=True, error_model="numpy", _nrt=False)
 def run_batch(plan: Any, weights: Array, zeta: Any, affine: Array, crops: Array, logits: Array, sums: Array) -> None:
     """Fill logits (crops,). Unless `sums` (weights, lane) is empty, add to it the mean cross-entropy's gradient."""
     features, dense = plan.features, plan.dense

@@ -1,9 +1,18 @@
-"""The one error that users are meant to see."""
+"""The one error that users are meant to see, and how a program prints on any terminal."""
 
+import codecs
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+# What libraries say in place of raising MemoryError: the loader, torch, C++, threads, Linux and Windows.
+_NO_MEMORY = (
+    *("failed to map segment from shared object", "cannot map zero-fill pages", "DefaultCPUAllocator", "bad_alloc"),
+    *("can't start new thread", "Cannot allocate memory", "paging file is too small"),
+)
+_SPELLED = {"α": "alpha", "≤": "<=", "≥": ">=", "±": "+/-", "×": "x", "−": "-", "–": "-", "°": " deg", "µ": "u"}
 
 
 class InputError(ValueError):
@@ -40,15 +49,38 @@ def decoding(path: Path | str, kind: str) -> Iterator[None]:
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
-    """End the program with one line for a fault of the input or of the machine. Any other keeps its traceback."""
+    """End the program with one line for a fault of the input or of the machine. Any other keeps its traceback.
+
+    What the output's encoding lacks, such as α under redirection on Windows, is spelled out.
+    """
+    codecs.register_error("spell", _spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell")
     try:
         yield
     except InputError as error:
         _exit(str(error))
-    except OSError as error:
-        _exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        _exit("out of memory; use a smaller input, or a larger machine")
+    except Exception as error:
+        if _is_lack_of_memory(error):
+            _exit("out of memory; use a smaller input or a larger machine, or raise the job's limit (ulimit -v)")
+        if isinstance(error, OSError):
+            _exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        raise
+
+
+def _is_lack_of_memory(error: BaseException | None) -> bool:
+    """Libraries wrap it in errors of their own, so its causes count too."""
+    if error is None:
+        return False
+    said = isinstance(error, ImportError | OSError | RuntimeError) and any(words in str(error) for words in _NO_MEMORY)
+    return said or isinstance(error, MemoryError) or _is_lack_of_memory(error.__context__)
+
+
+def _spell(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    character = error.object[error.start]
+    return _SPELLED.get(character, ascii(character)[1:-1]), error.start + 1
 
 
 def _exit(message: str) -> None:

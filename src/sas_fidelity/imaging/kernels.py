@@ -9,12 +9,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.runtime.compiling import cached_njit
 
 RUN = 8  # complex values in one vector; lines are padded by as many
 _TILE_ROWS, _TILE_COLUMNS = 16, 64  # a tile's sums and delays fit a first-level cache together
 
 # No "ninf" or "reassoc": infinity marks the end of a walk, and the order of sums is fixed.
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"contract", "nsz"}, error_model="numpy")
+_compiled = cached_njit(nogil=True, fastmath={"contract", "nsz"}, error_model="numpy")
 
 
 def _vector_at(context: Any, builder: Any, array_type: Any, array: Any, index: Any, lanes: int) -> Any:

@@ -1,7 +1,9 @@
 """Scenes and trainings, on local cores or on the Dask cluster that SASFID_DASK_SCHEDULER names."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -57,18 +59,31 @@ def _on_cluster(address: str, prepare: Callable[[], Any], tasks: Sequence[Any], 
         raise ClusterError(f"{VARIABLE} is set, but Dask is not installed; install the extra `dask`") from None
     except (OSError, ValueError):
         raise ClusterError(f"{VARIABLE}: no scheduler answers at {address}; start it, or unset the variable") from None
-    with client:
-        # As a task's result, what was prepared travels once to each worker, and is made again if a worker dies.
-        work = client.submit(_prepared, prepare, code_sha256(), pure=False)
-        futures = [
-            client.submit(_run, work, task, code_sha256(), pure=False, priority=-place)
-            for place, task in enumerate(tasks)
-        ]
-        try:
-            for future in progress(distributed.as_completed(futures, loop=client.loop), len(tasks), label):
-                future.result()
-        except distributed.KilledWorker:
-            raise ClusterError(f"{label} killed every worker that tried it; give them more memory") from None
+    for name in ("distributed.client", "distributed.batched"):  # they log a traceback for each failed connection
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    lost = (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError)
+    try:
+        with client:
+            _submit_and_wait(client, prepare, tasks, label)
+    except distributed.KilledWorker:
+        raise ClusterError(f"{label} killed every worker that tried it; give them more memory") from None
+    except lost:
+        raise ClusterError(
+            f"{VARIABLE}: lost the scheduler at {address}; start it again, or unset the variable, and run again to "
+            "resume"
+        ) from None
+
+
+def _submit_and_wait(client: Any, prepare: Callable[[], Any], tasks: Sequence[Any], label: str) -> None:
+    from distributed import as_completed
+
+    # As a task's result, what was prepared travels once to each worker, and is made again if a worker dies.
+    work = client.submit(_prepared, prepare, code_sha256(), pure=False)
+    futures = [
+        client.submit(_run, work, task, code_sha256(), pure=False, priority=-place) for place, task in enumerate(tasks)
+    ]
+    for future in progress(as_completed(futures, loop=client.loop), len(tasks), label):
+        future.result()
 
 
 def _prepared(prepare: Callable[[], Any], code: str) -> Any:

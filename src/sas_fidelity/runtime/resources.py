@@ -13,12 +13,12 @@ _WORKER_BYTES = 0.3e9
 def memory_bytes(membership: Path = Path("/proc/self/cgroup"), groups: Path = Path("/sys/fs/cgroup")) -> int:
     """The machine's memory, or the lowest limit on this process's control groups and their parents."""
     limits = [psutil.virtual_memory().total]
-    for line in membership.read_text().splitlines() if membership.exists() else ():
+    for line in membership.read_text("utf-8").splitlines() if membership.exists() else ():
         _, controllers, group = line.split(":", 2)
         for folder in (Path(group), *Path(group).parents):
             for name in ("memory.max", "memory.limit_in_bytes"):  # versions 2 and 1
                 with suppress(OSError, ValueError):  # absent, or "max"
-                    limits.append(int((groups / controllers / folder.relative_to("/") / name).read_text()))
+                    limits.append(int((groups / controllers / folder.relative_to("/") / name).read_bytes()))
     return min(limits)
 
 

@@ -10,8 +10,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.runtime.compiling import cached_njit
 
-kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+kernel = cached_njit(nogil=True, fastmath=True, error_model="numpy")
 
 
 def _vector_at(context: Any, builder: Any, kind: Any, value: Any, indices: list[Any], floats: int) -> Any:

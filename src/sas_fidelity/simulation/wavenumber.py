@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import pairwise
 
-import finufft
 import numpy as np
 from scipy import fft
 
@@ -185,6 +184,8 @@ class _Zone:
 
     def _spectra(self, track_m: Array, scene: Array) -> Array:
         """S (pings, frequencies) with the transmitter at x = track_m."""
+        import finufft  # only where it is used: on macOS its OpenMP library clashes with torch's
+
         spectra = np.zeros((len(track_m), self._length // 2), np.complex64)
         angles = ((track_m - self._origin_m) * (2 * np.pi / self._period_m)).astype(np.float32)
         for band, (first, weights) in zip(self._bands, self._table, strict=True):
