@@ -60,7 +60,7 @@ def test_a_scale_that_the_values_leave_open_must_be_named(rig, tmp_path, convert
 def test_the_real_part_alone_is_not_taken_for_decibels(rig, tmp_path):
     paths = stacks(tmp_path, 10 * SEA.real, 10 * MODEL.real)
     refused(rig.run(*paths), "scale cannot be told")
-    refused(rig.run(*paths, "--scale", "linear"), "chip 1 of 24", "which linear amplitudes cannot")
+    refused(rig.run(*paths, "--scale", "linear"), "sea.npy #1", "which linear amplitudes cannot")
 
 
 def test_a_bright_target_leaves_the_scale_evident(rig, tmp_path):
@@ -80,8 +80,8 @@ def test_the_remedy_for_decibels_against_amplitudes_works(rig, tmp_path):
     level_db = decibels(SEA)
     paths = stacks(tmp_path, level_db, amplitudes(MODEL))
     refused(rig.run(*paths, "--scale", "db"), "decibels", "linear amplitudes")
-    converted = 10 ** ((level_db - level_db.max(axis=(1, 2), keepdims=True)) / 20)
-    rig.assert_same([*paths, "--scale", "dB", "--scale", "linear"], converted, amplitudes(MODEL))
+    options = ["--scale", "dB", "--scale", "linear"]
+    rig.assert_same([*paths, *options], level_db, amplitudes(MODEL), scale=("db", "linear"))
 
 
 @pytest.mark.parametrize(("name", "options"), [("{number}.png", {}), ("{number}.jpg", {"quality": 95})])

@@ -7,10 +7,12 @@ from scipy.ndimage import center_of_mass
 
 import sas_fidelity as sf
 from sas_fidelity.classifier.architecture import NETWORKS
+from sas_fidelity.classifier.comparison import make_comparison
 from sas_fidelity.classifier.network import build_network
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.training import one_torch_thread
+from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.diagnosis.clues import Raster
 from sas_fidelity.diagnosis.evidence import evidence_map, receptive_field
 from sas_fidelity.report.score_diagnosis import score_sections
@@ -93,7 +95,7 @@ def test_a_score_of_something_else_is_refused(patched):
 
 def test_the_sections_of_a_score(patched):
     arguments, score = patched
-    (section,) = score_sections(*arguments, False, "linear", score)
+    (section,) = score_sections(make_comparison(*(ChipSet(side, SCENES) for side in arguments[:2]), 3), score)
     assert section.blocks[0].text == sf.diagnose(*arguments).sentence
     assert sum(isinstance(block, Picture) for block in section.blocks) == 3
 

@@ -18,7 +18,7 @@ from scipy.io import savemat
 
 import sas_fidelity as sf
 from sas_fidelity.core.point_scene import PointScene, read_scene, write_scene
-from sas_fidelity.measured.chip_files import list_chips, load_chips
+from sas_fidelity.measured.chip_files import list_chip_set, read_chip_set
 from sas_fidelity.measured.tables import read_table
 from tests.damage import DAMAGE
 from tests.measured.chip_writer import hdf5, levels, mat73, npy, speckle
@@ -30,7 +30,7 @@ SCENE = PointScene(TRACK_M + 1, np.ones(4), TRACK_M, TRACK_M, np.ones(3), 1e5, 9
 
 
 def chips_in(path):
-    return load_chips(list_chips(path)).values
+    return read_chip_set(path).values
 
 
 # How a file is written and read, and whether a checksum covers its values and their shape.
@@ -146,4 +146,4 @@ def huge_tiff(path):
 def test_a_small_file_that_declares_a_huge_size_is_refused_by_its_header(tmp_path, name, write, message):
     write(tmp_path / name)
     with pytest.raises(sf.InputError, match=message):
-        list_chips(tmp_path / name)
+        list_chip_set(tmp_path / name)

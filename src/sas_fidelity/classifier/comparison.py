@@ -11,7 +11,6 @@ from sas_fidelity.classifier.normalisation import (
     LEAST_RANGE_DB,
     MOST_RANGE_DB,
     PAPERS_RANGE_DB,
-    check_values,
     chunks,
     needed_range_db,
     zeta_of,
@@ -52,6 +51,19 @@ class Comparison:
     def levels_matched(self) -> bool:
         return self.level_map is not None
 
+    @property
+    def settings(self) -> dict[str, object]:
+        """For a run record."""
+        return {
+            "scale": " and ".join(dict.fromkeys(self.scales)),
+            "range_axis": " and ".join(dict.fromkeys(side.range_axis for side in self.sides)),
+            "match_levels": self.levels_matched,
+            "dynamic_range_db": self.noticed.dynamic_range_db,
+            "grouped": self.grouped,
+            "measured.shape": self.sides[0].values.shape,
+            "simulated.shape": self.sides[1].values.shape,
+        }
+
     def chips(self, side: int, which: Array | slice) -> tuple[Array, Scale]:
         """Some of a side's chips as they are compared, before they become ζ; and their scale."""
         chips = self.sides[side].values[which]
@@ -64,6 +76,10 @@ class Comparison:
     def is_test(self, seed: int) -> list[Array]:
         """For each side, which chips (chips,) are in the test pool."""
         return _is_test(self.zeta, self.scenes, seed)
+
+    def without_zeta(self) -> "Comparison":
+        """The same comparison, holding no more memory than its sides do until `zeta` is asked for again."""
+        return replace(self)
 
     def _whole_zeta(self, side: int) -> Array:
         values = self.sides[side].values
@@ -82,15 +98,13 @@ def make_comparison(
     independent: bool = False,
     match_levels: bool = False,
     dynamic_range_db: float | None = None,
-    assumed_scale: Scale | None = None,
     oriented: bool = False,
     overwrite: bool = False,
 ) -> Comparison:
     """Refuse sides that differ in format. Only matched levels depend on the seed, whose training scenes they fit.
 
-    A side that declares no scale has `assumed_scale`, or else the one that its values show. `oriented` says that the
-    user has stated which way both sides lie, so that their speckle is not asked. With `overwrite`, float32 values
-    become ζ in place, after which only `zeta` is of use; matched levels are never made in place.
+    `oriented` says that the user has stated which way each side lies, so that their speckle is not asked. With
+    `overwrite`, float32 values become ζ in place, after which only `zeta` is of use; matched levels never do.
     """
     sides = measured, simulated
     guards.check_sizes(measured.values.shape, simulated.values.shape)
@@ -98,10 +112,8 @@ def make_comparison(
     guards.check_spacing(sides)
     scenes = _scenes(sides, independent)
     is_constant = all(np.isfinite(chip.flat[0]) and (chip == chip.flat[0]).all() for chip in simulated.values)
-    scales = _scales(sides, assumed_scale, match_levels, is_constant)
-    for name, side, scale in list(zip(CLASSES, sides, scales, strict=True))[: 1 if is_constant else 2]:
-        check_values(side.values, scale, side.path or name, side.names)
-    if not oriented:
+    scales = _scales(sides, match_levels, is_constant)
+    if not oriented and measured.range_axis == simulated.range_axis:
         guards.check_orientation(sides)
 
     range_db = _range_db(measured, scales[0], dynamic_range_db)
@@ -132,11 +144,13 @@ def _scenes(sides: guards.Pair, independent: bool) -> tuple[Array, Array]:
     return of(CLASSES[0], sides[0]), of(CLASSES[1], sides[1])
 
 
-def _scales(sides: guards.Pair, assumed: Scale | None, match_levels: bool, is_constant: bool) -> tuple[Scale, Scale]:
+def _scales(sides: guards.Pair, match_levels: bool, is_constant: bool) -> tuple[Scale, Scale]:
     if not (match_levels or is_constant):
-        return guards.common_scales(sides, assumed)
-    first = guards.lone_scale(sides[0], assumed, needs_unit=not match_levels)
-    return first, (sides[1].scale or first) if is_constant else guards.lone_scale(sides[1], assumed, needs_unit=False)
+        return guards.common_scales(sides)
+    first = guards.lone_scale(CLASSES[0], sides[0], matched=match_levels)
+    if is_constant:
+        return first, sides[1].scale or first
+    return first, guards.lone_scale(CLASSES[1], sides[1], matched=True)
 
 
 def _range_db(measured: ChipSet, scale: Scale, given_db: float | None) -> float:

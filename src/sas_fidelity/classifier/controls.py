@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter
 
 from sas_fidelity.classifier.architecture import NETWORKS, Design
-from sas_fidelity.classifier.normalisation import normalise
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import TooFewChipsError, group_names
@@ -21,13 +21,19 @@ _MOST_CHIPS = 1000  # so that the controls stay cheap beside a large comparison
 
 
 def train_controls(
-    zeta: Array, groups: ArrayLike | None, networks: Mapping[str, Design], schedule: Schedule, seed: int
+    zeta: Array,
+    groups: ArrayLike | None,
+    networks: Mapping[str, Design],
+    schedule: Schedule,
+    seed: int,
+    dynamic_range_db: float = PAPERS_RANGE_DB,
 ) -> dict[str, list[Outcome]]:
     """Each control's outcomes; none where the chips are too few. ζ is (chips, y, x)."""
     cheap, outcomes = control_networks(networks, zeta.shape[1:]), {}
     for name in CONTROLS:
         try:
-            outcomes[name] = train_networks(*control_comparison(name, zeta, groups), cheap, schedule, seed)
+            chips = control_comparison(name, zeta, groups, dynamic_range_db)
+            outcomes[name] = train_networks(*chips, cheap, schedule, seed)
         except TooFewChipsError:
             outcomes[name] = []
     return outcomes
@@ -39,12 +45,15 @@ def control_networks(networks: Mapping[str, Design], chip_shape: tuple[int, ...]
     return cheap or dict([min(networks.items(), key=lambda item: item[1].parameters)])
 
 
-def control_comparison(name: str, zeta: Array, groups: ArrayLike | None) -> Comparison:
+def control_comparison(
+    name: str, zeta: Array, groups: ArrayLike | None, dynamic_range_db: float = PAPERS_RANGE_DB
+) -> Comparison:
     """Early scenes are the first half in order of appearance."""
     kept = slice(None, None, -(-len(zeta) // _MOST_CHIPS))
     zeta, scenes = zeta[kept], np.array(group_names("measured_groups", groups, len(zeta)))[kept]
     if name == "blurred":
-        return zeta, normalise(gaussian_filter(10**zeta, (0, BLUR_PX, BLUR_PX))), scenes, scenes
+        amplitudes = gaussian_filter(10 ** (zeta * (dynamic_range_db / 40)), (0, BLUR_PX, BLUR_PX))
+        return zeta, normalise(amplitudes, dynamic_range_db=dynamic_range_db), scenes, scenes
     in_order = list(dict.fromkeys(scenes))
     is_early = np.isin(scenes, in_order[: len(in_order) // 2])
     return zeta[is_early], zeta[~is_early], scenes[is_early], scenes[~is_early]

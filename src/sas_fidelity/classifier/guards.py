@@ -3,11 +3,11 @@
 A network learns any difference of format as readily as a fault of the simulator, and would report α = 0 for it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sas_fidelity.classifier.normalisation import evenly, magnitudes, some_pixels
+from sas_fidelity.classifier.normalisation import check_values, evenly, magnitudes, some_pixels
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet, pixel_kind
@@ -28,7 +28,7 @@ Pair = tuple[ChipSet, ChipSet]
 def check_sizes(measured: tuple[int, ...], simulated: tuple[int, ...]) -> None:
     """Of the shapes (chips, y, x)."""
     if measured[1:] != simulated[1:]:
-        remedy = "cut them to one size, at one pixel spacing, or take their centres with --crop"
+        remedy = "cut them to one size, at one pixel spacing; --crop and --tile cut them alike"
         if measured[1:] == simulated[:0:-1]:
             remedy = "if one side is turned or transposed, give each side's --range-axis (range_axis) or --axes"
         sizes = ["{} x {}".format(*shape[1:]) for shape in (measured, simulated)]
@@ -120,6 +120,11 @@ class _Look:
         return self.skewness < -0.3
 
     @property
+    def is_even(self) -> bool:
+        """Like uniform noise, and unlike speckle on any scale."""
+        return self.low >= 0 and abs(self.skewness) < 0.1
+
+    @property
     def spreads_as_decibels(self) -> bool:
         return 1.5 < self.spread < 60 and not (self.about_zero or self.has_unit_chips)
 
@@ -163,26 +168,36 @@ def _look(side: ChipSet) -> _Look:
     )
 
 
-def lone_scale(side: ChipSet, assumed: Scale | None, needs_unit: bool) -> Scale:
-    """The scale of a side that need not agree with the other's. Without `needs_unit`, any values have one."""
-    if declared := side.scale or assumed:
-        return declared
+def lone_scale(name: str, side: ChipSet, *, matched: bool) -> Scale:
+    """The scale of a side that need not agree with the other's. Levels that are to be matched need no known unit."""
     look = _look(side)
-    if look.evident_scale or not needs_unit:
-        return look.evident_scale or ("linear" if look.could_be("linear") and look.skewness > 0.3 else "display")
-    raise _unknown_scale(side, look)
+    likely: Scale = look.evident_scale or ("linear" if look.low >= 0 and look.skewness > 0.3 else "display")
+    if matched and (side.scale is None or look.kind == "complex"):
+        side = replace(side, scale=likely)
+    return _scale(name, side, look)
 
 
-def common_scales(sides: Pair, assumed: Scale | None) -> tuple[Scale, Scale]:
+def _scale(name: str, side: ChipSet, look: _Look, otherwise: Scale | None = None) -> Scale:
+    """As declared. Otherwise arrays are linear, and files are on the scale that their values show.
+
+    Values that the scale cannot hold are refused.
+    """
+    scale = side.scale or ("linear" if side.path is None else look.evident_scale) or otherwise
+    if scale is None:
+        raise InputError(
+            f"{side.path}: the scale cannot be told from the values ({look.kind}, {look.low:.4g} to"
+            f" {look.high:.4g}); pass --scale linear, db or display, {_OR_MATCH}"
+        )
+    check_values(side.values, scale, side.path or name, side.names)
+    return scale
+
+
+def common_scales(sides: Pair) -> tuple[Scale, Scale]:
     """Each side's scale. They are the same, unless one is declared as decibels and the other as linear."""
     looks, declared = [_look(side) for side in sides], [side.scale for side in sides]
     _check_kinds(looks, declared)
-    first = declared[0] or assumed or looks[0].evident_scale
-    if first is None:
-        raise _unknown_scale(sides[0], looks[0])
-    second = declared[1] or assumed or looks[1].evident_scale or (first if looks[1].could_be(first) else None)
-    if second is None:
-        raise _unknown_scale(sides[1], looks[1])
+    first = _scale(CLASSES[0], sides[0], looks[0])
+    second = _scale(CLASSES[1], sides[1], looks[1], first if looks[1].could_be(first) else None)
     if set(declared) == {"db", "linear"}:
         return first, second
 
@@ -204,25 +219,19 @@ def common_scales(sides: Pair, assumed: Scale | None) -> tuple[Scale, Scale]:
     return first, second
 
 
-def _unknown_scale(side: ChipSet, look: _Look) -> InputError:
-    return InputError(
-        f"{side.path or 'chips'}: the scale cannot be told from the values ({look.kind}, {look.low:.4g} to"
-        f" {look.high:.4g}); pass --scale linear, db or display, {_OR_MATCH}"
-    )
-
-
 def _check_kinds(looks: list[_Look], declared: list[Scale | None]) -> None:
     kinds, levels = [look.kind for look in looks], [look.levels for look in looks]
-    differ = f"the measured chips are {kinds[0]}, and the simulated {kinds[1]}"
     if set(kinds) == {"complex", "floating-point"}:
-        if declared[kinds.index("floating-point")] is None:
+        real = kinds.index("floating-point")
+        if declared[real] is None and not (real == 1 and looks[1].is_even):
             raise InputError(
-                f"{differ}; if the real ones are magnitudes, pass --scale linear (scale='linear'); otherwise save both"
-                f" alike, {_OR_MATCH}"
+                f"{CLASSES[1 - real]} is complex and {CLASSES[real]} is real (floating-point), so their scales may"
+                f" differ; if the real chips are magnitudes, pass --scale linear (scale='linear'), {_OR_MATCH}"
             )
-    elif kinds[0] != kinds[1]:
+    elif kinds[0] != kinds[1] and max(levels) > _FEW_LEVELS:
         raise InputError(
-            f"{differ}; a network would learn the rounding, so save both with the same type and depth, {_OR_MATCH}"
+            f"the measured chips are {kinds[0]}, and the simulated {kinds[1]}; a network would learn the rounding, so"
+            f" save both with the same type and depth, {_OR_MATCH}"
         )
     if _MASK_LEVELS < min(levels) <= _FEW_LEVELS and max(levels) > 4 * _FEW_LEVELS:
         raise InputError(

@@ -80,7 +80,7 @@ def _shared_levels(measured: Array, simulated: Array, target: Array) -> tuple[tu
     kept = np.flatnonzero((is_shared | in_tie)[:-1])
     edges = np.concatenate([[0], first[kept], [1]])
     levels = np.quantile(target, (edges[1:] + edges[:-1]) / 2, method="inverted_cdf")
-    return (first_values[kept], second_values[partner[kept]]), levels
+    return (first_values[kept], second_values[partner[kept]]), levels.astype(np.float32)
 
 
 def _steps(sample: Array) -> tuple[Array, Array]:

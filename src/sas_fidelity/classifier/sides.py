@@ -1,6 +1,6 @@
 """What was noticed about two sides that the networks cannot see: absolute level, phase, and how they were shown."""
 
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +8,10 @@ from sas_fidelity.classifier.guards import SCALE_WORDS
 from sas_fidelity.classifier.levels import Basis
 from sas_fidelity.classifier.normalisation import evenly, magnitudes
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chip_set import ChipSet, RangeAxis
+from sas_fidelity.core.chip_set import ChipSet, Phase, RangeAxis
 from sas_fidelity.core.chips import Scale
+from sas_fidelity.core.errors import printable
 from sas_fidelity.core.settings import Settings
-
-Phase = Literal["uniform", "not uniform", "all zero"]
 
 _SAMPLED_CHIPS, _SAMPLED_PIXELS = 256, 1 << 24
 _CHANCE_RESULTANTS, _LEAST_RESULTANT = 8, 0.1  # the first is generous, since neighbouring pixels share their phase
@@ -61,16 +60,25 @@ class Sides(Settings):
 
 
 def describe_side(side: ChipSet, scale: Scale) -> Side:
-    chips = side.values
-    sample = [chips[index] for index in evenly(len(chips), min(_SAMPLED_CHIPS, _SAMPLED_PIXELS // chips[0].size))]
-    level_db = np.nan if scale == "display" else np.median([_level_db(chip, scale) for chip in sample])
+    level_db = np.nan if scale == "display" else np.median([_level_db(chip, scale) for chip in _sample(side.values)])
     return Side(
         scale=scale,
         range_axis=side.range_axis,
         level_db=float(level_db) if np.isfinite(level_db) else None,
-        phase=_phase(sample) if np.iscomplexobj(chips) else None,
-        scenes=() if side.scenes is None else tuple(dict.fromkeys(map(str, side.scenes))),
+        phase=_phase(_sample(side.values)) if np.iscomplexobj(side.values) else side.phase,
+        scenes=() if side.scenes is None else tuple(dict.fromkeys(printable(str(scene)) for scene in side.scenes)),
     )
+
+
+def as_magnitudes(side: ChipSet) -> ChipSet:
+    """Half the memory of complex chips, and all that a comparison needs of them."""
+    if not np.iscomplexobj(side.values):
+        return side
+    return replace(side, values=np.abs(side.values), kind="complex", phase=_phase(_sample(side.values)))
+
+
+def _sample(chips: Array) -> list[Array]:
+    return [chips[index] for index in evenly(len(chips), min(_SAMPLED_CHIPS, _SAMPLED_PIXELS // chips[0].size))]
 
 
 def _level_db(chip: Array, scale: Scale) -> float:

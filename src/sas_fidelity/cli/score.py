@@ -47,28 +47,53 @@ def score(
     ] = None,
     variable: Annotated[PerSide, typer.Option(metavar="NAME", help="The array in .mat, .npz or HDF5 files.")] = None,
     axes: Annotated[PerSide, typer.Option(metavar="nyx|yxn|...", help="The arrays' axes; n counts the chips.")] = None,
+    range_axis: Annotated[
+        PerSide, typer.Option(metavar="x|y|-x|-y", help="The way in which range grows in the files; y by default.")
+    ] = None,
+    tile: Annotated[
+        int | None, typer.Option(metavar="N", help="Cut images into chips of N pixels; each image is a scene.")
+    ] = None,
+    crop: Annotated[int | None, typer.Option(metavar="N", help="Take each image's central N x N pixels.")] = None,
+    match_levels: Annotated[
+        bool, typer.Option("--match-levels", help="Bring the simulated side to the measured side's grey levels.")
+    ] = False,
+    dynamic_range_db: Annotated[
+        float | None,
+        typer.Option(metavar="DB", help="How far below each chip's peak to see; by default, to the measured shadows."),
+    ] = None,
 ) -> None:
     """Score a simulator: alpha is 1 where a network cannot tell its chips from measured ones, and 0 where it can.
 
-    Chips are .npy, .npz, .mat, HDF5, PNG, TIFF or JPEG files. Give --scale, --groups, --group-pattern, --variable
-    or --axes once for both sides, or twice: measured, then simulated. The value auto leaves a side at the default.
+    Chips are .npy, .npz, .mat, HDF5, PNG, TIFF or JPEG files. Give --scale, --groups, --group-pattern, --variable,
+    --axes or --range-axis once for both sides, or twice: measured, then simulated. The value auto leaves a side at
+    the default.
     """
     from sas_fidelity.cli.score_inputs import read_inputs
     from sas_fidelity.cli.score_places import OUTPUTS, check_places
 
     check_places(measured, simulated, out)
     reading = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
-    inputs = read_inputs((measured, simulated), networks, independent, **reading)
+    inputs = read_inputs(
+        (measured, simulated),
+        reading | {"range_axis": range_axis},
+        networks,
+        seed,
+        tile=tile,
+        crop=crop,
+        independent=independent,
+        match_levels=match_levels,
+        dynamic_range_db=dynamic_range_db,
+    )
     for name, words in inputs.words.items():
         _note(f"{name}: {words}")
 
     from sas_fidelity.fidelity import scoring  # each part loads in its turn, so that no refusal waits for it
 
     result = scoring.score(
-        *inputs.arguments,
-        networks,
-        seed,
-        scale=inputs.scale,
+        *inputs.comparison.sides,
+        **inputs.options,
+        networks=networks,
+        seed=seed,
         repeats=repeats,
         controls=controls,
         tune=tune,
@@ -76,22 +101,26 @@ def score(
         progress=True,
     )
     result = replace(result, records=list(map(inputs.labelled, result.records)))
-    if json:
-        _print_json(result, inputs.sources)
-    else:
-        typer.echo(repr(result))
 
     from sas_fidelity.cli.score_folder import save_page, save_results
 
-    folder = save_results(out, result, inputs)
-    save_page(folder, result, inputs, diagnose)
+    try:
+        folder = save_results(out, result, inputs)
+        save_page(folder, result, inputs, diagnose)
+    finally:  # neither a full disk nor a terminal that cannot print may cost the training
+        _print(result, json)
     _note(f"Wrote {', '.join(OUTPUTS)} to {folder}")
     if track:
         _track(result)
 
 
-def _print_json(result: "Score", sources: dict[str, str]) -> None:
-    typer.echo(result.table.assign(**sources).to_json(orient="records", indent=2, double_precision=15))
+def _print(result: "Score", as_json: bool) -> None:
+    if not as_json:
+        typer.echo(repr(result))
+        return
+    typer.echo(result.rows.to_json(orient="records", indent=2, double_precision=15))
+    for topic, words in result.sides.words.items():
+        _note(f"{topic}: {words}")
     for sentence in (result.verdict.sentence, *(control.sentence for control in result.controls)):
         _note(sentence)
     if result.left_out:
@@ -99,10 +128,12 @@ def _print_json(result: "Score", sources: dict[str, str]) -> None:
 
 
 def _track(result: "Score") -> None:
+    from sas_fidelity.tracking.location import locate
     from sas_fidelity.tracking.logging import track
 
     link = track(result.records, root=Path.cwd(), experiment="sasfid score")
-    _note(f"Tracked. Unless MLFLOW_TRACKING_URI names a server, run `mlflow ui` here. Then open {link}")
+    where = f": {link}" if locate(Path.cwd()).is_server else "."
+    _note(f"Tracked. `sasfid ui` shows the runs{where}")
 
 
 def _note(text: str) -> None:

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.cli.score_inputs import Inputs
-from sas_fidelity.cli.score_places import GALLERY, PAGE, RECORDS, ROC, TABLE, new_folder
+from sas_fidelity.cli.score_places import CHIPS, GALLERY, PAGE, RECORDS, ROC, TABLE, new_folder
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.fidelity.result import Score
@@ -13,7 +12,7 @@ from sas_fidelity.report import gallery, roc, score_page
 from sas_fidelity.report.score_diagnosis import score_sections
 from sas_fidelity.runtime.atomic import write_text
 
-_GALLERY_CHIPS = 8
+_FORMULA = r"^(\s*[=+\-@])"  # a spreadsheet would run a name that starts so
 
 
 def save_results(out: Path | None, result: Score, inputs: Inputs) -> Path:
@@ -22,7 +21,8 @@ def save_results(out: Path | None, result: Score, inputs: Inputs) -> Path:
         folder = out or new_folder()
         (folder / PAGE).unlink(missing_ok=True)  # an earlier score's
         write_records(folder / RECORDS, result.records)
-        write_text(folder / TABLE, result.table.assign(**inputs.sources).to_csv(index=False))
+        write_text(folder / TABLE, result.rows.to_csv(index=False))
+        write_text(folder / CHIPS, result.chips.replace(_FORMULA, r"'\1", regex=True).to_csv(index=False))
         roc.draw_roc_curves(result.records, folder / ROC)
         _draw_gallery(inputs, folder / GALLERY)
     except OSError as error:
@@ -32,16 +32,12 @@ def save_results(out: Path | None, result: Score, inputs: Inputs) -> Path:
 
 def save_page(folder: Path, result: Score, inputs: Inputs, diagnose: bool) -> None:
     words = inputs.words
-    words |= {name: f"{side.listing.root}: {words[name]}" for name, side in zip(CLASSES, inputs.sides, strict=True)}
+    words |= {name: f"{side.path}: {words[name]}" for name, side in zip(CLASSES, inputs.comparison.sides, strict=True)}
     pngs = (folder / ROC).read_bytes(), (folder / GALLERY).read_bytes()
-    extra = score_sections(*inputs.arguments, inputs.scale, result) if diagnose else []
+    extra = score_sections(inputs.comparison, result) if diagnose else []
     score_page.write_score_page(folder / PAGE, result.records, result.controls, result.left_out, words, *pngs, extra)
 
 
 def _draw_gallery(inputs: Inputs, path: Path) -> None:
-    rows = {
-        f"{name}: {title}": normalise(side.sample(_GALLERY_CHIPS), inputs.scale)
-        for name, title, side in zip(CLASSES, inputs.titles, inputs.sides, strict=True)
-    }
-    caveat = ": display levels over each chip's own range, not true dB" if inputs.scale == "display" else ""
-    gallery.draw_gallery(rows, path, f"Chips as the networks see them{caveat}")
+    titles = [f"{name}: {title}" for name, title in zip(CLASSES, inputs.titles, strict=True)]
+    gallery.draw_gallery(gallery.comparison_rows(inputs.comparison, titles), path, "Chips of each side")

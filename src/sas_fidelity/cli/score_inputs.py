@@ -1,113 +1,92 @@
 """The two sides of `sasfid score`: read, checked against each other, and put into words."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.guards import SCALE_WORDS, check_compression, check_sizes
+from sas_fidelity.classifier.sides import as_magnitudes
 from sas_fidelity.classifier.split import CLASSES
-from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chips import Scale
+from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError, printable
-from sas_fidelity.fidelity.arguments import checked_networks
+from sas_fidelity.fidelity.arguments import checked_networks, comparison_maker
 from sas_fidelity.fidelity.records import RunRecord
-from sas_fidelity.measured.chip_files import Listing, Side, list_chips, load_chips
-from sas_fidelity.measured.groups import chip_groups, evident_groups, spelt_alike
-from sas_fidelity.measured.matching import SCALE_WORDS, check_formats, check_orientation, checked_scale, common_scale
-
-PerSide = list[str] | None
-Labels = list[str] | None
+from sas_fidelity.measured.chip_files import list_chip_set, load_chip_set
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Measured first. `ways` say where each side's labels came from."""
+    """`options` are those with which `sf.score` makes the same comparison of the same sides."""
 
-    sides: Sequence[Side]
-    labels: Sequence[Labels]
-    ways: Sequence[str | None]
-    independent: bool
-    scale: Scale
-
-    @property
-    def arguments(self) -> tuple[Array, Array, Labels, Labels, bool]:
-        """The first five of `sf.score` and of `sf.diagnose`."""
-        return self.sides[0].values, self.sides[1].values, self.labels[0], self.labels[1], self.independent
+    comparison: Comparison
+    options: dict[str, Any]
 
     @property
     def words(self) -> dict[str, str]:
         """What was read."""
-        sides = zip(CLASSES, self.sides, self.labels, self.ways, strict=True)
-        summaries = {name: _summary(side, labels, way, self.independent) for name, side, labels, way in sides}
-        return summaries | {"scale": SCALE_WORDS[self.scale]}
-
-    @property
-    def sources(self) -> dict[str, str]:
-        return {f"{name}_source": _source(side.listing) for name, side in zip(CLASSES, self.sides, strict=True)}
+        summaries = {name: side.summary for name, side in zip(CLASSES, self.comparison.sides, strict=True)}
+        noticed = self.comparison.noticed
+        scales = dict.fromkeys(SCALE_WORDS[side.scale] for side in (noticed.measured, noticed.simulated))
+        return summaries | {"scale": " against ".join(scales)}
 
     @property
     def titles(self) -> list[str]:
-        return [_title(side.listing) for side in self.sides]
+        return list(map(_title, self.comparison.sides))
 
     def labelled(self, record: RunRecord) -> RunRecord:
-        condition = record.condition.model_copy(update={"name": " against ".join(self.titles), **self.sources})
+        condition = record.condition.model_copy(update={"name": " against ".join(self.titles)})
         return record.model_copy(update={"condition": condition})
 
 
 def read_inputs(
     paths: tuple[Path, Path],
+    per_side: Mapping[str, list[str] | None],
     networks: str | None,
-    independent: bool,
+    seed: int,
     *,
-    scale: PerSide,
-    groups: PerSide,
-    group_pattern: PerSide,
-    variable: PerSide,
-    axes: PerSide,
+    tile: int | None,
+    crop: int | None,
+    independent: bool,
+    match_levels: bool,
+    dynamic_range_db: float | None,
 ) -> Inputs:
     """What the files' names and headers can show is checked before any values are read."""
-    declared = tuple(map(checked_scale, _per_side("--scale", scale)))
-    listings = list(map(list_chips, paths, _per_side("--variable", variable), _per_side("--axes", axes)))
-    check_formats(*listings)
-    checked_networks(networks, listings[0].shape[1:])
-    patterns = _per_side("--group-pattern", group_pattern)
-    ways = [
-        way if way or pattern or independent else evident_groups(listing)
-        for listing, way, pattern in zip(listings, _per_side("--groups", groups), patterns, strict=True)
-    ]
-    labels = spelt_alike(list(map(chip_groups, listings, ways, patterns)))
-    first, second = map(load_chips, listings)
-    common = common_scale(first, second, declared)
-    if not axes:
-        check_orientation(first, second)
-    return Inputs((first, second), labels, ways, independent, common)
+    first, second = (
+        list_chip_set(path, tile=tile, crop=crop, independent=independent, **_of_side(side, per_side))
+        for side, path in enumerate(paths)
+    )
+    check_sizes(first.shape, second.shape)
+    check_compression(first.compression, second.compression)
+    checked_networks(networks, first.shape[1:])
+    sides = _harmless(as_magnitudes(load_chip_set(first))), _harmless(as_magnitudes(load_chip_set(second)))
+    oriented = per_side["axes"] or len(per_side["range_axis"] or []) == 2
+    options: dict[str, Any] = {
+        "independent": independent,
+        "match_levels": match_levels,
+        "dynamic_range_db": dynamic_range_db,
+        "range_axis": (sides[0].range_axis, sides[1].range_axis) if oriented else None,
+    }
+    return Inputs(comparison_maker(sides, **options)(seed).without_zeta(), options)
 
 
-def _per_side(option: str, values: PerSide) -> list[str | None]:
-    given = [None if value == "auto" else value for value in values or ["auto"]]
-    if len(given) > 2:
-        raise InputError(f"give {option} once for both sides, or twice: measured, then simulated")
-    return [given[0], given[-1]]
+def _of_side(side: int, per_side: Mapping[str, list[str] | None]) -> dict[str, Any]:
+    """The options that were given for a side."""
+    given = {}
+    for name, values in per_side.items():
+        if values and len(values) > 2:
+            raise InputError(f"give --{name.replace('_', '-')} once for both sides, or twice: measured, then simulated")
+        if values and (value := values[-1] if side else values[0]) != "auto":
+            given[name] = value
+    return given
 
 
-def _summary(side: Side, labels: Labels, way: str | None, independent: bool) -> str:
-    listing = side.listing
-    n_chips, height, width = listing.shape
-    n_files = len(listing.files)
-    words = f"{n_chips} {side.kind} chips of {height} x {width} in {n_files} file{'s' * (n_files > 1)}, "
-    if labels:
-        words += f"{len(set(labels))} groups from {way or 'the pattern'} (see --groups)"
-    else:
-        words += "independent" if independent else "no groups, so runs of neighbours stay together (see --groups)"
-    if listing.skipped:
-        words += "; passed over " + ", ".join(f"{n} x {suffix}" for suffix, n in listing.skipped.most_common(5))
-    return words
+def _harmless(side: ChipSet) -> ChipSet:
+    """The files' own label must steer neither a terminal nor a spreadsheet."""
+    return replace(side, source=printable(side.source).lstrip("=+-@ ") or "user")
 
 
-def _source(listing: Listing) -> str:
-    """The files' own label, made harmless to a terminal and to a spreadsheet."""
-    return printable(listing.source).lstrip("=+-@ ") or "user"
-
-
-def _title(listing: Listing) -> str:
-    name = printable(listing.root.resolve().name)[:20]
-    return name if _source(listing) == "user" else f"{name} ({_source(listing)})"
+def _title(side: ChipSet) -> str:
+    name = printable(Path(str(side.path)).resolve().name)[:20]
+    return name if side.source == "user" else f"{name} ({side.source})"

@@ -7,7 +7,8 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.measured.listing import RESULTS_FOLDER
 
-PAGE, RECORDS, TABLE, ROC, GALLERY = OUTPUTS = "index.html", "records.json", "scores.csv", "roc.png", "gallery.png"
+OUTPUTS = "index.html", "records.json", "scores.csv", "chips.csv", "roc.png", "gallery.png"
+PAGE, RECORDS, TABLE, CHIPS, ROC, GALLERY = OUTPUTS
 
 
 def check_places(measured: Path, simulated: Path, out: Path | None) -> None:

@@ -9,6 +9,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import Scale
 
 RangeAxis = Literal["y", "x", "-y", "-x"]  # the way in which range grows, in the array as it was stored
+Phase = Literal["uniform", "not uniform", "all zero"]
 
 # np.rot90(chip, turns) takes a chip whose range grows with y to one whose range grows this way.
 QUARTER_TURNS: dict[RangeAxis, int] = {"y": 0, "x": 1, "-y": 2, "-x": 3}
@@ -35,6 +36,7 @@ class ChipSet:
     kind: str | None = None  # how the files hold a pixel: "complex", "floating-point", "8-bit", ...
     compression: str | None = None  # "lossless", or the lossy method and its quality
     formats: frozenset[str] = frozenset()  # of the files, as suffixes
+    phase: Phase | None = None  # of complex chips that are held as magnitudes
     path: str | None = None  # the file or folder that was read
     summary: str = ""  # what was read, how the scenes were found, and what was left out
 

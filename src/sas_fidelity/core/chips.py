@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import reading, write_file
@@ -29,6 +31,15 @@ class Chips:
         for name, pixels in (("x_m", columns), ("y_m", rows)):
             if getattr(self, name) is not None:
                 vars(self)[name] = finite_array(name, getattr(self, name), (count, pixels))
+
+    @property
+    def pixel_m(self) -> Array | None:
+        """(chips, 2): the mean spacing along y and x, where both are recorded."""
+        if self.x_m is None or self.y_m is None:
+            return None
+        return np.column_stack(
+            [np.ptp(axis_m, axis=1) / max(axis_m.shape[1] - 1, 1) for axis_m in (self.y_m, self.x_m)]
+        )
 
 
 def write_chips(path: Path | str, chips: Chips) -> None:

@@ -60,10 +60,15 @@ class Example(Settings):
     side: Literal["measured", "simulated"]
     looks: Literal["most real", "least real"]
     index: int  # in its side's stack
+    name: str = ""  # the file, and the place in it
     scene: str
     logit: float
     zeta: Raster
     evidence: Raster  # less the typical position's
+
+    @property
+    def title(self) -> str:
+        return self.name or f"chip {self.index}"
 
 
 class Evidence(Settings):
@@ -83,6 +88,7 @@ class Diagnosis(Settings):
 
     format_version: Literal[1] = 1
     scale: Scale
+    levels_matched: bool = False
     chips: tuple[int, int]  # that were described
     given_chips: tuple[int, int]
     scenes: tuple[int, int]

@@ -5,18 +5,18 @@ Each position's term is therefore exact, and belongs at the centre of the square
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import torch
 from torch import nn
 
 from sas_fidelity.classifier.architecture import MAX_PARAMETERS, crop_shape
-from sas_fidelity.classifier.normalisation import normalise
+from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.training import one_torch_thread
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chips import Scale
+from sas_fidelity.core.errors import printable
 from sas_fidelity.diagnosis.clues import Evidence, Example, Extent, Raster
 from sas_fidelity.diagnosis.sampling import sample_scenes
 from sas_fidelity.fidelity.records import RunRecord
@@ -24,19 +24,6 @@ from sas_fidelity.runtime.parallel import parallel_map
 
 EXAMPLES = 2  # of each kind, on each side
 _AS_GOOD_AUC = 0.02
-
-
-class HeldOut(NamedTuple):
-    """A side's chips (chips, y, x) and scenes (chips,), and the indices of the test chips to map."""
-
-    chips: Array
-    scenes: Array
-    indices: Array
-
-
-def held_out(chips: Array, scenes: Array, is_test: Array) -> HeldOut:
-    test = np.flatnonzero(is_test)
-    return HeldOut(chips, scenes, test[sample_scenes(scenes[test], chips.shape[1:])])
 
 
 def receptive_field(network: nn.Sequential) -> tuple[int, int]:
@@ -76,17 +63,19 @@ def sharpest_of_the_best(aucs: Mapping[str, float], networks: Mapping[str, nn.Se
     return min(good, key=lambda name: receptive_field(networks[name]))
 
 
-def find_evidence(name: str, network: nn.Sequential, sides: Sequence[HeldOut], scale: Scale) -> Evidence:
+def find_evidence(name: str, network: nn.Sequential, comparison: Comparison, is_test: Sequence[Array]) -> Evidence:
     """The mean maps of the measured and the simulated test chips, and each side's most and least real chips."""
+    tested, shape = list(map(np.flatnonzero, is_test)), comparison.sides[0].values.shape[1:]
+    chosen = [own[sample_scenes(scenes[own], shape)] for own, scenes in zip(tested, comparison.scenes, strict=True)]
 
-    def mapped(side: HeldOut, index: int) -> tuple[Array, Array, Extent]:
-        zeta = normalise(side.chips[index][None], scale)[0]
+    def mapped(side: int, index: int) -> tuple[Array, Array, Extent]:
+        zeta = np.ascontiguousarray(comparison.zeta_of(side, slice(index, index + 1))[0])
         return zeta, *evidence_map(network, zeta)
 
-    def survey(side: HeldOut) -> tuple[Array, Array, Array, Array]:
+    def survey(side: int) -> tuple[Array, Array, Array, Array]:
         """Mean ζ, mean map, logits and each map's median. No map is kept, so memory is that of one chip."""
         zeta_sum, map_sum, numbers = np.zeros(()), np.zeros(()), []
-        for index in side.indices:
+        for index in chosen[side]:
             zeta, terms, _ = mapped(side, index)
             zeta_sum, map_sum = zeta_sum + zeta, map_sum + terms
             numbers.append((terms.mean(), np.median(terms)))
@@ -94,23 +83,24 @@ def find_evidence(name: str, network: nn.Sequential, sides: Sequence[HeldOut], s
         return zeta_sum / len(numbers), map_sum / len(numbers), logits, medians
 
     with one_torch_thread():
-        mean_zeta, mean_maps, logits, medians = zip(*parallel_map(survey, sides), strict=True)
+        mean_zeta, mean_maps, logits, medians = zip(*parallel_map(survey, [0, 1]), strict=True)
         typical = np.mean([np.median(own) for own in medians])
         rows, columns = mean_zeta[0].shape
         whole = (-0.5, columns - 0.5, -0.5, rows - 0.5)
         examples = []
         labels: tuple[Literal["measured", "simulated"], ...] = ("measured", "simulated")
-        for label, side, own in zip(labels, sides, logits, strict=True):
+        for side, (label, own) in enumerate(zip(labels, logits, strict=True)):
             order = own.argsort(kind="stable")
             for rank, place in enumerate([*order[:EXAMPLES], *order[-EXAMPLES:]]):
-                index = side.indices[place]
+                index = chosen[side][place]
                 zeta, terms, extent = mapped(side, index)
                 examples.append(
                     Example(
                         side=label,
                         looks="most real" if rank < EXAMPLES else "least real",
                         index=index,
-                        scene=side.scenes[index],
+                        name=printable(comparison.names[side][index]),
+                        scene=printable(comparison.scenes[side][index]),
                         logit=own[place],
                         zeta=Raster.of(zeta, whole),
                         evidence=Raster.of(terms - typical, extent),

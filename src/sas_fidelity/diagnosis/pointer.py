@@ -10,7 +10,7 @@ from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS
 from sas_fidelity.fidelity.relabelling import LEVEL
 
 TARGET_CONTRAST_DB = 20  # a million Rayleigh pixels peak 13 dB over their median, and texture adds a few more
-NO_BACKGROUND_DB = 40  # the networks see nothing lower
+SIDELOBES_DB = 40
 
 ADVICE = {
     "blur": "the simulated chips are blurred. Check the bandwidth, beam width, motion errors and interpolation",
@@ -65,8 +65,8 @@ _SIDE_EFFECTS = {
 }
 
 
-def point(clues: Sequence[Clue], scale: Scale, grouped: bool) -> tuple[list[str], str]:
-    """The faults, likeliest first, and a sentence. Clues come best separated first."""
+def point(clues: Sequence[Clue], parts: Sequence[set[str]], grouped: bool) -> tuple[list[str], str]:
+    """The faults, likeliest first, and a sentence. Clues come best separated first; `parts` is of `visible_parts`."""
     if clues[0].p_value is None:
         cause = (
             "the scenes are too few to rule out chance" if grouped else f"for p-values you must {HOW_TO_GET_INTERVALS}"
@@ -75,8 +75,8 @@ def point(clues: Sequence[Clue], scale: Scale, grouped: bool) -> tuple[list[str]
     differing = [clue for clue in clues if clue.p_value is not None and clue.p_value <= LEVEL]
     if not differing:
         return [], f"No fault is named: none of {len(clues)} statistics tells the sides apart."
-    parts = _parts(clues, scale)
-    speaking = [clue for clue in differing if clue.statistic in _SIGNS and _SIGNS[clue.statistic].part in parts]
+    signs = [clue for clue in differing if clue.statistic in _SIGNS]
+    speaking = next(filter(None, ([clue for clue in signs if _SIGNS[clue.statistic].part in own] for own in parts)), [])
     if not speaking:
         return [], f"The sides differ, but in no pattern that names a fault. {_grounds(differing[0])}"
     if any(_fault(clue) == "blur" for clue in speaking):  # blurring magnitudes evens the speckle too
@@ -90,13 +90,17 @@ def point(clues: Sequence[Clue], scale: Scale, grouped: bool) -> tuple[list[str]
     return faults, f"Likely fault: {ADVICE[faults[0]]}. {_grounds(speaking[0])}{others}"
 
 
-def _parts(clues: Sequence[Clue], scale: Scale) -> set[str]:
-    """What the measured chips hold. Without a target the peak is only speckle; without a background, the rest is."""
-    contrast_db = next(clue.measured for clue in clues if clue.statistic == "contrast")
-    empty_db = NO_BACKGROUND_DB - (scale == "display")  # a display's own floor is at 40
-    if contrast_db >= empty_db:
-        return {"target", "bare target"}
-    return {"background", "target"} if contrast_db > TARGET_CONTRAST_DB else {"background"}
+def visible_parts(contrast_db: float, scale: Scale, dynamic_range_db: float) -> list[set[str]]:
+    """What the measured chips hold. A later set of parts speaks only where the earlier are silent.
+
+    Without a target the peak is only speckle. Far below a peak, what looks like background may be its sidelobes, and
+    below the dynamic range the networks see nothing.
+    """
+    if contrast_db <= TARGET_CONTRAST_DB:
+        return [{"background"}]
+    if contrast_db >= dynamic_range_db - (scale == "display"):  # a display's own floor is at the end of its range
+        return [{"target", "bare target"}]
+    return [{"target", "bare target"}, {"background"}] if contrast_db >= SIDELOBES_DB else [{"background", "target"}]
 
 
 def _fault(clue: Clue) -> str:

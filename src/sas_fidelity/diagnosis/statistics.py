@@ -1,18 +1,19 @@
 """The statistics of a set of chips: numbers to rank, and curves to draw."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sas_fidelity.classifier.normalisation import normalise
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, magnitudes, zeta_of
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.diagnosis import estimators
 from sas_fidelity.runtime.parallel import parallel_map
 
 MIN_SIDE_PX = 32
-FLOOR_DB = -70
+_BELOW_RANGE_DB = 30
 LEVEL_EDGES_DB = np.arange(-30.0, 21)
 PROFILE_PX = np.arange(-40, 41)
 _PROFILE_HALF_WIDTH_PX, _MAIN_ECHO_PX = 4, 5
@@ -22,20 +23,20 @@ _FINE_CYCLES_PX = 0.25
 class Statistic(NamedTuple):
     title: str
     unit: str = ""
-    needs_amplitudes: bool = False
+    needs: Literal["amplitudes", "levels", None] = None  # a known unit, or levels that were not matched
 
 
 STATISTICS = {
-    "level_spread": Statistic("Spread of the speckle's level", "dB"),
-    "scintillation": Statistic("Scintillation index, local", needs_amplitudes=True),
-    "whole_scintillation": Statistic("Scintillation index, whole chip", needs_amplitudes=True),
-    "inverse_k_shape": Statistic("K-distribution shape, as 1/ν", needs_amplitudes=True),
+    "level_spread": Statistic("Spread of the speckle's level", "dB", "levels"),
+    "scintillation": Statistic("Scintillation index, local", needs="amplitudes"),
+    "whole_scintillation": Statistic("Scintillation index, whole chip", needs="amplitudes"),
+    "inverse_k_shape": Statistic("K-distribution shape, as 1/ν", needs="amplitudes"),
     "correlation_along": Statistic("Correlation length along track", "px"),
     "correlation_across": Statistic("Correlation length across track", "px"),
     "fine_spectrum": Statistic("Spectrum's share above 0.25 cycles/px"),
     "texture": Statistic("Large-scale texture", "dB²"),
     "range_slope": Statistic("Change of level across the chip", "dB"),
-    "contrast": Statistic("Peak over the median level", "dB"),
+    "contrast": Statistic("Peak over the median level", "dB", "levels"),
     "peak_along": Statistic("Peak's width along track", "px"),
     "peak_across": Statistic("Peak's width across track", "px"),
     "echo_ahead": Statistic("Echo's share ahead of the peak"),
@@ -52,29 +53,31 @@ class Description:
     curves: dict[str, Array]
     scenes: Array
 
+    def without(self, needs: Collection[str]) -> "Description":
+        kept = {name: own for name, own in self.statistics.items() if STATISTICS[name].needs not in needs}
+        return replace(self, statistics=kept)
 
-def describe(chips: Array, scenes: Array, scale: Scale, kept: Array) -> Description:
-    """Of the chips (chips, y, x) whose indices are `kept`. Their values must have passed `normalise`."""
-    numbers, curves = zip(
-        *parallel_map(lambda index: _describe(_level_db(chips[index], scale)), kept.tolist()), strict=True
-    )
-    given = [name for name, statistic in STATISTICS.items() if scale != "display" or not statistic.needs_amplitudes]
+
+def describe(
+    chips: Array, scenes: Array, scale: Scale, kept: Array, dynamic_range_db: float = PAPERS_RANGE_DB
+) -> Description:
+    """Of the chips (chips, y, x) whose indices are `kept`. Their values must have passed `check_values`."""
+    described = parallel_map(lambda index: _describe(_level_db(chips[index], scale, dynamic_range_db)), kept.tolist())
+    numbers, curves = zip(*described, strict=True)
     return Description(
-        {name: np.array([own[name] for own in numbers], float) for name in given},
+        {name: np.array([own[name] for own in numbers], float) for name in STATISTICS},
         {name: np.mean([own[name] for own in curves], axis=0) for name in curves[0]},
         scenes[kept],
-    )
+    ).without(["amplitudes"] * (scale == "display"))
 
 
-def _level_db(chip: Array, scale: Scale) -> Array:
+def _level_db(chip: Array, scale: Scale, dynamic_range_db: float) -> Array:
     """From the chip's peak, and deeper than ζ, whose floor cuts speckle's nulls. A display's range counts as 40."""
     if scale == "display":
-        return np.asarray(20 * (normalise(chip[None], scale)[0] - 1))
-    level = np.asarray(chip, np.result_type(chip.dtype, np.float32))
-    if scale == "linear":
-        with np.errstate(divide="ignore"):
-            level = 20 * np.log10(np.abs(level))
-    return np.asarray(np.maximum(level - level.max(), FLOOR_DB), np.float32)
+        return np.asarray(PAPERS_RANGE_DB / 2 * (zeta_of(chip[None], scale, PAPERS_RANGE_DB)[0] - 1))
+    with np.errstate(divide="ignore"):
+        level = 20 * np.log10(magnitudes(chip)) if scale == "linear" else magnitudes(chip)
+    return np.asarray(np.maximum(level - level.max(), -dynamic_range_db - _BELOW_RANGE_DB), np.float32)
 
 
 def _describe(level_db: Array) -> tuple[dict[str, float], dict[str, Array]]:

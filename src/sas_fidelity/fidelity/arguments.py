@@ -1,16 +1,19 @@
 """The checks on what a user hands to `score`."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ValidationError
 
 from sas_fidelity.classifier.architecture import NETWORKS, RESNET, TUNED, Architecture, Design, ResNet18
+from sas_fidelity.classifier.comparison import Comparison, make_comparison
 from sas_fidelity.classifier.split import CLASSES, group_names
-from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chips import MAX_SIDE, Chips
+from sas_fidelity.core.checks import Array, finite_array
+from sas_fidelity.core.chip_set import QUARTER_TURNS, ChipSet, RangeAxis
+from sas_fidelity.core.chips import MAX_SIDE, Chips, Scale
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.findings import SPECKLE
 
@@ -18,30 +21,89 @@ MAX_REPEATS = 100
 
 Networks = str | Iterable[str] | Mapping[str, Design | Mapping[str, Any]] | None
 Model = TypeVar("Model", bound=BaseModel)
+Scales = Scale | tuple[Scale | None, Scale | None] | None  # for both sides, or for each
+RangeAxes = RangeAxis | tuple[RangeAxis | None, RangeAxis | None] | None
+AnyChips = ArrayLike | Chips | ChipSet
 
 
-def checked_chips(measured: ArrayLike | Chips, simulated: ArrayLike | Chips) -> tuple[Array, Array]:
-    """Two stacks of one size and kind, not copied. Their values are checked as they are normalised."""
-    first, second = _stack("measured", measured), _stack("simulated", simulated)
-    if first.shape[1:] != second.shape[1:]:
-        raise InputError(
-            f"measured has shape {first.shape} and simulated {second.shape}, but both must be (chips, y, x) with"
-            " the same y and x; cut them to one size, at one pixel spacing"
-        )
-    if np.iscomplexobj(first) != np.iscomplexobj(second):
-        has_phase, real = ("measured", "simulated") if np.iscomplexobj(first) else ("simulated", "measured")
-        raise InputError(
-            f"{has_phase} is complex and {real} is real, so they may be on different scales; if {real} holds linear"
-            f" amplitudes, pass abs({has_phase})"
-        )
+def checked_sides(
+    chips: tuple[AnyChips, AnyChips],
+    groups: tuple[ArrayLike | None, ArrayLike | None],
+    scale: Scales,
+    range_axis: RangeAxes,
+) -> tuple[ChipSet, ChipSet]:
+    """Whatever a user holds, as two chip sets whose values are not copied."""
+    scales = _per_side("scale", scale, get_args(Scale))
+    first, second = map(_chip_set, CLASSES, chips, groups, scales, _per_side("range_axis", range_axis, QUARTER_TURNS))
     return first, second
 
 
-def _stack(name: str, chips: ArrayLike | Chips) -> Array:
+def comparison_maker(
+    sides: tuple[ChipSet, ChipSet],
+    independent: bool,
+    match_levels: bool,
+    dynamic_range_db: float | None,
+    range_axis: RangeAxes,
+) -> Callable[[int], Comparison]:
+    """From a seed to the comparison. A range axis for each side says that the user knows how both lie."""
+
+    def make(seed: int) -> Comparison:
+        comparison = make_comparison(
+            *sides,
+            seed,
+            independent=checked_switch("independent", independent),
+            match_levels=checked_switch("match_levels", match_levels),
+            dynamic_range_db=dynamic_range_db,
+            oriented=isinstance(range_axis, tuple | list),
+        )
+        if dynamic_range_db is not None and comparison.noticed.dynamic_range_db is None:
+            raise InputError("the measured chips are display levels, which have no dynamic range in dB; leave it out")
+        return comparison
+
+    return make
+
+
+def _per_side(field: str, value: Any, choices: Collection[str]) -> list[Any]:
+    pair = list(value) if isinstance(value, tuple | list) else [value, value]
+    if len(pair) != 2 or not all(own is None or (isinstance(own, str) and own in choices) for own in pair):
+        raise InputError(f"{field} must be one of {', '.join(map(repr, choices))}, or a pair of them, not {value!r}")
+    return pair
+
+
+def _chip_set(
+    name: str, chips: AnyChips, groups: ArrayLike | None, scale: Scale | None, range_axis: RangeAxis | None
+) -> ChipSet:
+    """Groups and a scale that are given here replace those of a chip set."""
+    if isinstance(chips, ChipSet):
+        side = replace(chips, values=_stack(name, chips.values))
+    elif isinstance(chips, Chips):
+        side = ChipSet(_stack(name, chips.values), source=chips.source, pixel_m=chips.pixel_m)
+    else:
+        side = ChipSet(_stack(name, chips))
+    count, labels = len(side.values), side.scenes if groups is None else groups
+    if side.names is not None and np.shape(side.names) != (count,):
+        raise InputError(f"{name} must have one name for each of {count} chips, but has shape {np.shape(side.names)}")
+    side = replace(
+        side,
+        scenes=None if labels is None else np.array(group_names(f"{name}_groups", labels, count)),
+        names=None if side.names is None else np.asarray(side.names, str),
+        pixel_m=None if side.pixel_m is None else finite_array(f"{name}.pixel_m", side.pixel_m, (count, 2)),
+        scale=scale or side.scale,
+    )
+    if range_axis is None or range_axis in ("y", side.range_axis):
+        return side
+    if side.range_axis != "y":
+        raise InputError(f"{name} was read with range_axis={side.range_axis!r}, so it cannot be {range_axis!r}")
+    turns = QUARTER_TURNS[range_axis]
+    pixel_m = side.pixel_m[:, ::-1] if side.pixel_m is not None and turns % 2 else side.pixel_m
+    return replace(side, values=np.rot90(side.values, -turns, axes=(1, 2)), range_axis=range_axis, pixel_m=pixel_m)
+
+
+def _stack(name: str, chips: ArrayLike) -> Array:
     if np.ma.is_masked(chips):
         raise InputError(f"{name} has masked pixels; fill them, or drop those chips")
     try:
-        stack = np.asarray(chips.values if isinstance(chips, Chips) else chips)
+        stack = np.asarray(chips)
     except ValueError:
         raise InputError(f"{name} holds chips of different shapes; cut them to one size") from None
     if stack.dtype.kind not in "iufc":
@@ -51,18 +113,6 @@ def _stack(name: str, chips: ArrayLike | Chips) -> Array:
     if max(stack.shape[1:]) > MAX_SIDE:
         raise InputError(f"{name} has shape {stack.shape}, but y and x of (chips, y, x) are limited to {MAX_SIDE}")
     return stack
-
-
-def checked_groups(
-    stacks: Iterable[Array], groups: Iterable[ArrayLike | None], independent: object
-) -> tuple[list[Array], bool]:
-    """Each side's scene names (chips,), and whether both are known. A side with none is cut into runs."""
-    by_chip, scenes, known = checked_switch("independent", independent), [], True
-    for side, chips, given in zip(CLASSES, stacks, groups, strict=True):
-        labels = np.arange(len(chips)) if given is None and by_chip else given
-        scenes.append(np.array(group_names(f"{side}_groups", labels, len(chips))))
-        known &= labels is not None
-    return scenes, known
 
 
 def checked_networks(networks: Networks, chip_shape: tuple[int, ...]) -> tuple[dict[str, Design], list[str]]:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from sas_fidelity.classifier.architecture import Architecture
+from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.runtime.atomic import replacing
@@ -33,10 +34,11 @@ class Condition(_Frozen):
     measured_source: str  # "stand-in", "airsas" or "user"; "none" where both classes are simulated
     simulated_source: str = "point model"  # or "user"
     gain_db: float | None = None  # applied to the simulated part of a composite
-    chip_mean_auc: float | None = None  # of a chip's mean alone; far from 0.5, brightness gives provenance away
+    chip_mean_auc: float | None = None  # of a chip's mean alone; far from 0.5, the contrast gives provenance away
     chip_mean_p_value: float | None = None  # of that AUC against 0.5, by relabelling whole scenes
     speckle_auc: float | None = None  # of a regression on speckle statistics
     verdict: Verdict | None = None
+    sides: Sides | None = None
 
 
 class Run(_Frozen):
@@ -96,6 +98,15 @@ class Trial(_Frozen):
         return auc + math.exp(-self.validation_loss) if auc == 1 and self.validation_loss is not None else auc
 
 
+class NamedChip(_Frozen):
+    """A test chip, with a network's logit; higher means more simulated."""
+
+    side: str  # "measured" or "simulated"
+    name: str
+    scene: str
+    logit: float
+
+
 class RunRecord(_Frozen):
     """A run, its condition, and where it came from."""
 
@@ -106,6 +117,7 @@ class RunRecord(_Frozen):
     hashes: dict[str, str]  # SHA-256 of the code, of each class's data and of the weights
     weights: str | None  # a path from the project's root; None where the weights were not kept
     trials: list[Trial] = []  # of the search that chose a tuned network
+    least_real: list[NamedChip] = []  # a few of each side
 
 
 _RECORDS = TypeAdapter(list[RunRecord])

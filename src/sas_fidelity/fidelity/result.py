@@ -1,32 +1,101 @@
 """What `score` returns, and how it prints."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from sas_fidelity.classifier.sides import Sides
+from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.findings import Control, Verdict
-from sas_fidelity.fidelity.records import RunRecord
+from sas_fidelity.fidelity.records import NamedChip, RunRecord
 
 if TYPE_CHECKING:
     import pandas as pd
     from torch import nn
 
 _SCORES = ["auc", "alpha", "auc_low", "auc_high", "alpha_low", "alpha_high", "p_value"]
+_LEAST_REAL = 8  # chips of each side, in a run record
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredChips:
+    """For each side, (chips,): names, scenes, and which were tested. Each network's logits cover both test pools."""
+
+    names: Sequence[Array]
+    scenes: Sequence[Array]
+    is_test: Sequence[Array]
+    logits: dict[str, Array]
+
+    @property
+    def columns(self) -> dict[str, Array]:
+        """(chips,), the measured ones first. A training chip's logit is NaN."""
+        tested = np.concatenate(self.is_test)
+        columns = {
+            "side": np.repeat(CLASSES, list(map(len, self.names))),
+            "name": np.concatenate(self.names),
+            "scene": np.concatenate(self.scenes),
+            "pool": np.where(tested, "test", "training"),
+        }
+        for network, logits in self.logits.items():
+            columns[f"logit_{network}"] = np.where(tested, logits[tested.cumsum() - 1], np.nan)
+        return columns
+
+    def least_real(self, network: str) -> list[NamedChip]:
+        if network not in self.logits:
+            return []
+        sides = zip(CLASSES, self.names, self.scenes, self.is_test, strict=True)
+        by_side = np.split(self.logits[network], [self.is_test[0].sum()])
+        return [
+            NamedChip(side=side, name=printable(names[chip]), scene=printable(scenes[chip]), logit=logit)
+            for (side, names, scenes, is_test), logits in zip(sides, by_side, strict=True)
+            for logit, chip in nlargest(_LEAST_REAL, zip(logits.tolist(), np.flatnonzero(is_test), strict=True))
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """Run records in order of parameter count, the networks too large for the chips, modules and controls.
-
-    For each side, `scenes` (chips,) names each chip's scene, and `is_test` (chips,) marks those that were tested.
-    """
+    """Run records in order of parameter count, the networks too large for the chips, modules and controls."""
 
     records: list[RunRecord]
     left_out: list[str]
     models: dict[str, "nn.Sequential"]
     controls: list[Control]
-    scenes: list[Array]
-    is_test: list[Array]
+    _chips: ScoredChips
+
+    @property
+    def scenes(self) -> list[Array]:
+        """For each side, each chip's scene (chips,)."""
+        return list(self._chips.scenes)
+
+    @property
+    def is_test(self) -> list[Array]:
+        """For each side, which chips (chips,) were tested."""
+        return list(self._chips.is_test)
+
+    @property
+    def chips(self) -> "pd.DataFrame":
+        """One row a chip: its side, name, scene and pool, and each network's logit; higher is more simulated."""
+        import pandas as pd
+
+        columns = self._chips.columns
+        return pd.DataFrame(columns | {key: list(map(printable, columns[key])) for key in ("name", "scene")})
+
+    @property
+    def sides(self) -> Sides:
+        """The dynamic range, and how the sides differ in absolute level and phase."""
+        sides = self.records[0].condition.sides
+        assert sides is not None
+        return sides
+
+    @property
+    def dynamic_range_db(self) -> float | None:
+        """Of each chip, that the networks saw. Display levels have none."""
+        return self.sides.dynamic_range_db
 
     @property
     def verdict(self) -> Verdict:
@@ -45,6 +114,16 @@ class Score:
         columns = ["network", "parameters", "steps", *scores, "status"]
         table = pd.DataFrame([[getattr(run, column) for column in columns] for run in runs], columns=columns)
         return table.astype(dict.fromkeys(scores, float))
+
+    @property
+    def rows(self) -> "pd.DataFrame":
+        """The table as it is saved. Every row carries the verdict, since one network's α may be far above it."""
+        condition, verdict = self.records[0].condition, self.verdict
+        numbers = {f"verdict_{name}": getattr(verdict, name) for name in ("auc", "alpha", "p_value")}
+        numbers |= {"dynamic_range_db": self.dynamic_range_db, "level_difference_db": self.sides.level_difference_db}
+        sources = condition.model_dump(include={"measured_source", "simulated_source"})
+        rows = self.table.assign(**sources, finding=verdict.finding, **numbers, levels_matched=verdict.levels_matched)
+        return rows.astype(dict.fromkeys(numbers, float))
 
     def __repr__(self) -> str:
         table, condition = self.table, self.records[0].condition
@@ -71,6 +150,7 @@ class Score:
             ]
         if self.left_out:
             lines.append(f"Left out, because the chips are too small for them: {', '.join(self.left_out)}")
+        lines += [f"{topic}: {words}" for topic, words in self.sides.words.items()]
         lines.append(f"Sources: measured {condition.measured_source}, simulated {condition.simulated_source}")
         lines += ["", self.verdict.sentence, *(control.sentence for control in self.controls)]
         return "\n".join(lines)

@@ -1,7 +1,7 @@
 """The one reader of users' chips: a folder or a file in, a `ChipSet` out."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
@@ -185,6 +185,7 @@ def _usable(values: Array, listing: Listing) -> Array:
     else:
         has_gaps = ~(values.max(axis=(1, 2)) < np.inf)  # -inf may stay: it is the level in dB of a zero amplitude
     is_blank = np.array([(chip == chip[0, 0]).all() for chip in values])
+    is_blank &= not is_blank.all()  # a simulator that gives nothing else is to be scored
     if listing.cut.tile:
         if (has_gaps | is_blank).all():
             raise InputError(f"{listing.root}: every tile is blank, or holds NaN or no-data; try a smaller --tile")
@@ -194,28 +195,3 @@ def _usable(values: Array, listing: Listing) -> Array:
             others = f", like {faulty.sum() - 1} more chips" if faulty.sum() > 1 else ""
             raise InputError(f"{listing.describe(int(faulty.argmax()))}: {fault}{others}; mend or remove it")
     return np.arange(len(values))
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    """values (chips, y, x) as floats, magnitudes where the files are complex; each chip's lowest and highest value."""
-
-    listing: Listing
-    values: Array
-    kind: str  # how the files hold a pixel: "complex", "floating-point", "8-bit", ...
-    lowest: Array
-    highest: Array
-
-    def sample(self, count: int) -> Array:
-        """Up to `count` chips, spread evenly from the first to the last."""
-        return self.values[np.unique(np.linspace(0, len(self.values) - 1, count).astype(int))]
-
-
-def list_chips(root: Path, variable: str | None = None, axes: str | None = None) -> Listing:
-    return list_files(root, variable, axes, Cut())
-
-
-def load_chips(listing: Listing) -> Side:
-    chips = load_chip_set(listing)
-    values = np.abs(chips.values) if listing.is_complex else chips.values
-    return Side(listing, values, str(chips.kind), values.min(axis=(1, 2)), values.max(axis=(1, 2)))

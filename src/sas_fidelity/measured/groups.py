@@ -19,12 +19,6 @@ _HEADINGS = {
 }
 
 
-def spelt_alike(sides: list[list[str] | None]) -> list[list[str] | None]:
-    """The labels of both sides, with each scene spelt as it first appears."""
-    first: dict[str, str] = {}
-    return [labels and [first.setdefault(scene_key(label), label) for label in labels] for labels in sides]
-
-
 def find_scenes(
     listing: Listing, groups: str | None, pattern: str | None, independent: bool
 ) -> tuple[list[str] | None, str]:

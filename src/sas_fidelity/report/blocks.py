@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sas_fidelity.fidelity.findings import Control, Verdict
-from sas_fidelity.fidelity.records import Run, RunRecord
+from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.sections import Block, Gauge, Statement, Table
 from sas_fidelity.report.wording import INTERVALS_COVER, condition_label
@@ -55,6 +55,11 @@ def control_blocks(controls: Sequence[Control]) -> list[Block]:
         " late ones, and measured chips must be told from blurred copies of themselves."
     )
     return [about, *map(control_statement, controls)]
+
+
+def sides_blocks(condition: Condition) -> list[Block]:
+    """The dynamic range, matched levels, absolute level and phase, where they were recorded."""
+    return [f"{topic}: {words}" for topic, words in condition.sides.words.items()] if condition.sides else []
 
 
 def runs_table(records: Sequence[RunRecord]) -> Table:

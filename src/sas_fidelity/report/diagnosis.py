@@ -40,12 +40,11 @@ def study_sections(path: Path) -> list[Section]:
 def diagnosis_section(diagnosis: Diagnosis, title: str = TITLE, provenance: Mapping[str, str] | None = None) -> Section:
     display = diagnosis.scale == "display"
     blocks: list[Block] = [Statement("Diagnosis", diagnosis.sentence)]
-    if display:
-        missing = "; ".join(statistic.title for statistic in STATISTICS.values() if statistic.needs_amplitudes)
-        blocks.append(
-            f"Display levels have no known unit, so these cannot be given: {missing}. The others count each chip's"
-            " own range as 40 dB, and serve only to compare the sides."
-        )
+    given = {clue.statistic for clue in diagnosis.clues}
+    if missing := "; ".join(statistic.title for name, statistic in STATISTICS.items() if name not in given):
+        cause = "The levels were matched" if diagnosis.levels_matched else "Display levels have no known unit"
+        others = " The others count each chip's own range as 40 dB, and serve only to compare the sides."
+        blocks.append(f"{cause}, so these cannot be given: {missing}.{others * display}")
     blocks += [
         Table(
             "The statistics, best separated first. Separation is simulated less measured, in standard deviations"
@@ -95,8 +94,13 @@ def _evidence(evidence: Evidence) -> list[Block]:
         ),
         Picture(
             "Each side's test chips that look most and least real, over their evidence. Red looks more simulated than"
-            " the typical position, and blue more measured. Chips are numbered from 0.",
+            " the typical position, and blue more measured. Range grows upward.",
             examples_figure(evidence),
+        ),
+        Table(
+            "The same chips, by name. Chips that have no name are numbered from 0.",
+            ["Side", "Looks", "Chip", "Scene", "Logit"],
+            [[own.side, own.looks, own.title, own.scene, f"{own.logit:.2f}"] for own in evidence.examples],
         ),
     ]
 

@@ -13,6 +13,7 @@ from sas_fidelity.diagnosis.clues import DiagnosedCondition, Diagnosis, Evidence
 from sas_fidelity.diagnosis.estimators import FREQUENCIES
 from sas_fidelity.diagnosis.ranking import alpha_against_separation
 from sas_fidelity.diagnosis.statistics import LEVEL_EDGES_DB, PROFILE_PX, STATISTICS
+from sas_fidelity.report.gallery import ending
 from sas_fidelity.report.style import GREY, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
 
 _SIDES = {"measured": {"color": "#0072b2"}, "simulated": {"color": "#d55e00", "linestyle": "--"}}
@@ -25,8 +26,9 @@ def curves_figure(diagnosis: Diagnosis) -> Figure:
     true_db = diagnosis.scale != "display"
     unit = "dB" if true_db else "display range / 40"
     levels_db = (LEVEL_EDGES_DB[1:] + LEVEL_EDGES_DB[:-1]) / 2
+    distribution = "Amplitude distribution" + ", matched and so not compared" * diagnosis.levels_matched
     panels = {
-        "levels": (levels_db, "Amplitude distribution", f"level over the local mean ({unit})", "share of pixels"),
+        "levels": (levels_db, distribution, f"level over the local mean ({unit})", "share of pixels"),
         "range_profile": (PROFILE_PX, "Range profile of the brightest echo", "range from the peak (px)", "intensity"),
         "spectrum_along": (FREQUENCIES, "Spectrum along track", "cycles a pixel", "power (white = 1)"),
         "spectrum_across": (FREQUENCIES, "Spectrum across track", "cycles a pixel", "power (white = 1)"),
@@ -73,7 +75,8 @@ def examples_figure(evidence: Evidence) -> Figure:
         above, below = grid[2 * side : 2 * side + 2, column]
         _show(above, example.zeta, example.zeta, "gray", -1, 1)
         image = _show(below, example.evidence, example.zeta, "RdBu_r", -reach, reach)
-        above.set_title(f"{example.looks}\nchip {example.index}, logit {example.logit:.1f}", fontsize=SMALL_PT, pad=3)
+        title = f"{example.looks}, logit {example.logit:.1f}\n{ending(example.title, 27)}"
+        above.set_title(title, fontsize=SMALL_PT, pad=3)
         if column == 0:
             above.set_ylabel(example.side, fontsize=TEXT_PT)
             below.set_ylabel("its evidence", fontsize=TEXT_PT)

@@ -10,6 +10,11 @@ from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import Block, Picture, Section, Table
 
+_GALLERY_CAPTION = (
+    "Chips of each side as they lie in their files. Where the networks saw them turned, matched or stretched, the same"
+    " chips follow as they were compared."
+)
+
 
 def write_score_page(
     path: Path,
@@ -29,6 +34,7 @@ def write_score_page(
         blocks.verdict_statement(condition.verdict.finding.capitalize(), condition.verdict),
         *blocks.control_warnings(controls),
         Table("The chips that were compared.", ["Input", "What was read"], list(sides.items())),
+        *blocks.sides_blocks(condition),
     ]
     networks: list[Block] = [blocks.runs_table(records)]
     if left_out:
@@ -38,7 +44,21 @@ def write_score_page(
         Section("Verdict", verdict, behind),
         Section("Networks", networks, behind),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(records) if controls else {}),
-        Section("Chips", [Picture(blocks.GALLERY_CAPTION, gallery_png)], blocks.data_provenance(records)),
+        Section(
+            "Chips", [Picture(_GALLERY_CAPTION, gallery_png), *_least_real(records)], blocks.data_provenance(records)
+        ),
         *extra,
     ]
     write_page(path, f"Simulator fidelity: {condition.name}", blocks.WHAT_ALPHA_IS, records, sections)
+
+
+def _least_real(records: Sequence[RunRecord]) -> list[Block]:
+    best = max(records, key=lambda record: record.run.auc or 0)
+    if not best.least_real:
+        return []
+    caption = (
+        f"The test chips of each side that look least real to network {best.run.network}, whose AUC is"
+        f" {best.run.auc:.2f}. With an AUC near 0.5, the order is chance."
+    )
+    rows = [[chip.side, chip.name, chip.scene, f"{chip.logit:.2f}"] for chip in best.least_real]
+    return [Table(caption, ["Side", "Chip", "Scene", "Logit"], rows)]

@@ -37,14 +37,14 @@ class Levels(NamedTuple):
             )
 
     def range_db(self, measured: ChipSet) -> float:
-        scale = lone_scale(measured, None, needs_unit=False)
+        scale = lone_scale(measured.source, measured, matched=True)
         return (
             PAPERS_RANGE_DB if scale == "display" else self.dynamic_range_db or needed_range_db(measured.values, scale)
         )
 
     def zeta(self, side: ChipSet) -> Array:
         """Of one side by itself."""
-        return normalise(side.values, lone_scale(side, None, needs_unit=False), side.source, self.range_db(side))
+        return normalise(side.values, lone_scale(side.source, side, matched=True), side.source, self.range_db(side))
 
 
 def load_side(folder: Path | str, most_scenes: int | None = None) -> ChipSet:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,9 @@ import numpy as np
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.network import trained_network
 from sas_fidelity.classifier.outcome import read_outcome
-from sas_fidelity.core.checks import Array
-from sas_fidelity.core.chips import Scale
 from sas_fidelity.diagnosis.clues import DiagnosedCondition, Evidence, StudyDiagnosis
-from sas_fidelity.diagnosis.diagnosing import compare, describe_sample
-from sas_fidelity.diagnosis.evidence import find_evidence, held_out, mappable, sharpest_of_the_best
-from sas_fidelity.diagnosis.statistics import Description
+from sas_fidelity.diagnosis.diagnosing import diagnose_comparison
+from sas_fidelity.diagnosis.evidence import find_evidence, mappable, sharpest_of_the_best
 from sas_fidelity.fidelity.records import Condition, RunRecord, read_records
 from sas_fidelity.stages.chip_sets import Levels, load_comparison
 from sas_fidelity.stages.conditions import CONDITIONS, chip_folders
@@ -26,7 +24,7 @@ def diagnose_study(paths: Sequence[Path], network: str | None, settings: dict[st
     runs: dict[Condition, list[RunRecord]] = defaultdict(list)
     for record in (record for path in paths for record in read_records(path)):
         runs[record.condition].append(record)
-    params, described = Params(), dict[tuple[str, ...], Description]()
+    params = Params()
     names = [{record.run.network for record in own} for own in runs.values()]
     networks = set.intersection(*names) or set.union(*names)  # so that α means the same in every condition
     densities = [condition.density for condition in runs if condition.density is not None]
@@ -36,21 +34,14 @@ def diagnose_study(paths: Sequence[Path], network: str | None, settings: dict[st
         own = runs[condition]
         folders = chip_folders(condition.name, condition.density)
         comparison = load_comparison(folders, Levels.read(params, folders[0]), params.read("seeds.training", Seed))
-        stacks, scale = _on_one_scale(comparison)
-        keys = [(folder, *folders) if comparison.levels_matched else (folder,) for folder in folders]
-        for key, chips, scenes in zip(keys, stacks, comparison.scenes, strict=True):
-            if key not in described:
-                described[key] = describe_sample(key[0], chips, scenes, scale)
-        first, second = (described[key] for key in keys)
+        comparison = replace(comparison, grouped=About.read(folders[0]).grouped)
         mapped = condition.density is None or (condition.name == "background" and condition.density in ends)
-        evidence = _evidence(own, stacks, comparison.scenes, scale, network) if mapped else None
+        evidence = _evidence(own, comparison, network) if mapped else None
         alphas = [run.alpha for record in own if (run := record.run).network in networks and run.alpha is not None]
         return DiagnosedCondition(
             condition=condition,
             alpha=float(np.mean(alphas)) if alphas else None,
-            diagnosis=compare(
-                first, second, (len(stacks[0]), len(stacks[1])), scale, About.read(folders[0]).grouped, evidence
-            ),
+            diagnosis=diagnose_comparison(comparison, evidence),
             hashes={side: own[0].hashes[side] for side in ("measured", "simulated")},
         )
 
@@ -58,16 +49,7 @@ def diagnose_study(paths: Sequence[Path], network: str | None, settings: dict[st
     return StudyDiagnosis(networks=sorted(networks), conditions=list(map(diagnosed, order)), settings=settings)
 
 
-def _on_one_scale(comparison: Comparison) -> tuple[list[Array], Scale]:
-    """Both sides' chips (chips, y, x) as they were compared. Decibels become amplitudes."""
-    sides = [comparison.chips(side, slice(None)) for side in (0, 1)]
-    stacks = [10 ** ((chips - chips.max()) / 20) if scale == "db" else chips for chips, scale in sides]
-    return stacks, "display" if sides[0][1] == "display" else "linear"
-
-
-def _evidence(
-    records: Sequence[RunRecord], stacks: Sequence[Array], groups: Sequence[Array], scale: Scale, network: str | None
-) -> Evidence | None:
+def _evidence(records: Sequence[RunRecord], comparison: Comparison, network: str | None) -> Evidence | None:
     """None where the network cannot be mapped, or by default where none can."""
     aucs = {name: auc for name, auc in mappable(records).items() if network in (None, name)}
     if not aucs:
@@ -75,8 +57,5 @@ def _evidence(
     outcomes = {name: read_outcome(Path(str(records[0].weights)).with_name(f"{name}.h5")) for name in aucs}
     modules = {name: trained_network(outcome) for name, outcome in outcomes.items()}
     name = sharpest_of_the_best(aucs, modules)
-    sides = [
-        held_out(chips, scenes, np.isin(scenes, outcomes[name].test_groups))
-        for chips, scenes in zip(stacks, groups, strict=True)
-    ]
-    return find_evidence(name, modules[name], sides, scale)
+    is_test = [np.isin(scenes, outcomes[name].test_groups) for scenes in comparison.scenes]
+    return find_evidence(name, modules[name], comparison, is_test)
