@@ -6,11 +6,20 @@ from typing import NamedTuple
 from sas_fidelity.core.chips import Chips, read_chips, write_chips
 from sas_fidelity.imaging.composites import calibration_gain_db, composite, mean_intensity
 from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.stages.project import PARTS, About, Origin, Params, Scenes, leave_out, scene_paths, why_left_out
+from sas_fidelity.stages.project import (
+    FEWEST_CHIPS,
+    PARTS,
+    About,
+    Origin,
+    Params,
+    Scenes,
+    leave_out,
+    scene_paths,
+    why_left_out,
+)
 from sas_fidelity.stages.scenes import make_scenes
 
 MEASURED = {part: Path(f"data/chips/measured_{part}") for part in PARTS}
-_FEWEST_CHIPS = 8  # in each half of the split, as training asks
 
 
 class Layout(NamedTuple):
@@ -63,10 +72,10 @@ def why_no_composites() -> str | None:
         if about.origin and about.origin.kind != "complex":
             return f"the chips of {about.source} have no phase, so targets and backgrounds cannot be added"
     counts = sorted(lay_out().counts)
-    if sum(counts[: len(counts) // 2]) < _FEWEST_CHIPS:
+    if sum(counts[: len(counts) // 2]) < FEWEST_CHIPS:
         return (
             f"the targets and backgrounds of {measured_source()} make only {sum(counts)} composite chips in"
-            f" {len(counts)} scenes, and each half of the split needs {_FEWEST_CHIPS}"
+            f" {len(counts)} scenes, and each half of the split needs {FEWEST_CHIPS}"
         )
     return None
 

@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat
 
 from sas_fidelity.core.settings import Settings
 
-DynamicRangeDb = Annotated[float, Field(ge=1, le=200)] | None
+DynamicRangeDb = Annotated[float, Field(ge=1, le=140)] | None
 PAPERS_RANGE_DB = 40.0
 
 

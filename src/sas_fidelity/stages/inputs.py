@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from sas_fidelity.runtime.atomic import write_text
-from sas_fidelity.runtime.fingerprints import file_sha256
+from sas_fidelity.runtime.fingerprints import file_sha256, sha256
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.stages.beyond import TransferSettings
 from sas_fidelity.stages.imaging import Imaging
@@ -52,7 +52,7 @@ def _hashes(files: list[Path]) -> dict[Path, str]:
 
 def _state(file: Path) -> str:
     status = file.stat()
-    return f"{file.resolve()} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return sha256([repr((file.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))])
 
 
 def _write(path: Path, content: object) -> None:

@@ -38,8 +38,11 @@ class Outputs:
         from dvc.repo import Repo  # takes a second, which a study with no outside files is spared
 
         with Repo(uninitialized=True) as repo:
-            declared = [Path(os.path.relpath(out.fs_path)) for out in repo.index.outs if out.is_in_repo]
-        return [*declared, LINKS, ASIDE]
+            stages = [stage for stage in repo.index.stages if stage.cmd]  # what `dvc add` tracks is never deleted
+        # A user's own stage may make the data, if the study waits for it.
+        awaited = {dep.fs_path for stage in stages if stage.name == "check" for dep in stage.deps}
+        outs = [out for stage in stages for out in stage.outs if out.fs_path not in awaited]
+        return [*(Path(os.path.relpath(out.fs_path) if out.is_in_repo else out.fs_path) for out in outs), LINKS, ASIDE]
 
     @cached_property
     def _outputs(self) -> dict[_Identity, str]:

@@ -15,6 +15,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.measured.chip_files import list_chip_set, read_chip_set
 from sas_fidelity.stages.project import (
+    FEWEST_CHIPS,
     INPUTS,
     LINKS,
     About,
@@ -63,8 +64,11 @@ def _cut_chips(part: str, links: Path, listed: dict[str, Any], folder: Path) -> 
     assert chips.names is not None
     scenes = _scenes(chips, reading)
     wanted = [chip for chip, scene in enumerate(scenes) if not reading.leaves_out(scene)]
-    if not wanted:
-        raise InputError(f"params.yaml: measured.leave_out leaves no scene of measured.{part}_path")
+    if len(wanted) < 2 * FEWEST_CHIPS:
+        raise InputError(
+            f"params.yaml: measured.{part}_path gives {len(wanted)} chips of imaging.chip_px {listed['chip_px']}, and"
+            f" training and testing each need {FEWEST_CHIPS}"
+        )
     count = min(len(wanted), MOST_PIXELS // listed["chip_px"] ** 2)
     members, pixels = defaultdict(list), np.arange(listed["chip_px"])
     for chip in np.array(wanted)[np.linspace(0, len(wanted) - 1, count).round().astype(int)]:

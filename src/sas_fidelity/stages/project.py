@@ -19,6 +19,7 @@ SONAR = Path("data/sonar")
 INPUTS = Path("data/inputs")
 LINKS = INPUTS / "links"
 LEFT_OUT = INPUTS / "left_out.json"  # why the measured side has no targets, or no background
+FEWEST_CHIPS = 8  # in each half of the split, as training asks; stages that make chips must not depend on its code
 PARTS = ("targets", "background")
 
 Seed = Annotated[int, Field(ge=0)]
