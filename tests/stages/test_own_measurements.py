@@ -26,7 +26,7 @@ from tests.stages.studies import ROOT, TINY, new_study, run, set_params, stages_
 from tests.stages.test_beyond import LADDER, TARGETS_M, TRANSFER, VERY_SMALL
 
 SIDE = VERY_SMALL["imaging.chip_px"]
-OFF = {"ladder.enabled": False, "transfer.enabled": False}
+OFF = {"ladder": LADDER | {"enabled": False}, "transfer": TRANSFER | {"enabled": False}}
 OPTIONAL = {"ladder": LADDER, "transfer": TRANSFER | {"tasks": ["detection", "letters"]}, "diagnosis.enabled": True}
 PICTURES = {"measured.background_path": "sea bed", "measured.range_axis": "x", "measured.match_levels": True}
 BACKGROUNDS = ("data/chips/measured_background", "data/chips/background-32")

@@ -1,6 +1,6 @@
 """A user's measured pings, chips or pictures, as a set of the study: one file a scene."""
 
-import re
+import os
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -86,7 +86,7 @@ def _cut_chips(part: str, links: Path, listed: dict[str, Any], folder: Path) -> 
         is_picture=chips.is_picture,
         kind=chips.kind,
     )
-    used = re.sub(r" \(see --groups\)", "", chips.summary)
+    used = chips.summary.replace(" (see --groups)", "").replace(f"{links / TABLE}{os.sep}", "")
     if count < len(scenes):
         used += f"; {count} of the chips are used, from {len(members)} scenes"
     # The table goes by its name, since its path belongs to one machine.
