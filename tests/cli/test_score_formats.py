@@ -12,8 +12,9 @@ from scipy.io import savemat
 
 from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.hdf5 import write_file
-from sas_fidelity.measured import chip_files, listing, stored
-from tests.measured.chip_writer import amplitudes, chips_last, decibels, each, hdf5, levels, mat73, npy, speckle
+from sas_fidelity.measured import chip_files, listing
+from sas_fidelity.measured.formats import stored
+from tests.measured.chip_writer import amplitudes, cell, chips_last, decibels, each, hdf5, levels, mat73, npy, speckle
 from tests.measured.command import refused
 from tests.measured.scoring_rig import rig  # noqa: F401
 
@@ -53,12 +54,6 @@ def rgb_planes(path, chip):
     tifffile.imwrite(path, np.stack([chip] * 3), photometric="rgb", planarconfig="separate")
 
 
-def cell(chips):
-    cells = np.empty(len(chips), object)
-    cells[:] = list(chips)
-    return cells
-
-
 # A name with {number} is one file a chip. Then: the values, their scale, and how they are saved.
 FORMATS = {
     "complex.npy": (single, "linear", npy),
@@ -85,6 +80,9 @@ FORMATS = {
     "v7.3 struct.mat": (decibels, "db", lambda p, c: mat73(p, {"data/im": chips_last(c)})),
     "v7.3 4-d.mat": (single, "linear", lambda p, c: mat73(p, {"im": chips_last(c)[:, :, None]})),
     "v7.3 chip{number}.mat": (single, "linear", lambda p, c: mat73(p, {"im": c})),
+    "cell.mat": (single, "linear", lambda p, c: savemat(p, {"chips": cell(c)})),
+    "cell v7.3.mat": (decibels, "db", lambda p, c: mat73(p, {"chips": list(c)})),
+    "struct.mat": (levels, "display", lambda p, c: savemat(p, {"data": {"chips": chips_last(c), "fs": 1e5}})),
     "complex.h5": (single, "linear", lambda p, c: hdf5(p, {"run/chips": c, "x": np.arange(48)})),
     "parts.hdf5": (single, "linear", lambda p, c: hdf5(p, {"img_re": c.real, "img_im": c.imag})),
     "chunked.h5": (decibels, "db", lambda p, c: hdf5(p, {"c": c}, chunks=(5, 20, 20), compression="gzip")),
@@ -184,21 +182,18 @@ def test_one_of_several_arrays_is_asked_for(rig, tmp_path):
 
 UNREADABLE = {
     "objects.npy": (lambda p, c: npy(p, cell(c)), "Python objects", "np.stack"),
-    "objects.npz": (lambda p, c: np.savez(p, chips=cell(c)), "object arrays", "np.stack"),
-    "one array a chip.npz": (lambda p, c: np.savez(p, *c), "several arrays", "np.stack"),
-    "cell.mat": (lambda p, c: savemat(p, {"chips": cell(c)}), "cells", "cat(3"),
-    "cell v7.3.mat": (lambda p, c: mat73(p, {"chips": list(c)}), "cells", "cat(3"),
-    "struct.mat": (lambda p, c: savemat(p, {"data": {"chips": c}}), "structs", "one array"),
+    "objects.npz": (lambda p, c: np.savez(p, chips=cell(c)), "Python objects", "np.stack"),
+    "one array a chip.npz": (lambda p, c: np.savez(p, *c), "several arrays", "--variable"),
     "octave.mat": (lambda p, c: p.write_text("# Created by Octave 9.2.0\n# name: a\n"), "Octave", "save -v7"),
     "colours.npy": (lambda p, c: npy(p, np.stack([c] * 3, -1)), "(24, 48, 48, 3)", "one channel"),
     "mask.npy": (lambda p, c: npy(p, c > 100), "bool", "not numbers"),
     "pings.h5": (lambda p, c: write_file(p, "pings", {"samples": c[0]}), "holds pings", "sasfid beamform"),
     "viridis{number}.png": (matplotlib.image.imsave, "colour map", "in grey"),
     "hot{number}.png": (lambda p, c: Image.fromarray(np.dstack([c, c // 2, c])).quantize().save(p), "colour map"),
-    "faded{number}.png": (lambda p, c: pillow(p, np.dstack([c] * 4)), "transparent", "no alpha"),
+    "faded{number}.png": (lambda p, c: pillow(p, np.dstack([c] * 4)), "transparent"),
     "animated.png": (pillow_pages, "animation", "TIFF"),
     "bands.tif": (lambda p, c: tifffile.imwrite(p, c, photometric="minisblack", planarconfig="separate"), "24 bands"),
-    "ragged.tif": (lambda p, c: pillow_pages(p, [c[0], c[1, :40]]), "differ in size"),
+    "ragged.tif": (lambda p, c: pillow_pages(p, [c[0], c[1, :40], c[2]]), "40 x 48 pixels and 48 x 48", "--crop"),
     "chips.pkl": (lambda p, c: p.write_bytes(b"."), "chips are read from .npy"),
 }
 
@@ -258,7 +253,7 @@ def test_nan_in_a_stack_names_the_chip(rig, tmp_path):
 def test_missing_and_empty_folders_are_named(rig, tmp_path):
     good = npy(tmp_path / "good.npy", SIDES[0])
     refused(rig.run(good, tmp_path / "absent"), "absent: no such file or folder")
-    refused(rig.run(good, each(tmp_path / "bitmaps", levels(SIDES[0][:1]), "a.bmp", pillow)), "holds no", "only .bmp")
+    refused(rig.run(good, each(tmp_path / "gifs", levels(SIDES[0][:1]), "a.gif", pillow)), "holds no", "only .gif")
 
 
 def test_input_past_a_limit_is_refused_by_its_header(rig, tmp_path, monkeypatch):

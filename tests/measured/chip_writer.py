@@ -70,3 +70,11 @@ def mat73(path, variables):
 def chips_last(chips):
     """(y, x, chips), as MATLAB users stack them."""
     return np.ascontiguousarray(np.moveaxis(chips, 0, -1))
+
+
+def cell(chips):
+    """As a MATLAB cell array, or an object array."""
+    cells = np.empty(len(chips), object)
+    for number, chip in enumerate(chips):
+        cells[number] = chip
+    return cells

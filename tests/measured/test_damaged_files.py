@@ -18,10 +18,10 @@ from scipy.io import savemat
 
 import sas_fidelity as sf
 from sas_fidelity.core.point_scene import PointScene, read_scene, write_scene
-from sas_fidelity.measured.chip_files import list_chip_set, read_chip_set
+from sas_fidelity.measured.chip_files import list_chip_set
 from sas_fidelity.measured.tables import read_table
 from tests.damage import DAMAGE
-from tests.measured.chip_writer import hdf5, levels, mat73, npy, speckle
+from tests.measured.chip_writer import cell, hdf5, levels, mat73, npy, speckle
 
 CHIP = levels(speckle(0, (1, 9, 12)))[0]
 TRACK_M = np.arange(12.0).reshape(4, 3)
@@ -30,7 +30,7 @@ SCENE = PointScene(TRACK_M + 1, np.ones(4), TRACK_M, TRACK_M, np.ones(3), 1e5, 9
 
 
 def chips_in(path):
-    return read_chip_set(path).values
+    return sf.read_chip_set(path).values
 
 
 # How a file is written and read, and whether a checksum covers its values and their shape.
@@ -39,6 +39,8 @@ FILES = {
     "a.npz": (lambda p: np.savez_compressed(p, chip=CHIP), chips_in, True),
     "v7.mat": (lambda p: savemat(p, {"chip": CHIP}, do_compression=True), chips_in, True),
     "v5.mat": (lambda p: savemat(p, {"chip": CHIP}), chips_in, False),
+    "cells.mat": (lambda p: savemat(p, {"s": {"chips": cell([CHIP, ~CHIP]), "note": "ab"}}), chips_in, False),
+    "v7 cells.mat": (lambda p: savemat(p, {"chips": cell([CHIP, ~CHIP])}, do_compression=True), chips_in, True),
     "v7.3.mat": (lambda p: mat73(p, {"chip": CHIP}), chips_in, False),
     "a.h5": (lambda p: hdf5(p, {"chip": CHIP}), chips_in, False),
     "a.png": (lambda p: Image.fromarray(CHIP).save(p), chips_in, True),
@@ -138,8 +140,8 @@ def huge_tiff(path):
         ("a.mat", huge_mat, "pixels, which is the limit"),
         ("a.h5", huge_hdf5, "pixels, which is the limit"),
         ("3000.png", huge_png, "each side must be 8 to 2048"),
-        ("12000.png", huge_png, "2048 x 2048, which is the limit"),
-        ("60000.png", huge_png, "2048 x 2048, which is the limit"),
+        ("12000.png", huge_png, "2048, which is the limit; .*--tile"),
+        ("60000.png", huge_png, "the limit for a picture"),
         ("a.tif", huge_tiff, "60000 bands"),
     ],
 )

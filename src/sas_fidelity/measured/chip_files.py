@@ -1,6 +1,7 @@
 """The one reader of users' chips: a folder or a file in, a `ChipSet` out."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
@@ -12,9 +13,9 @@ from sas_fidelity.core.chip_set import ChipSet, RangeAxis, pixel_kind
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError, decoding
 from sas_fidelity.measured.cutting import Cut, into_tiles
+from sas_fidelity.measured.formats.stored import Shape, Stack, Stored
 from sas_fidelity.measured.groups import find_scenes
 from sas_fidelity.measured.listing import Listing, check_alike, list_files
-from sas_fidelity.measured.stored import Stored
 
 MAX_DOUBLE_PIXELS = 2**26  # a larger side is rounded to single precision, to halve its memory
 
@@ -84,33 +85,51 @@ def load_chip_set(listing: Listing) -> ChipSet:
     for place, chip in enumerate(kept):  # in place, since a copy would double the memory
         if place != chip:
             values[place] = values[chip]
-    images = np.repeat(np.arange(sum(listing.counts)), _chips_an_image(listing))[kept]
+    chips_an_image = [math.prod(listing.cut.grid(stack.size)) for stack in listing.stacks for _ in range(stack.count)]
+    images = np.repeat(np.arange(len(chips_an_image)), chips_an_image)[kept]  # that each chip is from
     scenes = None if listing.scenes is None else np.array(listing.scenes)[images]
+    pixel_m = _pixel_m(listing)
     return ChipSet(
         values[: len(kept)],
         scenes=scenes,
         names=np.array([name for file in listing.files for name in _names(listing, file)])[kept],
-        scale=listing.scale or ("linear" if listing.is_complex else None),
+        scale=listing.scale or _stated_scale(listing),
         source=listing.source,
         range_axis=listing.cut.range_axis,
         is_picture=all(file.is_picture for file in listing.files),
+        pixel_m=None if pixel_m is None else pixel_m[images],
         kind=kind,
         compression=listing.compression,
-        formats=frozenset(file.path.suffix.lower() for file in listing.files),
+        formats=frozenset(file.suffix for file in listing.files),
         path=str(listing.root),
         summary=_summary(listing, kind, len(kept), scenes),
     )
 
 
-def _chips_an_image(listing: Listing) -> Array:
-    return np.repeat(np.array(listing.chip_counts) // listing.counts, listing.counts)
+def _stated_scale(listing: Listing) -> Scale | None:
+    stated = {stack.scale for stack in listing.stacks}
+    return "linear" if listing.is_complex else stated.pop() if len(stated) == 1 else None
+
+
+def _pixel_m(listing: Listing) -> Array | None:
+    """(images, 2), along the turned y and x, if every file records it."""
+    recorded = [np.broadcast_to(each.pixel_m, (each.count, 2)) for each in listing.stacks if each.pixel_m is not None]
+    if len(recorded) < len(listing.stacks):
+        return None
+    pixel_m = np.concatenate(recorded)[:, :: -1 if listing.cut.turns % 2 else 1]
+    return pixel_m if ((pixel_m > 0) & (pixel_m < np.inf)).all() else None
 
 
 def _names(listing: Listing, file: Stored) -> list[str]:
-    name, count = listing.relative(file).as_posix(), file.length("n")
-    images = [f"{name} #{number + 1}" for number in range(count)] if count > 1 else [name]
-    places = [f" y={y} x={x}" for y, x in listing.cut.corners(file.size)] if listing.cut.tile else [""]
-    return [image + place for image in images for place in places]
+    """Such as "line4.npy #3 y=96 x=0": the file, the image's number from 1, and the tile's first row and column."""
+    name, is_stack = listing.relative(file).as_posix(), file.count > 1
+    names, number = [], 0
+    for stack in file.stacks:
+        places = [f" y={y} x={x}" if listing.cut.tile else "" for y, x in listing.cut.corners(stack.size)]
+        for _ in range(stack.count):
+            number += 1
+            names += [name + f" #{number}" * is_stack + place for place in places]
+    return names
 
 
 def _summary(listing: Listing, kind: str, n_chips: int, scenes: Array | None) -> str:
@@ -120,6 +139,11 @@ def _summary(listing: Listing, kind: str, n_chips: int, scenes: Array | None) ->
     notes = [f"{n_chips} {kind} chips of {height} x {width} {how} {_counted(n_files, 'file')}, {groups}"]
     if listing.n_too_small:
         notes.append(f"{_counted(listing.n_too_small, 'file')} too small")
+    if n_small := sum(stack.count for stack in listing.stacks if not cut.n_chips(stack)):
+        notes.append(f"{_counted(n_small, 'image')} too small, in files with larger ones")
+    methods = Counter(file.compression.partition(" (")[0] for file in listing.files)
+    if len(methods) > 1:
+        notes.append(" and ".join(f"{count} {method}" for method, count in methods.items()) + " files")
     if n_cut > n_chips:
         notes.append(f"{_counted(n_cut - n_chips, 'tile')} dropped as blank or holding no-data")
     if listing.skipped:
@@ -133,41 +157,56 @@ def _counted(count: int, noun: str) -> str:
 
 def _load(listing: Listing) -> tuple[Array, str]:
     """The chips in the precision that `sf.score` would work in, and how the files hold a pixel."""
-    single, double = (np.complex64, np.complex128) if listing.is_complex else (np.float32, np.float64)
+    dtype = np.result_type(np.float32, *{stack.dtype for stack in listing.stacks})
+    if math.prod(listing.shape) > MAX_DOUBLE_PIXELS or np.finfo(dtype).bits == 32:
+        dtype = np.dtype(np.complex64 if listing.is_complex else np.float32)
+    else:
+        dtype = np.dtype(np.complex128 if listing.is_complex else np.float64)
     try:
-        values = np.empty(listing.shape, double if math.prod(listing.shape) <= MAX_DOUBLE_PIXELS else single)
+        values = np.empty(listing.shape, dtype)
     except MemoryError:
         raise InputError(f"{listing.root}: {listing.shape} chips do not fit in memory; score a sample") from None
-    parts = np.split(values, np.cumsum(listing.chip_counts)[:-1])
-    dtypes = [_read_into(part, file, listing.cut) for part, file in zip(parts, listing.files, strict=True)]
-    kinds = list(map(pixel_kind, dtypes))
-    check_alike(listing.files, kinds)
-    is_single = np.finfo(np.result_type(np.float32, *set(dtypes))).bits == 32
-    return values.astype(single, copy=False) if is_single else values, kinds[0]
+    parts = iter(np.split(values, np.cumsum([listing.cut.n_chips(stack) for stack in listing.stacks])[:-1]))
+    kinds = [
+        (file, kind)
+        for file in listing.files
+        for kind in _read_into([next(parts) for _ in file.stacks], file, listing.cut)
+    ]
+    check_alike(kinds)
+    return values, kinds[0][1]
 
 
-def _read_into(chips: Array, file: Stored, cut: Cut) -> np.dtype:
-    """Fill chips (n, y, x) from a file, and return the type that the file holds."""
-    n_rows, n_columns = cut.grid(file.size)
-    images = chips.reshape(file.length("n"), n_rows * chips.shape[1], n_columns * chips.shape[2])
-    view = np.rot90(images, cut.turns, axes=(1, 2))
-    view = view if "n" in file.axes else view[0]
-    view = view.transpose(["nyx"[-view.ndim :].index(axis) for axis in file.axes])
-    kept = cut.window(file.size) | {"n": slice(0, file.length("n"))}
-    window = [kept[axis] for axis in file.axes]
-    dtypes = set()
+def _read_into(parts: list[Array], file: Stored, cut: Cut) -> list[str]:
+    """Fill each stack's chips (n, y, x) from a file, with NaN for no data, and return the kinds of pixel in it."""
+    targets = [_as_stored(chips, stack, cut) for chips, stack in zip(parts, file.stacks, strict=True)]
+    kinds = set()
     # An overflow is reported later, as infinity.
-    with decoding(file.path, file.path.suffix.lower()), np.errstate(over="ignore"):
-        for where, block in file.blocks():
-            dtypes.add(block.dtype)
-            firsts = [part.start or 0 for part in where] + [0] * (block.ndim - len(where))
-            target, source = zip(*map(_overlap, window, firsts, block.shape), strict=True)
-            view[target] = block[source] if np.iscomplexobj(view) else block[source].real
-        if len(dtypes) > 1:
-            raise InputError(f"mixes {' and '.join(sorted(map(str, dtypes)))} chips; save all chips alike")
-    if n_columns > 1:
-        into_tiles(chips, n_columns)
-    return dtypes.pop()
+    with decoding(file.path, file.suffix), np.errstate(over="ignore"):
+        for number, first, block in file.blocks():
+            kinds.add(pixel_kind(block.dtype))
+            _put(block, first, *targets[number])
+    for chips, stack in zip(parts, file.stacks, strict=True):
+        if (n_columns := cut.grid(stack.size)[1]) > 1:
+            into_tiles(chips, n_columns)
+    return sorted(kinds)
+
+
+def _as_stored(chips: Array, stack: Stack, cut: Cut) -> tuple[Array, list[slice]]:
+    """The chips' memory as a view with the stored array's axes, and the window of that array which belongs in it."""
+    n_rows, n_columns = cut.grid(stack.size)
+    images = chips.reshape(stack.count, n_rows * chips.shape[1], n_columns * chips.shape[2])
+    view = np.rot90(images, cut.turns, axes=(1, 2))
+    view = view if "n" in stack.axes else view[0]
+    window = cut.window(stack.size) | {"n": slice(0, stack.count)}
+    return view.transpose(["nyx"[-view.ndim :].index(axis) for axis in stack.axes]), [window[a] for a in stack.axes]
+
+
+def _put(block: Array, first: Shape, view: Array, window: list[slice]) -> None:
+    first = first + (0,) * (block.ndim - len(first))
+    target, source = zip(*map(_overlap, window, first, block.shape), strict=True)
+    view[target] = np.ma.getdata(block)[source]
+    if np.ma.is_masked(block):
+        view[target][np.ma.getmaskarray(block)[source]] = np.nan
 
 
 def _overlap(window: slice, first: int, length: int) -> tuple[slice, slice]:
@@ -190,8 +229,13 @@ def _usable(values: Array, listing: Listing) -> Array:
         if (has_gaps | is_blank).all():
             raise InputError(f"{listing.root}: every tile is blank, or holds NaN or no-data; try a smaller --tile")
         return np.flatnonzero(~(has_gaps | is_blank))
-    for fault, faulty in {"holds NaN or infinity": has_gaps, "is blank, with one value throughout": is_blank}.items():
+    faults = {
+        "holds NaN, infinity, or pixels that are transparent or marked as no-data": has_gaps,
+        "is blank, with one value throughout": is_blank,
+    }
+    for fault, faulty in faults.items():
         if faulty.any():
             others = f", like {faulty.sum() - 1} more chips" if faulty.sum() > 1 else ""
-            raise InputError(f"{listing.describe(int(faulty.argmax()))}: {fault}{others}; mend or remove it")
+            where = listing.describe(int(faulty.argmax()))
+            raise InputError(f"{where}: {fault}{others}; mend or remove it, or use --tile, which drops such chips")
     return np.arange(len(values))

@@ -4,6 +4,7 @@ An image is first turned so that range grows with y, and only then cut. So an im
 its own range axis, give the same chips in the same order, whatever is left over at the edges.
 """
 
+import math
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -13,14 +14,14 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import QUARTER_TURNS, RangeAxis
 from sas_fidelity.core.chips import MAX_SIDE
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.measured.stored import MIN_SIDE
+from sas_fidelity.measured.formats.stored import MIN_SIDE, Stack
 
 Size = tuple[int, int]  # along y and x
 
 
 @dataclass(frozen=True)
 class Cut:
-    """Every method takes an image's size as it is stored."""
+    """An image's `size` is as it is stored."""
 
     tile: int | None = None
     crop: int | None = None
@@ -53,6 +54,9 @@ class Cut:
         """How many chips an image gives along range and across it. One that is too small gives none."""
         rows, columns = (length // side for length, side in zip(self.turned(size), self.chip_size(size), strict=True))
         return (rows, columns) if self.tile else (min(rows, 1), min(columns, 1))
+
+    def n_chips(self, stack: Stack) -> int:
+        return stack.count * math.prod(self.grid(stack.size))
 
     def window(self, size: Size) -> dict[str, slice]:
         """The stored rows and columns that are kept. Tiles start at the nearest range; a crop lies in the middle."""

@@ -8,8 +8,9 @@ from pathlib import Path, PureWindowsPath
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.scene_names import plain, scene_key
+from sas_fidelity.measured.formats.stored import Stored
+from sas_fidelity.measured.layouts import class_question, name_scenes
 from sas_fidelity.measured.listing import Listing
-from sas_fidelity.measured.stored import Stored
 from sas_fidelity.measured.tables import Row, Table, read_table
 
 _HEADINGS = {
@@ -25,7 +26,8 @@ def find_scenes(
     """One label an image, or None where nothing tells the scenes; and, in words, where the labels came from."""
     if groups is None and pattern is None:
         groups = "none" if independent else evident_groups(listing)
-        if listing.cut.tile and groups != "folders":
+        is_cut_up = listing.shape[0] > sum(listing.counts)
+        if listing.cut.tile and (groups == "none" or (groups == "files" and is_cut_up)):
             return _by_image(listing), "images (see --groups)"
     labels = chip_groups(listing, groups, pattern)
     if labels is not None:
@@ -43,12 +45,25 @@ def _by_image(listing: Listing) -> list[str]:
 
 
 def evident_groups(listing: Listing) -> str:
-    """What the layout says of the scenes: several subfolders, or else several stacks, hold one each."""
-    paths = [listing.relative(file) for file in listing.files]
+    """What the layout says of the scenes: several subfolders, or else several stacks, hold one each.
+
+    They could as well hold one class each, so their names must show it. Tiles need no layout: an image is a scene.
+    """
     shared = _shared_depth(listing)
-    if len(paths) > 1 and all(len(path.parts) > shared + 1 for path in paths):
-        return "folders"
-    return "files" if len(paths) > 1 and max(listing.counts) > 1 else "none"
+    paths = [Path(*listing.relative(file).parts[shared:]) for file in listing.files]
+    if len(paths) > 1 and all(len(path.parts) > 1 for path in paths):
+        groups, names = "folders", [path.parts[0] for path in paths]
+    elif len(paths) > 1 and max(listing.counts) > 1:
+        groups, names = "files", [path.with_suffix("").as_posix() for path in paths]
+    else:
+        return "none"
+    names = list(dict.fromkeys(names))
+    is_imaged = all(file.source and file.path.stem.endswith(".chips") for file in listing.files)  # by `sasfid beamform`
+    if name_scenes(names) or (groups == "files" and is_imaged):
+        return groups
+    if listing.cut.tile:
+        return "none"
+    raise InputError(f"{listing.root}: {class_question(groups, names, paths, max(listing.counts) > 1)}")
 
 
 def chip_groups(listing: Listing, groups: str | None, pattern: str | None = None) -> list[str] | None:
@@ -150,7 +165,7 @@ def _by_table(listing: Listing, table: Table) -> list[str]:
 
 def _labels_of(table: Table, file: Stored, rows: list[Row], columns: dict[str, int]) -> list[str]:
     """The labels of one file's chips. The chips of a stack may be numbered from 0 or from 1."""
-    count = file.length("n")
+    count = file.count
     numbered = "chip" in columns and count > 1
     labels: dict[float, str] = {}
     for row in rows:

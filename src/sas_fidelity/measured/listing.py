@@ -2,31 +2,20 @@
 
 import math
 import os
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from sas_fidelity.core.chips import MAX_SIDE, Scale
-from sas_fidelity.core.errors import InputError, decoding
-from sas_fidelity.measured.array_files import probe_hdf5, probe_mat, probe_npy, probe_npz
+from sas_fidelity.core.errors import InputError
 from sas_fidelity.measured.cutting import Cut
-from sas_fidelity.measured.picture_files import probe_picture, probe_tiff
-from sas_fidelity.measured.stored import MIN_SIDE, Stored
+from sas_fidelity.measured.formats.probing import SUFFIXES, format_in, probe
+from sas_fidelity.measured.formats.stored import MIN_SIDE, NotChipsError, Stack, Stored, natural_key
 
-MAX_FILES, MAX_PIXELS = 200_000, 2**30  # of one side; that many pixels take 4 GiB
+MAX_FILES, MAX_PIXELS = 200_000, 2**30  # of one side; that many pixels take 4 GiB, or 8 if they are complex
 RESULTS_FOLDER = "sasfid-score"  # our own figures, which are never chips
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
-
-_PROBES = {
-    **{".npy": probe_npy, ".npz": probe_npz, ".mat": probe_mat},
-    **dict.fromkeys(HDF5_SUFFIXES, probe_hdf5),
-    **dict.fromkeys((".png", ".jpg", ".jpeg"), probe_picture),
-    **dict.fromkeys((".tif", ".tiff"), probe_tiff),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,40 +26,42 @@ class Listing:
     files: list[Stored]
     skipped: Counter[str]  # the number of other files, by suffix
     cut: Cut
-    n_too_small: int  # files, for the tile or the crop
+    n_too_small: int  # files in which no image is as large as the tile or the crop
     scale: Scale | None = None  # as declared
     scenes: list[str] | None = None  # one for each image
     scene_words: str = ""  # how they were found
 
     @cached_property
-    def counts(self) -> list[int]:
-        """The images in each file."""
-        return [file.length("n") for file in self.files]
+    def stacks(self) -> list[Stack]:
+        return [stack for file in self.files for stack in file.stacks]
 
     @cached_property
-    def chip_counts(self) -> list[int]:
-        return [file.length("n") * math.prod(self.cut.grid(file.size)) for file in self.files]
+    def counts(self) -> list[int]:
+        """The images in each file."""
+        return [file.count for file in self.files]
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int, int]:
         """Of the chips, before any empty tiles are dropped."""
-        return sum(self.chip_counts), *self.cut.chip_size(self.files[0].size)
+        return sum(map(self.cut.n_chips, self.stacks)), *self.cut.chip_size(self.stacks[0].size)
 
     @property
     def paths(self) -> list[Path]:
-        """Every file that the values depend on."""
-        return list(dict.fromkeys(file.path for file in self.files))
+        """Every file that the values are read from."""
+        return list(dict.fromkeys(path for file in self.files for path in (file.path, *file.linked)))
+
+    @property
+    def is_complex(self) -> bool:
+        return any(stack.dtype.kind == "c" for stack in self.stacks)
 
     @property
     def compression(self) -> str:
-        return self.files[0].compression
-
-    @cached_property
-    def is_complex(self) -> bool:
-        """Not every format's header tells, so this reads the first block of the first file."""
-        file = self.files[0]
-        with decoding(file.path, file.path.suffix.lower()):
-            return np.iscomplexobj(next(file.blocks())[1])
+        """Public sets often mix JPEG with PNG, or one quality with another."""
+        found = {file.compression for file in self.files}
+        methods = sorted({each.partition(" (")[0] for each in found})
+        if len(found) == 1:
+            return found.pop()
+        return f"a mixture of {' and '.join(methods)}" if len(methods) > 1 else f"{methods[0]} (several qualities)"
 
     @property
     def source(self) -> str:
@@ -81,92 +72,125 @@ class Listing:
 
     def describe(self, chip: int) -> str:
         """Where a chip is, in words."""
-        index = int(np.searchsorted(np.cumsum(self.counts), chip, side="right"))
-        number = chip - sum(self.counts[:index]) + 1
-        return str(self.files[index].path) + (f", chip {number} of {n}" if (n := self.counts[index]) > 1 else "")
-
-
-def _natural(path: Path) -> tuple[list[list[int | str]], Path]:
-    """A sort key that puts chip2 before chip10, since neighbours in the order are taken to be neighbours."""
-    pieces = (re.split(r"(\d+)", part.casefold()) for part in path.parts)
-    return [[int(piece) if i % 2 else piece for i, piece in enumerate(part)] for part in pieces], path
+        for file in self.files:
+            count = sum(map(self.cut.n_chips, file.stacks))
+            if chip < count:
+                break
+            chip -= count
+        return str(file.path) + (f", chip {chip + 1} of {count}" if count > 1 else "")
 
 
 def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__MACOSX", "@eaDir", RESULTS_FOLDER))
 
 
-def find_files(root: Path) -> tuple[list[Path], Counter[str]]:
-    if root.is_file():
-        return [root], Counter()
-    if not root.is_dir():
-        raise InputError(f"{root}: no such file or folder")
+def _walk(root: Path) -> list[Path]:
+    """Every file that is not hidden, in natural order."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
 
-    paths, visited = [], set()
-    skipped: Counter[str] = Counter()
+    paths: list[Path] = []
+    visited = set()
     for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
         if Path(folder).resolve() in visited:  # a link back up
             subfolders.clear()
             continue
         visited.add(Path(folder).resolve())
         subfolders[:] = sorted(name for name in subfolders if not _is_hidden(name))
-        for path in (Path(folder, name) for name in names if not _is_hidden(name)):
-            if path.suffix.lower() in _PROBES:
-                paths.append(path)
-            else:
-                skipped[path.suffix.lower() or "no suffix"] += 1
-        if len(paths) + skipped.total() > MAX_FILES:
+        paths += [Path(folder, name) for name in names if not _is_hidden(name)]
+        if len(paths) > MAX_FILES:
             raise InputError(f"{root}: holds more than {MAX_FILES:,} files, which is the limit; score a sample")
-    if not paths:
-        others = f", only {', '.join(suffix for suffix, _ in skipped.most_common(5))}" if skipped else ""
-        raise InputError(f"{root}: holds no {', '.join(_PROBES)} file{others}")
-    return sorted(paths, key=_natural), skipped
+    return sorted(paths, key=lambda path: (list(map(natural_key, path.parts)), path))
 
 
-def _probe(path: Path, variable: str | None, axes: str | None, cut: Cut) -> Stored:
-    with decoding(path, path.suffix.lower()):
-        if path.suffix.lower() not in _PROBES:
-            raise InputError(f"chips are read from {', '.join(_PROBES)} files only")
-        if not path.is_file() or path.stat().st_size == 0:
-            raise InputError("the file is empty" if path.is_file() else "not a regular file, or a broken link")
-        file = _PROBES[path.suffix.lower()](path, variable, axes)
-        if not cut.side and not all(MIN_SIDE <= length <= MAX_SIDE for length in file.size):
-            remedy = "; cut large images into chips with --tile" if max(file.size) > MAX_SIDE else ""
-            raise InputError(
-                "its chips are {} x {}, ".format(*file.size) + f"but each side must be {MIN_SIDE} to {MAX_SIDE}{remedy}"
-            )
-        return file
+def _suffixes(paths: list[Path]) -> Counter[str]:
+    return Counter(path.suffix.lower() or "no suffix" for path in paths)
+
+
+def find_files(root: Path) -> tuple[list[Path], list[Path]]:
+    """The files that may hold chips, and the rest. They go by their suffix or, if none is known, by their content."""
+    if root.is_file():
+        return [root], []
+    if not root.is_dir():
+        raise InputError(f"{root}: no such file or folder")
+    paths = _walk(root)
+    found = [path for path in paths if path.suffix.lower() in SUFFIXES]
+    found = found or [path for path in paths if path.is_file() and format_in(path)]
+    if not found:
+        others = f", only {', '.join(suffix for suffix, _ in _suffixes(paths).most_common(5))}" if paths else ""
+        raise InputError(f"{root}: holds no {', '.join(SUFFIXES)} file{others}")
+    return found, sorted(set(paths) - set(found))
+
+
+def _probe_all(root: Path, paths: list[Path], variable: str | None, axes: str | None) -> list[Stored]:
+    """The files that hold chips. A file that another links to is read through that one, and only once."""
+    files, faults = [], {}
+    for path in paths:
+        try:
+            files.append(probe(path, variable, axes))
+        except InputError as error:
+            faults[path] = error
+    others = {path for path, error in faults.items() if isinstance(error, NotChipsError)}
+    # `sasfid simulate` and `sasfid beamform` draw each file that they write.
+    own = others | {file.path for file in files if file.source is not None}
+    drawings = {path.with_suffix(".png") for path in own}
+    drawings |= {path for path in paths if own and path.name.endswith((".pings.png", ".chips.png"))}
+    if linked := {path.resolve() for file in files for path in file.linked}:
+        others |= {path for path in paths if path.resolve() in linked}
+    unused = others | drawings
+    files = [file for file in files if file.path not in unused]
+    for path, fault in faults.items():
+        if path not in unused:
+            raise fault
+    if not files:
+        of_pings = [error for error in faults.values() if "beamform" in str(error)]
+        raise next(iter(of_pings or faults.values()), InputError(f"{root}: its files only link to each other"))
+    return files
+
+
+def _check_sizes(root: Path, files: list[Stored], cut: Cut) -> None:
+    for file in files if not cut.side else ():
+        for height, width in {stack.size for stack in file.stacks}:
+            if min(height, width) < MIN_SIDE or max(height, width) > MAX_SIDE:
+                raise InputError(
+                    f"{file.path}: its chips are {height} x {width}, but each side must be {MIN_SIDE} to {MAX_SIDE}"
+                    + ", which is the limit; cut large images into chips with --tile" * (max(height, width) > MAX_SIDE)
+                )
+    kept = sum(cut.n_chips(stack) * math.prod(cut.chip_size(stack.size)) for file in files for stack in file.stacks)
+    largest = max(sum(math.prod(stack.shape) for stack in file.stacks) for file in files)
+    if max(kept, largest) > MAX_PIXELS:
+        raise InputError(f"{root}: holds more than {MAX_PIXELS:,} pixels, which is the limit; score a sample")
+    if not kept:
+        height, width = max((stack.size for file in files for stack in file.stacks), key=min)
+        raise InputError(f"{root}: no image holds a chip of {cut.side} x {cut.side}; the largest is {height} x {width}")
+    if not cut.side:
+        sizes = [(file, "{} x {} pixels".format(*stack.size)) for file in files for stack in file.stacks]
+        check_alike(sizes, "take the centres with --crop, or cut the images up with --tile")
 
 
 def list_files(root: Path, variable: str | None, axes: str | None, cut: Cut) -> Listing:
     """Find the chips under `root`, reading headers only, so that too many or unlike ones are refused at once."""
     if axes is not None and sorted(axes) != ["n", "x", "y"]:
         raise InputError(f"--axes must be n (the chips), y and x in the arrays' order, such as yxn, not {axes!r}")
-    paths, skipped = find_files(root)
-    found, n_pixels = [], 0
-    for path in paths:
-        found.append(file := _probe(path, variable, axes, cut))
-        n_pixels += math.prod(file.shape)
-        if n_pixels > MAX_PIXELS:
-            raise InputError(f"{root}: holds more than {MAX_PIXELS:,} pixels, which is the limit; score a sample")
-    files = [file for file in found if all(cut.grid(file.size))]
-    if not files:
-        height, width = max((file.size for file in found), key=min)
-        raise InputError(f"{root}: no image holds a chip of {cut.side} x {cut.side}; the largest is {height} x {width}")
-    if not cut.side:
-        sizes = ["{} x {} pixels".format(*file.size) for file in files]
-        check_alike(files, sizes, "take their centres with --crop, or cut them up with --tile")
-    check_alike(files, [file.compression for file in files])
-    return Listing(root, files, skipped, cut, len(found) - len(files))
+    paths, others = find_files(root)
+    found = _probe_all(root, paths, variable, axes)
+    _check_sizes(root, found, cut)
+    check_alike([(file, f"marked as {each.scale}") for file in found for each in file.stacks if each.scale])
+    files = [file for file in found if any(map(cut.n_chips, file.stacks))]
+    used = {path for file in found for path in (file.path, *file.linked)}
+    return Listing(
+        root, files, _suffixes([path for path in paths + others if path not in used]), cut, len(found) - len(files)
+    )
 
 
-def check_alike(files: list[Stored], traits: list[str], remedy: str = "save all chips alike") -> None:
+def check_alike(traits: list[tuple[Stored, str]], remedy: str = "save all chips alike") -> None:
     """Name the odd file, rather than whichever comes second."""
-    usual = Counter(traits).most_common(1)[0][0]
-    for file, trait in zip(files, traits, strict=True):
-        if trait != usual:
-            other = files[traits.index(usual)].path
-            raise InputError(f"{file.path}: is {trait}, but {other} is {usual}; remove it, or {remedy}")
+    counts = Counter(trait for _, trait in traits)
+    if len(counts) > 1:
+        usual = counts.most_common(1)[0][0]
+        odd, trait = next((file, trait) for file, trait in traits if trait != usual)
+        other = next(file for file, trait in traits if trait == usual)
+        if odd is other:
+            raise InputError(f"{odd.path}: mixes images that are {trait} and {usual}; {remedy}")
+        raise InputError(f"{odd.path}: is {trait}, but {other.path} is {usual}; remove it, or {remedy}")

@@ -1,0 +1,1 @@
+"""One small reader for each format in which users keep chips."""

@@ -1,0 +1,47 @@
+"""Whether the names of subfolders, or of stacks, plainly name scenes and not classes.
+
+A class taken for a scene puts whole classes in one half of the split, and equal sides are then told apart.
+"""
+
+import re
+from pathlib import Path
+
+_SCENE_WORD = re.compile(
+    r"scene|line|run|pass|track|leg|transect|swath|strip|survey|mission|dive|sortie|site|area|day|date|trial|session"
+    r"|collection|recording|scan|snippet|seed|realisation|realization"
+)
+_CLASS_WORD = re.compile(r"class|cls|c|label|category|cat|type|kind|target|object|obj|shape|sediment|bottom|deg")
+_DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](19|20)\d\d")
+_FEWEST_NUMBERED, _FEWEST_NAMED = 5, 32  # fewer than these are as likely to be classes
+_INNERMOST = "([^/]+)/[^/]+$"
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def name_scenes(names: list[str]) -> bool:
+    """True for scene01, line_04 or dates; for five or more in numbered series; and for very many of any name."""
+    if all(_DATE.search(name) or any(map(_SCENE_WORD.fullmatch, _words(name))) for name in names):
+        return True
+    if all(any(map(_CLASS_WORD.fullmatch, _words(name))) for name in names):
+        return False
+    series = {re.sub(r"\d+", "#", name.casefold()) for name in names}
+    is_numbered = all("#" in each for each in series) and len(names) >= max(_FEWEST_NUMBERED, 3 * len(series))
+    return is_numbered or len(names) >= _FEWEST_NAMED
+
+
+def class_question(groups: str, names: list[str], paths: list[Path], has_stacks: bool) -> str:
+    """The refusal of names that may be classes, with the options that suit the files at `paths`."""
+    options = ["--groups FILE.csv to list them", "--independent if no two chips share a scene"]
+    if groups == "folders" and has_stacks:
+        options.insert(0, "--groups files if each file is one")
+    if groups == "folders" and all(len(path.parts) > 2 for path in paths):
+        options.insert(0, f"--group-pattern '{_INNERMOST}' if the innermost folders are")
+    elif groups == "folders" and not has_stacks:
+        options.insert(0, "--group-pattern REGEX if the files' names tell")
+    shown = ", ".join(map(repr, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return (
+        f"are the {groups} {shown} scenes, or classes? If scenes, pass --groups {groups}. "
+        f"If classes, say what the scenes are: {', '.join(options[:-1])}, or {options[-1]}"
+    )
