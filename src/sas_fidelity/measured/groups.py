@@ -25,11 +25,11 @@ def find_scenes(
 ) -> tuple[list[str] | None, str]:
     """One label an image, or None where nothing tells the scenes; and, in words, where the labels came from."""
     if groups is None and pattern is None:
-        groups = "none" if independent else evident_groups(listing)
+        groups = "none" if independent else _evident_groups(listing)
         is_cut_up = listing.shape[0] > sum(listing.counts)
         if listing.cut.tile and (groups == "none" or (groups == "files" and is_cut_up)):
             return _by_image(listing), "images (see --groups)"
-    labels = chip_groups(listing, groups, pattern)
+    labels = _chip_groups(listing, groups, pattern)
     if labels is not None:
         return labels, f"{groups or 'the pattern'} (see --groups)"
     return None, "independent" if independent else "no groups, so runs of neighbours stay together (see --groups)"
@@ -44,7 +44,7 @@ def _by_image(listing: Listing) -> list[str]:
     ]
 
 
-def evident_groups(listing: Listing) -> str:
+def _evident_groups(listing: Listing) -> str:
     """What the layout says of the scenes: several subfolders, or else several stacks, hold one each.
 
     They could as well hold one class each, so their names must show it. Tiles need no layout: an image is a scene.
@@ -66,7 +66,7 @@ def evident_groups(listing: Listing) -> str:
     raise InputError(f"{listing.root}: {class_question(groups, names, paths, max(listing.counts) > 1)}")
 
 
-def chip_groups(listing: Listing, groups: str | None, pattern: str | None = None) -> list[str] | None:
+def _chip_groups(listing: Listing, groups: str | None, pattern: str | None = None) -> list[str] | None:
     """One label a chip, or None where nothing tells the scenes. `groups` is "folders", "files", "none" or a CSV."""
     if groups is not None and pattern is not None:
         raise InputError("give --groups or --group-pattern for a side, not both")

@@ -15,7 +15,6 @@ from sas_fidelity.measured.formats.stored import MIN_SIDE, NotChipsError, Stack,
 
 MAX_FILES, MAX_PIXELS = 200_000, 2**30  # of one side; that many pixels take 4 GiB, or 8 if they are complex
 RESULTS_FOLDER = "sasfid-score"  # our own figures, which are never chips
-HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
 
 
 @dataclass(frozen=True, eq=False)
