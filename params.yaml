@@ -108,8 +108,9 @@ training:
   learning_rate: 0.01
   batch_size: 32
   min_steps: 300
-  max_steps: 1200
+  max_steps: 4800 # of the light networks, H and K to N; the others stop at a quarter of it, but not before 1200
   check_every: 100
+  starts: 8 # that race, on the training pool alone
   max_restarts: 3
 
 # The rest is off by default.

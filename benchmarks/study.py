@@ -21,11 +21,11 @@ def cold_cost(study: Path) -> Cost:
 
 
 def steps_run(study: Path) -> Counter[str]:
-    """Each network's steps in Figures 2 to 4. Restarts and controls are left out, which counts against us."""
+    """Each network's steps in Figures 2 to 4, in every start. The controls are left out, which counts against us."""
     steps: Counter[str] = Counter()
     for path in (study / "reports/records/targets.json", *study.glob("reports/records/background-*.json")):
         for record in read_records(path):
-            steps[record.run.network] += record.run.steps
+            steps[record.run.network] += record.run.total_steps
     return steps
 
 

@@ -8,17 +8,17 @@ import torch
 
 from benchmarks.timing import cpu_seconds
 from sas_fidelity.classifier.architecture import Architecture, crop_shape
-from sas_fidelity.classifier.backends import DeviceChips, choose_backend
+from sas_fidelity.classifier.backends import Adam, choose_backend
+from sas_fidelity.classifier.devices import DeviceChips, one_torch_thread
 from sas_fidelity.classifier.network import build_network, initial_weights
 from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.training import Learner, one_torch_thread
 
 CHIP = (350, 350)
 SCENES, CHIPS_PER_SCENE = 32, 7
 SCHEDULE = Schedule()
-STEPS = 5  # of the product in one timing, since one step of a small network is shorter than a millisecond
+STEPS = 20  # of the product in one timing, since one step of a small network is shorter than a millisecond
 
 # Written down before the kernels were tuned, and first timed afterwards.
 UNTUNED = {
@@ -55,8 +55,9 @@ def seconds_per_sample(architecture: Architecture) -> float:
     chips, rng, size = _chips(), np.random.default_rng(0), SCHEDULE.batch_size
     with one_torch_thread():
         weights = initial_weights(architecture, chips.cut(chips.pools.draw(rng, 1, size)[0]), rng)
-    learner = Learner(choose_backend(architecture, chips), weights, SCHEDULE.learning_rate)
-    return _one_thread_seconds(lambda: list(map(learner.step, chips.pools.draw(rng, STEPS, size)))) / (STEPS * size)
+    backend, state = choose_backend(architecture, chips), Adam.starting_from(weights)
+    rates = np.full(STEPS, SCHEDULE.learning_rate)
+    return _one_thread_seconds(lambda: backend.learn(state, chips.pools.draw(rng, STEPS, size), rates)) / (STEPS * size)
 
 
 def matrix_multiply_flop_per_s() -> float:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks import backgrounds, beamforming, training
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture
+from sas_fidelity.classifier.devices import one_torch_thread
 from sas_fidelity.classifier.network import build_network
-from sas_fidelity.classifier.training import one_torch_thread
 
 _SCENES, _SETS = 32, 8
 _DENSITIES = (32, 64, 128, 256, 512, 512)  # the sweep, and the stand-in

@@ -8,7 +8,8 @@ import torch
 
 from benchmarks.calibration.scenes import Gap, draw_sides
 from benchmarks.calibration.trials import Trial, each, series, train
-from sas_fidelity.classifier.backends import DeviceChips, choose_backend
+from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.split import Split

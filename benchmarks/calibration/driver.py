@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration import coverage, doubling, power, starts, verdicts
+from benchmarks.calibration import coverage, power, settling, starts, verdicts
 from benchmarks.calibration.trials import SAME_AND_SUBTLE, SUBTLE
 from sas_fidelity.core.errors import InputError
 
@@ -48,20 +48,16 @@ def show_power(_: Path) -> None:
             print(f"  {name:8}{test:19}{power.scenes_needed(curve):4.0f}   {rungs}")
 
 
-def show_doubling(study: Path) -> None:
-    print("Unsaturated runs: α, its change on doubling the training, and its deviation over seeds.")
-    runs = []
-    for condition in doubling.CONDITIONS:
-        for own in doubling.doubled_runs(study, condition):
-            runs.append(own)
-            mark = "  still learning" * own.marked
-            print(f"  {condition:28}{own.network}{own.alpha:7.3f}{own.change:+8.3f}{own.spread:7.3f}{mark}")
-    for moved, words in ((True, "moved further than the deviation"), (False, "did not")):
-        marks = [own.marked for own in runs if (abs(own.change) > own.spread) == moved]
-        print(f"  {len(marks)} {words}, and {sum(marks)} of them were marked.")
-    if runs:
-        change, spread = np.median([(abs(own.change), own.spread) for own in runs], axis=0)
-        print(f"  Median change {change:.3f}, median deviation {spread:.3f}.")
+def show_settling(study: Path) -> None:
+    print("α over six training seeds on one split, its span, and the change of the highest with four times the effort.")
+    for condition in settling.CONDITIONS:
+        for network, (runs, longer) in settling.settling(study, condition).items():
+            alphas = np.array([run.alpha for run in runs], float)
+            marked = sum(run.status != "trained" for run in runs)
+            print(
+                f"  {condition:28}{network}  {' '.join(f'{value:.2f}' for value in alphas)}  span {np.ptp(alphas):.3f},"
+                f" change {np.array(longer.alpha, float) - alphas.max():+.3f}, {marked} marked"
+            )
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
@@ -69,13 +65,13 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "coverage": show_coverage,
     "starts": show_starts,
     "power": show_power,
-    "doubling": show_doubling,
+    "settling": show_settling,
 }
 
 
 def run(parts: Sequence[str], study: Path = Path()) -> None:
-    """By default every part but doubling, which alone needs a finished `study`."""
+    """By default every part but settling, which alone needs a finished `study`."""
     if unknown := [part for part in parts if part not in PARTS]:
         raise InputError(f"there is no calibration part {unknown[0]!r}; choose from {', '.join(PARTS)}")
-    for part in parts or [part for part in PARTS if part != "doubling"]:
+    for part in parts or [part for part in PARTS if part != "settling"]:
         PARTS[part](study)

@@ -9,9 +9,10 @@ import numpy as np
 
 from benchmarks.calibration.scenes import Gap, draw_sides
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture
+from sas_fidelity.classifier.devices import one_torch_thread
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import one_torch_thread, train_networks
+from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.core.checks import Array
 from sas_fidelity.runtime.parallel import parallel_map
 

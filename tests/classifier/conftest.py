@@ -1,6 +1,6 @@
 import pytest
 
-from sas_fidelity.classifier.training import one_torch_thread
+from sas_fidelity.classifier.devices import one_torch_thread
 
 
 @pytest.fixture(autouse=True)

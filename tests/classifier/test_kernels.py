@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from sas_fidelity.classifier import kernels
+from sas_fidelity.classifier import backends, kernels
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture
-from sas_fidelity.classifier.backends import DeviceChips, KernelBackend, TorchBackend, choose_backend
+from sas_fidelity.classifier.backends import Adam, KernelBackend, TorchBackend, choose_backend
+from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import build_network, initial_weights, unflatten
-from tests.classifier.made_up import TINY, pools_of
+from tests.classifier.made_up import TINY, pools_of, training_logits
 
 ROOT = Path(__file__).parents[2]
 
@@ -37,20 +38,27 @@ def check_against_the_module(backend_type, architecture, shape, batch_size):
     weights = initial_weights(architecture, chips.cut(pools.draw(rng, 1, 4)[0]), rng)
     weights += torch.tensor(rng.normal(0, 0.01, len(weights)), dtype=torch.float32)  # so that no bias is zero
     earlier, crops = rng.permutation(pools.draw(rng, 2, 2 * batch_size), axis=1)[:, :batch_size]
-    backend.gradient(-weights, earlier)  # nothing may be left over from it
+    backend.learn(Adam.starting_from(-weights), earlier[None], np.ones(1))  # nothing may be left over from it
+
+    def cut(crops):
+        pixels = [pools.zeta[label][chip, y : y + rows, x : x + columns] for label, chip, y, x in crops]
+        return torch.tensor((np.array(pixels, float)[:, None] - pools.mean) / pools.spread)
 
     module = build_network(architecture).double()
     vector_to_parameters(weights.double(), module.parameters())
-    cut = np.array([pools.zeta[label][chip, y : y + rows, x : x + columns] for label, chip, y, x in crops], float)
-    logits = module(torch.tensor((cut[:, None] - pools.mean) / pools.spread))[:, 0]
-    loss = binary_cross_entropy_with_logits(logits, torch.tensor(crops[:, 0]).double())
+    loss = binary_cross_entropy_with_logits(training_logits(module, cut(crops)), torch.tensor(crops[:, 0]).double())
     expected = parameters_to_vector(torch.autograd.grad(loss, list(module.parameters())))
 
-    found_loss, gradient = backend.gradient(weights, crops)
-    assert found_loss == pytest.approx(loss.item(), rel=1e-4)
-    assert (torch.tensor(backend.scores(weights, crops)) - logits).norm() <= 1e-4 * logits.norm()
+    for own in (crops, pools.training):
+        logits = module(cut(own))[:, 0]
+        assert (torch.tensor(backend.scores(weights, own)) - logits).norm() <= 1e-4 * logits.norm()
+    state = Adam.starting_from(weights)
+    assert backend.learn(state, crops[None], np.zeros(1)) == pytest.approx(loss.item(), rel=1e-4)
+    gradient = 10 * state.means  # Adam's first mean is a tenth of it
+    assert (gradient - expected).norm() <= 1e-3 * expected.norm()
     for error, wanted in zip(*(unflatten(architecture, part) for part in (gradient - expected, expected)), strict=True):
-        assert parameters_to_vector(error).norm() <= 1e-4 * parameters_to_vector(wanted).norm()  # layer by layer
+        # Layer by layer. Standardising cancels most of some layers' gradients, and leaves their rounding.
+        assert parameters_to_vector(error).norm() <= 1e-3 * parameters_to_vector(wanted).norm() + 1e-5 * expected.norm()
 
 
 def smallest_side(architecture):
@@ -59,7 +67,7 @@ def smallest_side(architecture):
 
 @pytest.mark.parametrize("backend_type", [KernelBackend, TorchBackend])
 @settings(max_examples=40)
-@given(architectures(), st.integers(0, 25), st.integers(0, 25), st.integers(1, 35))
+@given(architectures(), st.integers(0, 25), st.integers(0, 25), st.integers(4, 70))
 def test_random_networks_match_the_module(backend_type, architecture, more_rows, more_columns, batch_size):
     side = smallest_side(architecture)
     check_against_the_module(backend_type, architecture, (side + more_rows, side + 60 + more_columns), batch_size)
@@ -71,9 +79,17 @@ def test_the_studys_networks_match_the_module(name):
     check_against_the_module(KernelBackend, NETWORKS[name], (side + 40, side + 23), 5)
 
 
+@pytest.mark.parametrize("name", "HKLMN")
+def test_the_copy_that_is_pooled_beforehand_matches_the_module(name, monkeypatch):
+    calls, pool_phases = [], backends.pool_phases
+    monkeypatch.setattr(backends, "pool_phases", lambda *arguments: calls.append(pool_phases(*arguments)))
+    check_against_the_module(KernelBackend, NETWORKS[name], (107, 233), 32)
+    assert calls
+
+
 def test_crops_one_vector_wide_match_the_module():
     single = Architecture(pre_pool=1, filters=2, blocks=((3,),), pools=())
-    check_against_the_module(KernelBackend, single, (40, -(-7 * kernels.LANES // 6)), 3)
+    check_against_the_module(KernelBackend, single, (40, -(-7 * kernels.LANES // 6)), 4)
 
 
 def test_what_the_kernels_do_not_cover_goes_to_pytorch():
@@ -92,7 +108,7 @@ from tests.classifier.test_kernels import *
 
 for filters in (1, 3, 8):
     network = Architecture(pre_pool=2, filters=filters, blocks=((4,), (2, 3)), pools=(3,))
-    check_against_the_module(KernelBackend, network, (47, 59), 19)
+    check_against_the_module(KernelBackend, network, (47, 59), 43)
 backend = KernelBackend(TINY, pools_of(*np.random.default_rng(0).random((2, 16, 28, 28), np.float32)))
 with pytest.raises(IndexError):
     backend.scores(torch.zeros(TINY.parameters), np.array([[0, 15, 20, 0]]))

@@ -5,12 +5,13 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 import sas_fidelity as sf
-from sas_fidelity.classifier import training
 from sas_fidelity.classifier.architecture import ResNet18
-from sas_fidelity.classifier.backends import DeviceChips, choose_backend
+from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import initial_weights, save_weights
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
+from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.resnet import flat_state, load_flat_state
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
@@ -51,7 +52,7 @@ def test_its_files_load_in_torchvision_and_give_the_same_scores(tmp_path):
 def test_a_step_is_pytorchs_adam_at_a_tenth_of_the_rate():
     pools = pools_of(SHARP, BLURRED)
     chips, rng = DeviceChips(pools, "cpu"), np.random.default_rng(0)
-    start = training.train_once(ResNet18(), choose_backend(ResNet18(), chips), chips, SHORT, np.random.default_rng(0))
+    start = Start(ResNet18(), choose_backend(ResNet18(), chips), chips, SHORT, np.random.default_rng(0)).run()
     first_batch = chips.cut(pools.draw(rng, 1, 8)[0])
     plain = load_flat_state(plain_resnet(), initial_weights(ResNet18(), first_batch, rng))
     optimiser = torch.optim.Adam(plain.parameters(), 0.001, fused=True)
@@ -59,7 +60,7 @@ def test_a_step_is_pytorchs_adam_at_a_tenth_of_the_rate():
         optimiser.zero_grad()
         nn.BCEWithLogitsLoss()(plain(chips.cut_zeta(crops))[:, 0], torch.tensor(crops[:, 0]).float()).backward()
         optimiser.step()
-    assert (start.weights - flat_state(plain)).abs().max() < 1e-4
+    assert (start.weights[2] - flat_state(plain)).abs().max() < 1e-4
 
 
 @pytest.mark.long

@@ -8,10 +8,10 @@ from scipy.ndimage import center_of_mass
 import sas_fidelity as sf
 from sas_fidelity.classifier.architecture import NETWORKS
 from sas_fidelity.classifier.comparison import make_comparison
+from sas_fidelity.classifier.devices import one_torch_thread
 from sas_fidelity.classifier.network import build_network
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.training import one_torch_thread
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.diagnosis.clues import Raster
 from sas_fidelity.diagnosis.evidence import evidence_map, receptive_field
@@ -66,7 +66,7 @@ def test_evidence_falls_on_a_local_fault(patched):
     least_real = evidence.examples[-1]
     assert (least_real.side, least_real.looks) == ("simulated", "least real")
     for raster in (evidence.gap, least_real.evidence):
-        assert centre_px(raster) == pytest.approx((24, 52), abs=6)
+        assert centre_px(raster) == pytest.approx((24, 52), abs=9)  # the square, or its rim
 
 
 def test_the_examples_are_the_ends_of_the_scores_own_test_pool(patched):

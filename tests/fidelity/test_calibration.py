@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import calibration
-from benchmarks.calibration import coverage, doubling, power, starts, verdicts
+from benchmarks.calibration import coverage, power, settling, starts, verdicts
 from benchmarks.calibration.rivals import mlp_p_value, mmd_p_value
 from benchmarks.calibration.scenes import Gap, draw_sides
 from benchmarks.calibration.trials import SUBTLE, Trial, series, train
@@ -57,19 +57,20 @@ def test_the_ladder_stops_at_enough_power_and_is_read_between_its_rungs():
     assert power.scenes_needed({128: 0.3, 256: 0.7}) == np.inf
 
 
-def test_doubling_a_training_that_was_cut_short_lowers_alpha_and_the_run_was_marked(tmp_path, monkeypatch):
-    for name in ("dense_limit", "background-128"):
-        (tmp_path / "data/chips" / name).mkdir(parents=True)
-    monkeypatch.setattr(doubling, "load_zeta", lambda *_, seed: Trial(Gap(texture_db=3), 0).sides())
-    runs = doubling.doubled_runs(tmp_path, "dense_limit-128", "H", 2, Schedule(min_steps=20, max_steps=20))
-    assert len(runs) == 2 and all(own.change < 0 and own.marked and own.spread > 0 for own in runs)
+def test_more_of_a_training_that_was_cut_short_lowers_alpha_and_the_run_was_marked(tmp_path, monkeypatch):
+    (tmp_path / "data/chips/dense_limit").mkdir(parents=True)
+    monkeypatch.setattr(settling, "load_zeta", lambda *_, seed: Trial(Gap(texture_db=3), 0).sides())
+    monkeypatch.setitem(settling.CONDITIONS, "cut short", (["data/chips/dense_limit"] * 2, "H"))
+    runs, longer = settling.settling(tmp_path, "cut short", 2, Schedule(min_steps=3, max_steps=3))["H"]
+    assert len({run.alpha for run in runs}) == 2 and all(run.status == "still learning" for run in runs)
+    assert longer.steps == 12 and longer.alpha < max(run.alpha for run in runs)
 
 
 def test_an_unknown_part_or_a_missing_study_is_refused(tmp_path):
     with pytest.raises(InputError, match="choose from verdicts"):
         calibration.run(["nothing"])
     with pytest.raises(InputError, match="needs a finished study"):
-        calibration.run(["doubling"], tmp_path)
+        calibration.run(["settling"], tmp_path)
 
 
 def test_a_slow_steady_gain_is_marked_as_still_learning():

@@ -140,7 +140,7 @@ def test_scoring_holds_one_copy_of_the_chips():
         ({"networks": "H, Z"}, "networks: there is no network 'Z'"),
         ({"networks": []}, "networks is empty"),
         ({"networks": {"mine": TINY.model_dump() | {"filter": 3}}}, "networks.mine.filter"),
-        ({"schedule": {"min_steps": 2000}}, "schedule: max_steps"),
+        ({"schedule": {"min_steps": 5000}}, "schedule: max_steps"),
         ({"schedule": {"batch_size": 3}}, "schedule.batch_size"),
         ({"scale": "dB"}, "scale must be"),
         ({"seed": -1}, "seed must be"),
@@ -168,8 +168,8 @@ assert not {"torch", "numba", "mlflow"} & sys.modules.keys()
 sf.score(*np.random.default_rng(0).random((2, 16, 50, 60)), networks="N", schedule={"min_steps": 1, "max_steps": 1})
 assert not {"mlflow", "torch._dynamo", "torchvision", "optuna"} & sys.modules.keys()
 
-from sas_fidelity.classifier.kernels import run_batch
-assert run_batch.stats.cache_hits and not run_batch.stats.cache_misses
+from sas_fidelity.classifier.kernels import take_steps
+assert take_steps.stats.cache_hits and not take_steps.stats.cache_misses
 """
 
 

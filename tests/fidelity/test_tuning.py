@@ -45,8 +45,8 @@ def unbroken():
 @pytest.fixture
 def started(monkeypatch):
     """The arguments of each trial that trains."""
-    calls, train_once = [], tuning.train_once
-    monkeypatch.setattr(tuning, "train_once", lambda *arguments: calls.append(arguments) or train_once(*arguments))
+    calls, Start = [], tuning.Start
+    monkeypatch.setattr(tuning, "Start", lambda *arguments: calls.append(arguments) or Start(*arguments))
     return calls
 
 
@@ -102,8 +102,8 @@ def test_the_number_of_cores_changes_nothing(unbroken, monkeypatch, workers):
 
 def test_a_killed_search_resumes_and_ends_as_an_unbroken_one(unbroken, started, tmp_path, monkeypatch):
     def killed():
-        train_once = tuning.train_once
-        tuning.train_once = lambda *own: os.kill(os.getpid(), signal.SIGKILL) if len(started) == 6 else train_once(*own)
+        Start = tuning.Start
+        tuning.Start = lambda *own: os.kill(os.getpid(), signal.SIGKILL) if len(started) == 6 else Start(*own)
         tune(store=tmp_path)
 
     monkeypatch.setattr("sas_fidelity.runtime.parallel.worker_count", lambda: 1)

@@ -205,7 +205,7 @@ def test_a_cluster_does_their_work_and_gives_the_same_records(study, cluster, mo
     shutil.rmtree(".resume")
     monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
     monkeypatch.delattr("sas_fidelity.stages.study_setup.form_chips")  # in this process alone
-    monkeypatch.delattr("sas_fidelity.classifier.training.train_once")
+    monkeypatch.delattr("sas_fidelity.classifier.training.Start")
     assert (run_ladder(), run_transfer()) == local
 
 

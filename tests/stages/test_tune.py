@@ -62,7 +62,7 @@ def test_the_winner_is_recorded_beside_the_fixed_runs_and_a_second_run_repeats_n
     train.main("networks.study", *SETS, "models/background-32")
     (fixed,) = evaluate.records_of(Path("models/background-32"))
     assert record.condition.model_dump(exclude={"verdict"}) == fixed.condition.model_dump(exclude={"verdict"})
-    monkeypatch.delattr(tuning, "train_once")
+    monkeypatch.delattr(tuning, "Start")
     for winner in list(Path(".tuning").glob("*/tuned.h5")):
         winner.unlink()
     assert run_stage() == [record]
@@ -85,7 +85,7 @@ def test_a_cluster_does_the_work_and_gives_the_same_records(cluster, monkeypatch
     local = run_stage()
     shutil.rmtree(".tuning")
     monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
-    monkeypatch.delattr("sas_fidelity.classifier.training.Learner")  # in this process alone
+    monkeypatch.delattr("sas_fidelity.classifier.training.Start")  # in this process alone
     assert run_stage() == local
 
 

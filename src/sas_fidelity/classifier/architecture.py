@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_PARAMETERS = 1_000_000
 TUNED, RESNET = "tuned", "resnet18"  # the names of the two optional networks
+DENSE_GAIN = 4.0  # on the dense weights during training, so that Adam's steps move them as much faster
+PAPERS_CROP = (300, 300)
+_LIGHT_FLOP = 5_000_000  # a sample, on the paper's crop: a step then takes about a millisecond or less
 
 _Size = Annotated[int, Field(strict=True, ge=1, le=256)]
 Shape = tuple[int, int]
@@ -105,6 +108,12 @@ class ResNet18(BaseModel):
 
 
 Design = Architecture | ResNet18
+
+
+def is_light(design: Design) -> bool:
+    """Whether it can afford many steps: H and K to N, of the fourteen. The chips' size plays no part."""
+    return design.flop_per_sample(PAPERS_CROP) <= _LIGHT_FLOP
+
 
 NETWORKS: dict[str, Architecture] = {
     "A": Architecture(pre_pool=3, filters=8, blocks=((4, 3), (3, 3, 3), (3, 3, 3)), pools=(3, 2)),

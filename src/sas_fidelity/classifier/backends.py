@@ -1,125 +1,251 @@
-"""Where scores and gradients come from. The training loop cannot tell the back ends apart."""
+"""What takes a network's steps and scores its crops. The race cannot tell the back ends apart.
 
+A target fills little of a chip, so a global average hardly varies from chip to chip, and a plain dense output would
+need thousands of steps to grow large enough. In training it therefore takes the averages standardised over the batch:
+
+    logit = b + DENSE_GAIN Σ w (average - mean) / spread
+
+`assess` folds the training pool's mean and spread into w and b, which gives the weights of the plain network.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.adam import adam
 
-from sas_fidelity.classifier.architecture import Architecture, Design, ResNet18
-from sas_fidelity.classifier.kernels import LANES, run_batch
-from sas_fidelity.classifier.network import forward
+from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, ResNet18, Shape
+from sas_fidelity.classifier.devices import DeviceChips
+from sas_fidelity.classifier.kernels import (
+    BETAS,
+    EPSILON,
+    LANES,
+    LEAST_VARIANCE,
+    find_features,
+    pool_phases,
+    take_steps,
+)
+from sas_fidelity.classifier.network import features, unflatten
 from sas_fidelity.classifier.plan import aligned_zeros, kernels_cover, make_plan
 from sas_fidelity.classifier.pools import Pools
 from sas_fidelity.classifier.resnet import build_resnet, flat_state, load_flat_state
 from sas_fidelity.core.checks import Array
 
 _SCORED_AT_ONCE = 32
+_MOST_POOLED_BYTES = 2**28  # of the copy that each running network may hold
 
 
-class Backend(Protocol):
-    """weights (parameters,) take standardised ζ; crops (n, 4) are as in `pools`."""
+class Adam(NamedTuple):
+    """Weights (parameters,) that take standardised ζ, their gradients' running moments, and the steps taken (1,)."""
 
-    def scores(self, weights: Tensor, crops: Array) -> Array:
+    weights: Tensor
+    means: Tensor
+    squares: Tensor
+    steps: Tensor
+
+    @classmethod
+    def starting_from(cls, weights: Tensor) -> "Adam":
+        return cls(weights, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(1))
+
+
+class Backend(ABC):
+    """Crops (n, 4) are as in `pools`."""
+
+    @abstractmethod
+    def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
+        """Take a step for each of batches (steps, n, 4) of the training pool. Returns the losses (steps,)."""
+
+    @abstractmethod
+    def assess(self, weights: Tensor) -> tuple[Tensor, Array]:
+        """The plain network's weights, from those in training; and its logits of the training pool."""
+
+    @abstractmethod
+    def scores(self, plain_weights: Tensor, crops: Array) -> Array:
         """Logits (n,)."""
 
-    def gradient(self, weights: Tensor, crops: Array) -> tuple[float, Tensor]:
-        """The mean binary cross-entropy, and its gradient (parameters,)."""
+
+class _SmallNetwork(Backend):
+    def __init__(self, architecture: Architecture, pools: Pools) -> None:
+        self._architecture, self._pools = architecture, pools
+
+    @abstractmethod
+    def features(self, weights: Tensor, crops: Array) -> Array:
+        """The global averages (n, filters)."""
+
+    def assess(self, weights: Tensor) -> tuple[Tensor, Array]:
+        averages, labels = self.features(weights, self._pools.training), self._pools.training[:, 0]
+        as_in_a_batch = 1 / np.bincount(labels)[labels]
+        mean = np.average(averages, 0, as_in_a_batch)
+        spread = np.sqrt(np.average((averages - mean) ** 2, 0, as_in_a_batch) + LEAST_VARIANCE)
+        plain_weights = weights.clone()
+        weight, bias = unflatten(self._architecture, plain_weights)[-1]
+        weight *= weight.new_tensor(DENSE_GAIN / spread)
+        bias -= weight @ weight.new_tensor(mean)
+        return plain_weights, self._logits(plain_weights, averages)
+
+    def scores(self, plain_weights: Tensor, crops: Array) -> Array:
+        return self._logits(plain_weights, self.features(plain_weights, crops))
+
+    def _logits(self, plain_weights: Tensor, averages: Array) -> Array:
+        weight, bias = (part.cpu().numpy() for part in unflatten(self._architecture, plain_weights)[-1])
+        return np.asarray((averages * weight).sum(1) + bias, np.float32)
 
 
-class DeviceChips:
-    """The chips where PyTorch computes. They are sent to a GPU once, for all networks, and not copied on the CPU."""
-
-    def __init__(self, pools: Pools, device: str, sent: list[Tensor] | None = None) -> None:
-        self.pools, self.device = pools, device
-        self._zeta = sent or [torch.from_numpy(zeta).to(device) for zeta in pools.zeta]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without the tensors, which would reach a cluster's workers as a second copy."""
-        return DeviceChips, (self.pools, self.device)
-
-    def split_as(self, pools: Pools) -> "DeviceChips":
-        """The same chips in other pools."""
-        return DeviceChips(pools, self.device, self._zeta)
-
-    def cut(self, crops: Array) -> Tensor:
-        """Standardised crops (n, 1, y, x)."""
-        return self.cut_zeta(crops).sub_(self.pools.mean).div_(self.pools.spread)
-
-    def cut_zeta(self, crops: Array) -> Tensor:
-        rows, columns = self.pools.crop
-        views = [self._zeta[label][chip, y : y + rows, x : x + columns] for label, chip, y, x in crops.tolist()]
-        return torch.stack(views)[:, None]
-
-
-class TorchBackend:
+class TorchBackend(_SmallNetwork):
     """Plain PyTorch, on any device and for any network."""
 
     def __init__(self, architecture: Architecture, chips: DeviceChips) -> None:
-        self._architecture, self._chips = architecture, chips
+        super().__init__(architecture, chips.pools)
+        self._chips = chips
 
-    def scores(self, weights: Tensor, crops: Array) -> Array:
-        return _in_batches(lambda batch: forward(self._architecture, weights, self._chips.cut(batch)), crops)
+    def features(self, weights: Tensor, crops: Array) -> Array:
+        averages = _in_batches(lambda batch: features(self._architecture, weights, self._chips.cut(batch)), crops)
+        return averages.astype(float)
 
-    def gradient(self, weights: Tensor, crops: Array) -> tuple[float, Tensor]:
-        with torch.enable_grad():
-            leaf = weights.detach().requires_grad_()
-            loss = _loss(forward(self._architecture, leaf, self._chips.cut(crops)), crops)
-            return loss.item(), torch.autograd.grad(loss, leaf)[0]
+    def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
+        return _learn(self._gradient, state, batches, rates)
+
+    def _gradient(self, weights: Tensor, crops: Array) -> tuple[Tensor, Tensor]:
+        leaf = weights.detach().requires_grad_()
+        averages = features(self._architecture, leaf, self._chips.cut(crops))
+        standardised = functional.batch_norm(averages, None, None, training=True, eps=LEAST_VARIANCE)
+        loss = _loss(functional.linear(DENSE_GAIN * standardised, *unflatten(self._architecture, leaf)[-1]), crops)
+        return loss, torch.autograd.grad(loss, leaf)[0]
 
 
-class ResNetBackend:
-    """`gradient` also moves the running statistics in `weights`. Their gradient is zero, so Adam leaves them be."""
+class ResNetBackend(Backend):
+    """A step also moves the running statistics in the weights. Their gradient is zero, so Adam leaves them be."""
 
     def __init__(self, chips: DeviceChips) -> None:
         self._network, self._chips = build_resnet(chips.device), chips
 
-    def scores(self, weights: Tensor, crops: Array) -> Array:
-        network = load_flat_state(self._network, weights).eval()
+    def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
+        return _learn(self._gradient, state, batches, rates)
+
+    def assess(self, weights: Tensor) -> tuple[Tensor, Array]:
+        return weights.clone(), self.scores(weights, self._chips.pools.training)
+
+    def scores(self, plain_weights: Tensor, crops: Array) -> Array:
+        network = load_flat_state(self._network, plain_weights).eval()
         with torch.no_grad():
             return _in_batches(lambda batch: network(self._chips.cut_zeta(batch))[:, 0], crops)
 
-    def gradient(self, weights: Tensor, crops: Array) -> tuple[float, Tensor]:
+    def _gradient(self, weights: Tensor, crops: Array) -> tuple[Tensor, Tensor]:
         network = load_flat_state(self._network, weights).train()
-        with torch.enable_grad():
-            loss = _loss(network(self._chips.cut_zeta(crops))[:, 0], crops)
-            parts = [part.ravel() for part in torch.autograd.grad(loss, list(network.parameters()))]
+        loss = _loss(network(self._chips.cut_zeta(crops)), crops)
+        parts = [part.ravel() for part in torch.autograd.grad(loss, list(network.parameters()))]
         weights.copy_(flat_state(network))
-        return loss.item(), torch.cat([*parts, weights.new_zeros(len(weights) - ResNet18.parameters)])
+        return loss, torch.cat([*parts, weights.new_zeros(len(weights) - ResNet18.parameters)])
 
 
-def _in_batches(logits: Callable[[Array], Tensor], crops: Array) -> Array:
+def _learn(
+    loss_and_gradient: Callable[[Tensor, Array], tuple[Tensor, Tensor]], state: Adam, batches: Array, rates: Array
+) -> Array:
+    """The functional Adam spares the seconds that its class spends importing."""
+    losses = []
+    for crops, rate in zip(batches, rates.tolist(), strict=True):
+        with torch.enable_grad():
+            loss, gradient = loss_and_gradient(state.weights, crops)
+        adam(
+            *([state.weights], [gradient], [state.means], [state.squares], [], [state.steps[0]]),
+            fused=True,
+            lr=rate,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            eps=EPSILON,
+            weight_decay=0.0,
+            amsgrad=False,
+            maximize=False,
+        )
+        losses.append(loss.detach())
+    return torch.stack(losses).cpu().numpy()
+
+
+def _in_batches(work: Callable[[Array], Tensor], crops: Array) -> Array:
     batches = np.split(crops, range(_SCORED_AT_ONCE, len(crops), _SCORED_AT_ONCE))
-    return torch.cat([logits(batch) for batch in batches]).cpu().numpy()
+    return torch.cat([work(batch) for batch in batches]).cpu().numpy()
 
 
 def _loss(logits: Tensor, crops: Array) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(crops[:, 0]))
+    return functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(crops[:, :1]))
 
 
-class KernelBackend:
+class _Route:
+    """The kernels on each class's images, as they are."""
+
+    def __init__(self, architecture: Architecture, pools: Pools) -> None:
+        self.plan, self.packing = make_plan(architecture, pools.crop)
+        self.images, self.affine = pools.zeta, _affine(architecture, pools)
+
+    def locate(self, crops: Array) -> Array:
+        return np.ascontiguousarray(crops)
+
+
+class _PooledRoute(_Route):
+    """The kernels on a copy of the training pool that is pooled already, at every offset, so that a crop reads
+    pre_pool² times fewer numbers. The smallest networks would otherwise spend their time waiting for memory."""
+
+    def __init__(self, architecture: Architecture, pools: Pools) -> None:
+        self.plan, self.packing = make_plan(*_after_pooling(architecture, pools))
+        self._pool, self.affine = architecture.pre_pool, _affine(architecture, pools)
+        self._places = np.zeros((2, max(map(len, pools.zeta))), int)  # of each chip, in its class's copy
+        images = []
+        for label, chips in enumerate(pools.zeta):
+            chosen = pools.training[pools.training[:, 0] == label, 1]
+            self._places[label, chosen] = np.arange(chosen.size)
+            shape = [side // self._pool for side in chips.shape[1:]]
+            pooled = np.zeros((chosen.size, self._pool, self._pool, *shape), np.float32)
+            pool_phases(chips, chosen, np.empty(chips.shape[2], np.float32), pooled)
+            images.append(pooled.reshape(-1, *shape))
+        self.images = images[0], images[1]
+
+    @staticmethod
+    def serves(architecture: Architecture, pools: Pools) -> bool:
+        fits = len(pools.training) * pools.zeta[0][0].nbytes <= _MOST_POOLED_BYTES
+        return architecture.pre_pool > 1 and fits and kernels_cover(*_after_pooling(architecture, pools))
+
+    def locate(self, crops: Array) -> Array:
+        label, chip, top, left = np.moveaxis(crops, -1, 0)
+        image = (self._places[label, chip] * self._pool + top % self._pool) * self._pool + left % self._pool
+        return np.stack([label, image, top // self._pool, left // self._pool], -1)
+
+
+def _after_pooling(architecture: Architecture, pools: Pools) -> tuple[Architecture, Shape]:
+    rows, columns = (side // architecture.pre_pool for side in pools.crop)
+    return architecture.model_copy(update={"pre_pool": 1}), (rows, columns)
+
+
+def _affine(architecture: Architecture, pools: Pools) -> Array:
+    """The offset and the gain that turn a sum of ζ into its standardised average."""
+    return np.array([-pools.mean, architecture.pre_pool**-2], np.float32) / np.float32(pools.spread)
+
+
+class KernelBackend(_SmallNetwork):
     """The fused CPU kernels. It owns its scratch memory, so each thread needs its own."""
 
     def __init__(self, architecture: Architecture, pools: Pools) -> None:
-        self._plan, self._packing, self._zeta = *make_plan(architecture, pools.crop), pools.zeta
-        self._affine = np.array([-pools.mean, architecture.pre_pool**-2], np.float32) / np.float32(pools.spread)
-        self._sums = aligned_zeros(self._packing.trained * LANES).reshape(-1, LANES)
+        super().__init__(architecture, pools)
+        self._direct = _Route(architecture, pools)
+        self._training = _PooledRoute(architecture, pools) if _PooledRoute.serves(architecture, pools) else self._direct
 
-    def scores(self, weights: Tensor, crops: Array) -> Array:
-        return self._run(weights, crops, self._sums[:0])
+    def features(self, weights: Tensor, crops: Array) -> Array:
+        route = self._training if crops is self._pools.training else self._direct
+        averages, packed = np.empty((len(crops), self._architecture.filters)), route.packing.pack(weights.numpy())
+        find_features(route.plan, packed, route.images, route.affine, route.locate(crops), averages)
+        return averages
 
-    def gradient(self, weights: Tensor, crops: Array) -> tuple[float, Tensor]:
-        self._sums.fill(0)
-        logits = self._run(weights, crops, self._sums)
-        loss = np.logaddexp(0, logits * (1 - 2 * crops[:, 0])).mean()
-        return float(loss), torch.from_numpy(self._packing.gradient(self._sums))
-
-    def _run(self, weights: Tensor, crops: Array, sums: Array) -> Array:
-        logits, packed = np.empty(len(crops), np.float32), self._packing.pack(weights.numpy())
-        run_batch(self._plan, packed, self._zeta, self._affine, np.ascontiguousarray(crops), logits, sums)
-        return logits
+    def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
+        route, filters, (steps, size, _) = self._training, self._architecture.filters, batches.shape
+        sums = aligned_zeros(route.packing.trained * LANES).reshape(-1, LANES)
+        scratch = np.empty_like(route.packing.scale), sums, np.empty((size, filters)), np.empty(filters), np.empty(size)
+        arrays, losses = tuple(part.numpy() for part in state), np.empty(steps, np.float32)
+        crops = route.locate(batches)
+        take_steps(route.plan, route.packing, scratch, route.images, route.affine, arrays, crops, rates, losses)
+        return losses
 
 
 def choose_backend(architecture: Design, chips: DeviceChips) -> Backend:

@@ -27,10 +27,15 @@ TILE = 12  # of 16 vector registers; the rest hold operands
 HEIGHTS = (4, 3, 2)  # filters in a tile
 STRIP = 768 // LANES  # positions whose gradients stay in the first-level cache while every tap passes over them
 
+BETAS, EPSILON = (0.9, 0.999), 1e-8  # Adam's
+LEAST_VARIANCE = 1e-10  # added to a feature's, which would otherwise magnify its rounding errors
+
 _INDEX, _VECTOR = ir.IntType(64), ir.VectorType(ir.FloatType(), LANES)
 _ZERO = ir.Constant(_VECTOR, None)
 _BITS = ir.VectorType(ir.IntType(1), LANES)
-_inlined = numba.njit(inline="always")
+# Nothing is allocated here, so references need no counting; threads would contend for the count of the shared chips.
+_helper = numba.njit(error_model="numpy", _nrt=False)
+_kernel = cached_njit(nogil=True, error_model="numpy", _nrt=False)
 
 
 class _Integer:
@@ -252,39 +257,40 @@ def _interleave(builder: Any, lanes: int, row: Any, lines: Any, columns: Any, po
         row.store(x * lanes, tile[0, 0])
 
 
-@_inlined
-def _gather(plan: Any, zeta: tuple[Array, Array], crops: Array, affine: Array) -> None:
-    """Fill the image (y, x, lane) with a crop a lane, pooled and standardised. A short batch repeats its last crop."""
-    _, rows, stride = zeta[0].shape
-    for y in range(len(plan.image)):
+@_helper
+def _forward(plan: Any, slot: int, weights: Array, zeta: tuple[Array, Array], affine: Array, crops: Array) -> None:
+    """Fill a slot's image (y, x, lane) with a crop a lane, and then its maps. A short batch repeats its last crop."""
+    memory, tables, (_, rows, stride) = plan.memory[slot], plan.tables, zeta[0].shape
+    for y in range(plan.image_rows):
         for lane in range(LANES):
             crop = crops[min(lane, len(crops) - 1)]
             corner = (crop[1] * rows + crop[2] + y * plan.pre_pool) * stride + crop[3]
             _sum_rows(LANES, plan.lines[lane], zeta[crop[0]], corner, stride, plan.pre_pool)
-        _interleave(LANES, plan.image[y], plan.lines, plan.columns, plan.pre_pool, affine)
-
-
-@_inlined
-def _forward(plan: Any, weights: Array) -> None:
-    memory, tables, maps = plan.memory, plan.tables, plan.maps
+        row = memory[y * (plan.first_map // plan.image_rows) :]
+        _interleave(LANES, row, plan.lines, plan.columns, plan.pre_pool, affine)
+    maps = memory[plan.first_map :][: plan.mirror]
     for at in range(maps.size):
         maps[at] = 0
     for layer in plan.layers:
-        taps, masks, own = tables[layer.taps : layer.sources], plan.masks[layer.masks :], weights[layer.weights :]
+        taps, masks, own = tables[layer.taps : layer.sources], plan.masks[slot, layer.masks :], weights[layer.weights :]
         sources, targets = tables[layer.sources : layer.targets], tables[layer.targets : layer.deltas]
         _convolve_rectify_pool(plan.height, targets, masks, plan.filters, memory, own, taps, sources)
 
 
-@_inlined
-def _backward(plan: Any, weights: Array, sums: Array) -> None:
+@_helper
+def _backward(plan: Any, slot: int, weights: Array, feature_gradients: Array, sums: Array) -> None:
     """An input's gradient is the padded deltas convolved with the flipped weights; the first layer needs none."""
-    height, filters, memory, tables, mirror = plan.height, plan.filters, plan.memory, plan.tables, plan.maps.size
+    height, filters, memory, tables, mirror = plan.height, plan.filters, plan.memory[slot], plan.tables, plan.mirror
+    for f in range(feature_gradients.shape[1]):
+        for lane in range(LANES):
+            is_used = lane < len(feature_gradients)
+            memory[plan.last_map + mirror + f * LANES + lane] = feature_gradients[lane, f] if is_used else 0
     for layer in plan.layers[::-1]:
         taps, own = tables[layer.taps : layer.sources], sums[layer.weights :]
         sources, targets = tables[layer.sources : layer.targets], tables[layer.targets : layer.deltas]
         deltas = tables[layer.deltas : layer.back_taps]
         for first in range(0, sources.size, STRIP):
-            strip, masks = slice(first, first + STRIP), plan.masks[layer.masks + first * filters :]
+            strip, masks = slice(first, first + STRIP), plan.masks[slot, layer.masks + first * filters :]
             _unpool(height, filters, memory, own, masks, mirror, targets[strip], deltas[strip])
             _correlate(height, filters, memory, own, taps, sources[strip], deltas[strip])
         taps, flipped = tables[layer.back_taps : layer.back_sources], weights[layer.flipped :]
@@ -292,26 +298,110 @@ def _backward(plan: Any, weights: Array, sums: Array) -> None:
         _convolve(height, targets, filters, memory, flipped, taps, sources)
 
 
-# Nothing is allocated here, so references need no counting; threads would contend for the count of the shared chips.
-@cached_njit(nogil=True, error_model="numpy", _nrt=False)
-def run_batch(plan: Any, weights: Array, zeta: Any, affine: Array, crops: Array, logits: Array, sums: Array) -> None:
-    """Fill logits (crops,). Unless `sums` (weights, lane) is empty, add to it the mean cross-entropy's gradient."""
-    features, dense = plan.features, plan.dense
+@_kernel
+def find_features(plan: Any, weights: Array, zeta: Any, affine: Array, crops: Array, features: Array) -> None:
+    """Fill features (crops, filters), the global averages. The slots are left with the last vectors' maps."""
     for first in range(0, len(crops), LANES):
-        _gather(plan, zeta, crops[first:], affine)
-        _forward(plan, weights)
-        for lane in range(LANES):
-            logit, error = np.float64(weights[dense]), 0.0
-            for f in range(plan.filters):
-                logit += weights[dense + 1 + f] * features[f, lane]
-            if first + lane < len(crops):
-                logits[first + lane] = logit
-                # Past ±40 the error is lost in rounding, and left alone it would breed slow denormal numbers.
-                error = (1 / (1 + np.exp(-max(logit, -40.0))) - crops[first + lane, 0]) / len(crops)
-            if sums.size:
-                sums[dense, lane] += error
-                for f in range(plan.filters):
-                    sums[dense + 1 + f, lane] += error * features[f, lane]
-                    plan.feature_gradients[f, lane] = error * weights[dense + 1 + f]
-        if sums.size:
-            _backward(plan, weights, sums)
+        slot = first // LANES % len(plan.memory)
+        _forward(plan, slot, weights, zeta, affine, crops[first:])
+        for lane in range(min(LANES, len(crops) - first)):
+            for f in range(features.shape[1]):
+                features[first + lane, f] = plan.memory[slot, plan.last_map + f * LANES + lane]
+
+
+@_helper
+def _dense(weights: Array, crops: Array, features: Array, spreads: Array, errors: Array, sums: Array) -> float:
+    """The mean cross-entropy of logits w[0] + Σ w[1 + f] z[f], where z is a feature standardised over the batch.
+
+    `sums` (1 + filters, lane) gains the gradient of w, and features (crops, filters) become their own gradients.
+    """
+    count, filters = features.shape
+    for f in range(filters):
+        mean = variance = 0.0
+        for n in range(count):
+            mean += features[n, f] / count
+        for n in range(count):
+            variance += (features[n, f] - mean) ** 2 / count
+        spreads[f] = np.sqrt(variance + LEAST_VARIANCE)
+        for n in range(count):
+            features[n, f] = (features[n, f] - mean) / spreads[f]
+    loss = total_error = 0.0
+    for n in range(count):
+        logit = np.float64(weights[0])
+        for f in range(filters):
+            logit += weights[1 + f] * features[n, f]
+        loss += np.logaddexp(0, logit * (1 - 2 * crops[n, 0])) / count
+        # Past ±40 the error is lost in rounding, and left alone it would breed slow denormal numbers.
+        errors[n] = (1 / (1 + np.exp(-max(logit, -40.0))) - crops[n, 0]) / count
+        total_error += errors[n]
+    sums[0, 0] += total_error
+    for f in range(filters):
+        gradient = 0.0
+        for n in range(count):
+            gradient += errors[n] * features[n, f]
+        sums[1 + f, 0] += gradient
+        for n in range(count):
+            through_the_batch = (total_error + features[n, f] * gradient) / count
+            features[n, f] = weights[1 + f] / spreads[f] * (errors[n] - through_the_batch)
+    return loss
+
+
+@_kernel
+def take_steps(
+    plan: Any,
+    packing: Any,
+    scratch: Any,
+    zeta: Any,
+    affine: Array,
+    adam: Any,
+    batches: Array,
+    rates: Array,
+    losses: Array,
+) -> None:
+    """One step of Adam for each of batches (steps, crops, 4), at rates (steps,). Fills losses (steps,)."""
+    weights, means, squares, steps_taken = adam
+    packed, sums, features, spreads, errors = scratch
+    vectors, slots = -(-batches.shape[1] // LANES), len(plan.memory)
+    for step, crops in enumerate(batches):
+        for at in range(packed.size):
+            packed[at] = weights[packing.origins[at]] * packing.scale[at]
+        sums.fill(0)
+        find_features(plan, packed, zeta, affine, crops, features)
+        losses[step] = _dense(packed[plan.dense :], crops, features, spreads, errors, sums[plan.dense :])
+        for vector in range(vectors - 1, -1, -1):
+            if vector < vectors - slots:  # a later one took its slot
+                _forward(plan, vector % slots, packed, zeta, affine, crops[vector * LANES :])
+            _backward(plan, vector % slots, packed, features[vector * LANES :], sums)
+        steps_taken[0] += 1
+        first_bias, second_bias = 1 - BETAS[0] ** steps_taken[0], 1 - BETAS[1] ** steps_taken[0]
+        for i, place in enumerate(packing.places):
+            gradient = sums[place].sum() * packing.scale[place]
+            if abs(gradient) < 1e-15:  # or a silent unit's moments would decay into slow denormal numbers
+                gradient = 0
+                means[i], squares[i] = means[i] * (abs(means[i]) > 1e-30), squares[i] * (squares[i] > 1e-30)
+            means[i] += (1 - BETAS[0]) * (gradient - means[i])
+            squares[i] += (1 - BETAS[1]) * (gradient**2 - squares[i])
+            weights[i] -= rates[step] * means[i] / first_bias / (np.sqrt(squares[i] / second_bias) + EPSILON)
+
+
+@_kernel
+def pool_phases(chips: Array, chosen: Array, line: Array, pooled: Array) -> None:
+    """pooled[n, a, b, y, x] is the sum of chips[chosen[n]] over the square of side p that starts at (p y + a, p x + b).
+
+    `line` (x,) is scratch. Where no whole square fits, `pooled` keeps what it held.
+    """
+    pool, (_, rows, columns) = pooled.shape[1], chips.shape
+    for n, chip in enumerate(chosen):
+        for y in range(rows - pool + 1):
+            line.fill(0)
+            for row in chips[chip, y : y + pool]:
+                for x in range(columns):
+                    line[x] += row[x]
+            total = 0.0
+            for x in range(pool - 1):
+                total += line[x]
+            phases, phase, place = pooled[n, y % pool, :, y // pool], 0, 0
+            for x in range(columns - pool + 1):
+                phases[phase, place] = total = total + line[x + pool - 1]
+                total -= line[x]
+                phase, place = (0, place + 1) if phase == pool - 1 else (phase + 1, place)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sas_fidelity.classifier.architecture import Architecture, Design, ResNet18
+from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, ResNet18
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.resnet import build_resnet, initial_resnet_weights, load_flat_state
 from sas_fidelity.core.checks import Array
@@ -52,12 +52,12 @@ def unflatten(architecture: Architecture, weights: Tensor) -> list[tuple[Tensor,
     return [(weight.view(shape), bias) for shape, weight, bias in zip(shapes, parts[::2], parts[1::2], strict=True)]
 
 
-def forward(architecture: Architecture, weights: Tensor, crops: Tensor, *, rescale: bool = False) -> Tensor:
-    """Logits (n,) of crops (n, 1, y, x).
+def features(architecture: Architecture, weights: Tensor, crops: Tensor, *, rescale: bool = False) -> Tensor:
+    """The global averages (n, filters) of crops (n, 1, y, x), which the dense output takes.
 
     With `rescale`, each filter is first changed in place to give zero mean and unit variance on these crops.
     """
-    *layers, dense = unflatten(architecture, weights)
+    *layers, _ = unflatten(architecture, weights)
     maps = _average(crops, architecture.pre_pool)
     for (weight, bias), layer in zip(layers, architecture.convolutions, strict=True):
         maps = functional.conv2d(maps, weight, bias)
@@ -69,7 +69,7 @@ def forward(architecture: Architecture, weights: Tensor, crops: Tensor, *, resca
             weight /= spread[:, None, None, None]
             bias.sub_(mean).div_(spread)
         maps = _average(maps.relu_(), layer.pool)
-    return functional.linear(maps, *dense)[:, 0]
+    return maps
 
 
 def _average(maps: Tensor, pool: int | None) -> Tensor:
@@ -86,7 +86,8 @@ def initial_weights(architecture: Design, crops: Tensor, rng: np.random.Generato
     for weight, bias in unflatten(architecture, weights):
         weight /= math.sqrt(weight[0].numel())
         bias.zero_()
-    forward(architecture, weights, crops, rescale=True)
+    weight /= DENSE_GAIN
+    features(architecture, weights, crops, rescale=True)
     return weights
 
 

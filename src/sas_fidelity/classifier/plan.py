@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sas_fidelity.classifier.architecture import Architecture, Shape
+from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Shape
 from sas_fidelity.classifier.kernels import HEIGHTS, LANES, STRIP, TILE
 from sas_fidelity.core.checks import Array
 
-_MAX_FLOATS = 1 << 28  # 1 GB, which also keeps offsets within 32 bits
+_MAX_FLOATS = 1 << 29  # 2 GB, which also keeps offsets within 32 bits
+_SLOTS = 32 // LANES  # for the usual batch; a larger one computes the rest of its maps twice
 
 # Where each of a layer's tables starts; it ends where the next starts. Position p reads sources[p] + taps[t], adds
 # to the cell at targets[p], and has its delta at deltas[p]. The back_ tables serve the input's gradient.
@@ -21,7 +22,7 @@ _LAYER = np.dtype([(field, np.int64) for field in (*_TABLES, "masks", "weights",
 
 
 class Plan(NamedTuple):
-    """The kernels' one argument. `image`, `maps`, `features` and `feature_gradients` are views of `memory`."""
+    """A network's layout. Each slot of `masks` and `memory` holds one vector of crops, from forward to backward."""
 
     pre_pool: int
     height: int
@@ -29,14 +30,14 @@ class Plan(NamedTuple):
     dense: int  # where the packed weights hold the dense output's bias, and then its weights
     layers: Array
     tables: Array
-    masks: Array  # a bit a lane: where each ReLU was active
+    masks: Array  # (slots, ...), a bit a lane: where each ReLU was active
     lines: Array  # (lane, x): one row of the image, pooled along y alone
     columns: Array  # its transpose
-    memory: Array
-    image: Array
-    maps: Array
-    features: Array
-    feature_gradients: Array
+    memory: Array  # (slots, floats)
+    image_rows: int
+    first_map: int
+    last_map: int  # the global averages
+    mirror: int  # from a map to its gradient
 
 
 class Packing(NamedTuple):
@@ -53,9 +54,6 @@ class Packing(NamedTuple):
     def pack(self, weights: Array) -> Array:
         return weights[self.origins] * self.scale
 
-    def gradient(self, sums: Array) -> Array:
-        return sums.sum(1)[self.places] * self.scale[self.places]
-
 
 def kernels_cover(architecture: Architecture, crop: Shape) -> bool:
     """Whether a row of the crop fills a vector, and a bound on the kernels' memory stays within its limit."""
@@ -64,7 +62,7 @@ def kernels_cover(architecture: Architecture, crop: Shape) -> bool:
         return False
     sizes = zip(architecture.convolutions, *map(architecture.output_sides, crop), strict=True)
     image, *others = ((y + 2 * kernel) * (x + 2 * kernel) for (_, kernel, _), y, x in sizes)
-    return LANES * (image + 3 * (architecture.filters + 1) * sum(others)) < _MAX_FLOATS
+    return _SLOTS * LANES * (image + 3 * (architecture.filters + 1) * sum(others)) < _MAX_FLOATS
 
 
 def aligned_zeros(count: int) -> Array:
@@ -116,7 +114,6 @@ def make_plan(architecture: Architecture, crop: Shape) -> tuple[Plan, Packing]:
         starts[len(layers)],
         starts[len(layers) + 1 :],
     )
-    memory, last_map = aligned_zeros(heap.size), maps[-1].item()
     width = image.shape[1] * architecture.pre_pool
     plan = Plan(
         pre_pool=architecture.pre_pool,
@@ -125,14 +122,14 @@ def make_plan(architecture: Architecture, crop: Shape) -> tuple[Plan, Packing]:
         dense=int(dense),
         layers=layers,
         tables=np.concatenate(tables).astype(np.uint32),
-        masks=np.zeros(mask_count, f"uint{LANES}"),
+        masks=np.zeros((_SLOTS, mask_count), f"uint{LANES}"),
         lines=aligned_zeros(LANES * width).reshape(LANES, width),
         columns=aligned_zeros(LANES * width),
-        memory=memory,
-        image=memory[:first_map].reshape(*image.shape, LANES),
-        maps=memory[first_map:][:mirror],
-        features=memory[last_map:][:pixel].reshape(filters, LANES),
-        feature_gradients=memory[last_map + mirror :][:pixel].reshape(filters, LANES),
+        memory=aligned_zeros(_SLOTS * heap.size).reshape(_SLOTS, -1),
+        image_rows=len(image),
+        first_map=int(first_map),
+        last_map=maps[-1].item(),
+        mirror=int(mirror),
     )
     return plan, packing
 
@@ -173,7 +170,9 @@ def _packing(architecture: Architecture, filters: int, areas: list[int]) -> tupl
         return np.pad(matrix, ((0, 0), (0, filters - real)), constant_values=-1).ravel()  # -1 packs as zero
 
     dense = np.append(count + real, widened(count + np.arange(real)[None]))
-    parts = [(widened(matrix), area) for matrix, area in forward] + [(dense, 1)]
+    divisors = np.append(1, np.full(filters, 1 / DENSE_GAIN))
+    parts: list[tuple[Array, Array | int]] = [(widened(matrix), area) for matrix, area in forward]
+    parts.append((dense, divisors))
     trained = sum(part.size for part, _ in parts)
     parts += [(widened(matrix), area) for matrix, area in flipped[1:]]
     origins = np.concatenate([part for part, _ in parts])

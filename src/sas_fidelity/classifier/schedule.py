@@ -1,23 +1,41 @@
 """How long and how fast a network is trained."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from sas_fidelity.classifier.architecture import Design, ResNet18, is_light
+from sas_fidelity.core.checks import Array
+
+_ALWAYS_AFFORDED_STEPS = 1200
+_HEAT_SHARE = 12  # the heat is this small a part of a whole start
+
+
+class Course(NamedTuple):
+    """A schedule, as it applies to one network."""
+
+    starts: int
+    checks: list[int]  # the steps after which the training pool is scored; the first is the short effort
+    heat_steps: int  # one of the checks
+    rates: Array  # (most steps,)
 
 
 class Schedule(BaseModel):
     """Adam on balanced batches: at least `min_steps`, then on until the training pool is separated, or `max_steps`.
 
-    The pools are scored every `check_every` steps. A dead network starts afresh, up to `max_restarts` times.
+    A costly network stops sooner, at `costly_steps`. Up to `starts` starts race. If all of them die,
+    up to `max_restarts` more follow.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
     learning_rate: float = Field(default=0.01, gt=0, le=1)
-    batch_size: int = Field(default=32, ge=2, le=4096, multiple_of=2)
+    batch_size: int = Field(default=32, ge=4, le=4096, multiple_of=2)
     min_steps: int = Field(default=300, ge=1)
-    max_steps: int = Field(default=1200, ge=1, le=1_000_000)
+    max_steps: int = Field(default=4800, ge=1, le=1_000_000)
     check_every: int = Field(default=100, ge=1)
+    starts: int = Field(default=8, ge=1, le=100)
     max_restarts: int = Field(default=3, ge=0, le=100)
 
     @model_validator(mode="after")
@@ -27,6 +45,22 @@ class Schedule(BaseModel):
         return self
 
     @property
-    def checks(self) -> list[int]:
-        """The steps after which the pools are scored."""
-        return sorted({*range(self.check_every, self.max_steps, self.check_every), self.min_steps, self.max_steps})
+    def short_steps(self) -> int:
+        """The fixed short effort: up to the first check."""
+        return min(self.check_every, self.min_steps)
+
+    @property
+    def costly_steps(self) -> int:
+        """The most steps of a network that is not light: a quarter of `max_steps`, but no fewer than 1200 of them."""
+        return max(self.max_steps // 4, min(self.max_steps, _ALWAYS_AFFORDED_STEPS), self.min_steps)
+
+    def course(self, design: Design) -> Course:
+        """The rate holds for half of the most steps T, and then falls as sin²(π t / T), so that the weights settle."""
+        steps = self.max_steps if is_light(design) else self.costly_steps
+        stride = self.check_every * (steps // self.costly_steps)
+        checks = sorted({self.short_steps, self.min_steps, *range(stride, steps, stride), steps})
+        heat_steps = next(check for check in checks if check * _HEAT_SHARE >= steps)
+        rates = self.learning_rate * np.sin(np.pi * np.maximum(np.arange(steps) / steps, 0.5)) ** 2
+        if isinstance(design, ResNet18):  # too costly to race
+            return Course(1, checks, heat_steps, design.learning_rate_factor * rates)
+        return Course(self.starts, checks, heat_steps, rates)

@@ -1,31 +1,29 @@
-"""The training loop: one for every back end."""
+"""From two stacks of ζ to each network's outcome."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
-from torch.optim.adam import adam
 
-from sas_fidelity.classifier.architecture import Design, ResNet18
-from sas_fidelity.classifier.backends import Backend, DeviceChips, choose_backend
-from sas_fidelity.classifier.network import absorb_standardisation, initial_weights
-from sas_fidelity.classifier.outcome import Outcome, Status
+from sas_fidelity.classifier.architecture import PAPERS_CROP, Design, is_light
+from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.devices import DeviceChips, on_own_device, one_torch_thread, warn_of_the_cpu
+from sas_fidelity.classifier.network import absorb_standardisation
+from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import make_pools
+from sas_fidelity.classifier.race import Start, race
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.speckle import speckle_scores
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.verdicts import is_dead, is_still_learning, pool_auc
+from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.parallel import parallel_map
 
 Comparison = tuple[Array, Array, Array, Array]  # ζ of each class, then the scenes of each
-_PAPERS_CROP = (300, 300)
+_SETTLED_AUC = 0.99  # α is then under 0.08, and no other start could lower it by much
 
 
 def train_networks(
@@ -51,7 +49,7 @@ def train_networks(
 
 def costliest_first(networks: Mapping[str, Design]) -> list[str]:
     """The cheap ones then fill the gaps at the end, so that no core waits long."""
-    return sorted(networks, key=lambda name: -networks[name].flop_per_sample(_PAPERS_CROP))
+    return sorted(networks, key=lambda name: -networks[name].flop_per_sample(PAPERS_CROP))
 
 
 def make_trainer(
@@ -72,114 +70,53 @@ def make_trainer(
     splits = [split_chips(measured_zeta, simulated_zeta, measured_groups, simulated_groups, seed) for seed in seeds]
     all_pools = [make_pools(measured_zeta, simulated_zeta, split) for split in splits]
     by_seed = dict(zip(seeds, zip(splits, all_pools, speckle_scores(*all_pools), strict=True), strict=True))
-    on_device = DeviceChips(all_pools[0], training_device())
+    on_device = on_own_device(all_pools[0])
     chip_means = np.array([chip.mean() for side in all_pools[0].zeta for chip in side])
+
+    def train_on(chips: DeviceChips, seed: int, name: str, architecture: Design) -> Outcome:
+        split, pools, test_speckle_scores = by_seed[seed]
+        backend, labels = choose_backend(architecture, chips), split.labels[split.is_test]
+        rng = np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest())])
+        starts, winner, runner_up, restarts = race(
+            lambda: Start(architecture, backend, chips, schedule, rng.spawn(1)[0]), schedule.max_restarts
+        )
+        test_scores = np.array([winner.test_scores(step) for step in winner.weights])
+        # The winner is chosen by now. The runner-up only shows how much of its α is the seed's.
+        shown = [runner_up.run()] if runner_up and pool_auc(test_scores[-1], labels) < _SETTLED_AUC else []
+
+        def scores_of(living: list[Start], step: int | None) -> Array:
+            return np.array([start.test_scores(step) for start in living], np.float32).reshape(-1, labels.size)
+
+        return Outcome(
+            network=name,
+            architecture=architecture,
+            status=winner.status,
+            restarts=restarts,
+            abandoned_steps=sum(start.steps for start in starts) - winner.steps,
+            weights=absorb_standardisation(architecture, winner.weights[winner.steps], pools.mean, pools.spread),
+            training_loss=winner.losses,
+            checkpoints=np.array(list(winner.weights)),
+            test_scores=test_scores,
+            test_labels=labels,
+            test_groups=split.groups[split.is_test],
+            test_chip_means=chip_means[split.is_test],
+            test_speckle_scores=test_speckle_scores,
+            short_test_scores=scores_of([start for start in starts if start.aucs], schedule.short_steps),
+            runner_up_test_scores=scores_of([start for start in shown if start.is_alive], None),
+            device=chips.device,
+        )
 
     def train(seed: int, name: str, architecture: Design) -> Outcome:
         if not architecture.fits(shape):
             raise InputError(f"networks: chips of {shape} pixels are too small for {name}")
-        split, pools, test_speckle_scores = by_seed[seed]
-        chips = on_device.split_as(pools)
-        backend = choose_backend(architecture, chips)
-        rng = np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest())])
-        starts = [train_once(architecture, backend, chips, schedule, rng)]
-        while starts[-1].status == "failed" and len(starts) <= schedule.max_restarts:
-            starts.append(train_once(architecture, backend, chips, schedule, rng))
-        *abandoned, last = starts
-        return Outcome(
-            network=name,
-            architecture=architecture,
-            status=last.status,
-            restarts=len(abandoned),
-            abandoned_steps=sum(len(start.losses) for start in abandoned),
-            weights=absorb_standardisation(architecture, last.weights, pools.mean, pools.spread),
-            training_loss=np.array(last.losses, np.float32),
-            checkpoints=np.array(list(last.test_scores)),
-            test_scores=np.array(list(last.test_scores.values())),
-            test_labels=split.labels[split.is_test],
-            test_groups=split.groups[split.is_test],
-            test_chip_means=chip_means[split.is_test],
-            test_speckle_scores=test_speckle_scores,
-        )
+        pools = by_seed[seed][1]
+        with one_torch_thread():  # here too, because this may be a cluster's worker
+            # A light network's whole step takes the kernels less time than a GPU needs to launch it.
+            if on_device.device != "cpu" and not is_light(architecture):
+                try:
+                    return train_on(on_device.split_as(pools), seed, name, architecture)
+                except torch.cuda.OutOfMemoryError as error:
+                    warn_of_the_cpu(error)
+            return train_on(DeviceChips(pools, "cpu"), seed, name, architecture)
 
     return train
-
-
-def training_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
-@contextmanager
-def one_torch_thread() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-class Learner:
-    """Weights that take Adam steps. The functional Adam spares the seconds that its class spends importing."""
-
-    def __init__(self, backend: Backend, weights: Tensor, learning_rate: float) -> None:
-        self.weights, self._backend, self._learning_rate = weights, backend, learning_rate
-        self._state = [torch.zeros_like(weights)], [torch.zeros_like(weights)], [], [weights.new_zeros(())]  # type: ignore[var-annotated]
-
-    def step(self, crops: Array) -> float:
-        """Learn from one batch, and return its loss."""
-        loss, gradient = self._backend.gradient(self.weights, crops)
-        adam(
-            [self.weights],
-            [gradient],
-            *self._state,
-            fused=True,
-            lr=self._learning_rate,
-            beta1=0.9,
-            beta2=0.999,
-            eps=1e-8,
-            weight_decay=0.0,
-            amsgrad=False,
-            maximize=False,
-        )
-        return loss
-
-
-class Start(NamedTuple):
-    status: Status
-    weights: Tensor
-    losses: list[float]
-    test_scores: dict[int, Array]
-
-
-def train_once(
-    architecture: Design,
-    backend: Backend,
-    chips: DeviceChips,
-    schedule: Schedule,
-    rng: np.random.Generator,
-    is_hopeless: Callable[[int, Array], bool] | None = None,
-) -> Start:
-    """Train from fresh weights until the network separates its training pool, dies, or runs out of steps.
-
-    Only tuning, whose `test` pool is cut from the training scenes, may end it by `is_hopeless(step, test scores)`.
-    """
-    pools, labels = chips.pools, chips.pools.training[:, 0]
-    first_batch = chips.cut(pools.draw(rng, 1, schedule.batch_size)[0])
-    factor = architecture.learning_rate_factor if isinstance(architecture, ResNet18) else 1
-    learner = Learner(backend, initial_weights(architecture, first_batch, rng), factor * schedule.learning_rate)
-    losses: list[float] = []
-    training_auc, test_scores = {}, {}
-    for step in schedule.checks:
-        losses += map(learner.step, pools.draw(rng, step - len(losses), schedule.batch_size))
-        test_scores[step] = backend.scores(learner.weights, pools.test)
-        scores = backend.scores(learner.weights, pools.training)
-        if is_dead(scores, labels):
-            return Start("failed", learner.weights, losses, test_scores)
-        training_auc[step] = pool_auc(scores, labels)
-        if step >= schedule.min_steps and training_auc[step] == 1:
-            break
-        if is_hopeless and is_hopeless(step, test_scores[step]):
-            break
-    learning = is_still_learning(np.array(losses), training_auc)
-    return Start("still learning" if learning else "trained", learner.weights, losses, test_scores)

@@ -13,7 +13,7 @@ from torch import nn
 
 from sas_fidelity.classifier.architecture import MAX_PARAMETERS, crop_shape
 from sas_fidelity.classifier.comparison import Comparison
-from sas_fidelity.classifier.training import one_torch_thread
+from sas_fidelity.classifier.devices import one_torch_thread
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable

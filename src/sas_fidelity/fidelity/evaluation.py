@@ -15,6 +15,7 @@ from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Run
 from sas_fidelity.fidelity.relabelling import LEVEL, Relabelled, relabel
 from sas_fidelity.fidelity.verdict import choose_verdict, find_leaks, read_control
 
+UNSETTLED = 0.15  # in α, between the finalists
 # α is symmetric about AUC 0.5, so a leak would read as low fidelity. It gets no α.
 _LEAK = {"status": "likely leak", "alpha": None, "alpha_low": None, "alpha_high": None}
 
@@ -92,11 +93,13 @@ def _run(outcome: Outcome, repeats: Sequence[Outcome]) -> Run:
     checks = zip(outcome.checkpoints.tolist(), outcome.test_scores, strict=True)
     auc_by_step = {step: pool_auc(logits, labels) for step, logits in checks} if alive else {}
     auc = auc_by_step.get(outcome.steps)
+    runner_up_auc = next((pool_auc(logits, labels) for logits in outcome.runner_up_test_scores), None)
+    is_unsettled = auc is not None and runner_up_auc is not None and abs(alpha(auc) - alpha(runner_up_auc)) > UNSETTLED
     return Run(
         network=outcome.network,
         parameters=outcome.architecture.parameters,
         steps=outcome.steps,
-        status=outcome.status,
+        status="unsettled" if is_unsettled and outcome.status == "trained" else outcome.status,
         restarts=outcome.restarts,
         auc=auc,
         alpha=None if auc is None else alpha(auc),
@@ -108,11 +111,18 @@ def _run(outcome: Outcome, repeats: Sequence[Outcome]) -> Run:
         repeat_aucs=[
             pool_auc(other.test_scores[-1], other.test_labels) for other in repeats if other.status != "failed"
         ],
+        total_steps=outcome.steps + outcome.abandoned_steps,
+        runner_up_auc=runner_up_auc,
+        short_steps=int(outcome.checkpoints[0]),
+        short_aucs=[pool_auc(logits, labels) for logits in outcome.short_test_scores],
     )
 
 
 def _intervals(outcome: Outcome) -> dict[str, Any]:
-    ends = auc_interval(outcome.test_scores[-1], outcome.test_labels, outcome.test_groups)
+    """From the lower of the finalists' lower ends to the higher of their upper ends."""
+    finalists = [outcome.test_scores[-1], *outcome.runner_up_test_scores]
+    lows, highs = zip(*(auc_interval(own, outcome.test_labels, outcome.test_groups) for own in finalists), strict=True)
+    ends = min(lows), max(highs)
     return dict(zip(("auc_low", "auc_high", "alpha_low", "alpha_high"), (*ends, *alpha_interval(*ends)), strict=True))
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.runtime.atomic import write_text
 
@@ -101,7 +103,7 @@ class Findings(Settings):
     measured_source: str
     controls: list[Control]
     claims: list[Claim]
-    left_out: dict[str, str] = {}  # the conditions that the measured side cannot serve, each with the reason
+    left_out: dict[str, str] = Field(default_factory=dict)  # the conditions that the data cannot serve, and why
 
 
 def write_findings(path: Path, findings: Findings) -> None:

@@ -1,6 +1,6 @@
 """Intervals for a trained classifier's AUC and α, with the scene as the unit.
 
-They cover the draw of the test scenes. They do not cover the training seed; repeats show that.
+They cover the draw of the test scenes, for the classifier whose scores they are given.
 """
 
 from collections.abc import Callable

@@ -25,7 +25,7 @@ def run_records(
             RunRecord(
                 condition=condition,
                 run=run,
-                settings={**settings, **network_settings(outcome.architecture)},
+                settings={**settings, **network_settings(outcome.architecture), "device": outcome.device},
                 hashes={**hashes, "weights": file_sha256(file) if file else sha256([outcome.weights.tobytes()])},
                 weights=file.as_posix() if file else None,
             )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median_high
 from typing import Literal
 
 import numpy as np
@@ -44,13 +45,14 @@ class Condition(_Frozen):
 class Run(_Frozen):
     """One trained network on the test pool. A failed network has no AUC, α, test loss or ROC curve.
 
-    A likely leak has no α. The 95 % intervals cover the draw of the test scenes, and not the training seed.
+    A likely leak has no α. The 95 % intervals cover the draw of the test scenes, for both finalists of the race.
     """
 
     network: str
     parameters: int
     steps: int
-    status: Literal["trained", "still learning", "failed", "likely leak"]  # still learning makes α an upper bound
+    # Still learning makes α an upper bound. Unsettled says that the runner-up's α lies far from it.
+    status: Literal["trained", "still learning", "unsettled", "failed", "likely leak"]
     restarts: int
     auc: float | None
     alpha: float | None
@@ -65,6 +67,19 @@ class Run(_Frozen):
     p_value: float | None = None  # of an AUC above 0.5, for this network alone
     repeat_aucs: list[float] = []  # with further seeds and splits
     tuned: bool = False
+    total_steps: int | None = None  # of every start
+    runner_up_auc: float | None = None  # where the winner left the test pool unseparated
+    short_steps: int | None = None
+    short_aucs: list[float] = []  # of each living start, after the short effort
+
+    @property
+    def short_auc(self) -> float | None:
+        """That of the median start."""
+        return median_high(self.short_aucs) if self.short_aucs else None
+
+    @property
+    def runner_up_alpha(self) -> float | None:
+        return None if self.runner_up_auc is None or self.alpha is None else alpha(self.runner_up_auc)
 
     @property
     def alpha_spread(self) -> float | None:

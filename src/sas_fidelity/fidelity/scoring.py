@@ -82,7 +82,7 @@ def score(
     # Only now, so that bad input is refused without the seconds that torch takes to load.
     from sas_fidelity.classifier.controls import train_controls
     from sas_fidelity.classifier.network import trained_network
-    from sas_fidelity.classifier.training import train_networks, training_device
+    from sas_fidelity.classifier.training import train_networks
 
     store = None if tuning_store is None else Path(tuning_store)
 
@@ -112,7 +112,7 @@ def score(
     trained = train_controls(zeta, scenes, chosen, schedule, seed, range_db) if controls else {}
     known = independent or sides[0].scenes is not None
     checks = [judge_control(name, "measured chips", own, known) for name, own in trained.items()]
-    settings = {"seed": seed, "independent": independent, **comparison.settings, "device": training_device()}
+    settings = {"seed": seed, "independent": independent, **comparison.settings}
     settings |= {f"training.{name}": value for name, value in schedule}
     hashes = {name: array_sha256(side.values) for name, side in zip(CLASSES, sides, strict=True)}
     hashes["code"] = source_sha256("classifier", "fidelity")

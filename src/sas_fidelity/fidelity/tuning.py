@@ -12,13 +12,15 @@ from pydantic import ValidationError
 from tqdm import tqdm
 
 from sas_fidelity.classifier.architecture import TUNED, Architecture
-from sas_fidelity.classifier.backends import DeviceChips, choose_backend
+from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.devices import on_own_device, one_torch_thread
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import Pools, make_pools
+from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.search_space import MOST_PARAMETERS, choose_architecture
 from sas_fidelity.classifier.split import TooFewChipsError, split_chips
-from sas_fidelity.classifier.training import one_torch_thread, train_networks, train_once, training_device
+from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -91,8 +93,10 @@ class _Search:
     """A seeded study in memory. Resuming replays it, with stored trials in place of training."""
 
     def __init__(self, pools: Pools, schedule: Schedule, seed: int, most_parameters: int, store: Path | None) -> None:
-        self._chips, self._labels = DeviceChips(pools, training_device()), pools.test[:, 0]
-        self._schedule, self._seed, self._most_parameters = schedule, seed, most_parameters
+        self._chips, self._labels = on_own_device(pools), pools.test[:, 0]
+        # Every trial gets a costly network's steps, so that the pruner compares like with like.
+        self._schedule = schedule.model_copy(update={"max_steps": schedule.costly_steps})
+        self._seed, self._most_parameters = seed, most_parameters
         self._folder = store and store / self._key()
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -151,31 +155,30 @@ class _Search:
     def _train(self, candidate: _Candidate) -> Trial:
         """One start, with no restart: a network that dies is a poor candidate."""
         asked, architecture, learning_rate = candidate
-        state = "complete"
-
-        def is_hopeless(step: int, scores: Array) -> bool:
-            nonlocal state
-            asked.report(pool_auc(scores, self._labels), step)
-            if step < self._schedule.max_steps and asked.should_prune():
-                state = "pruned"
-            return state == "pruned"
-
         backend, rng = choose_backend(architecture, self._chips), np.random.default_rng([self._seed, 1, asked.number])
-        start = train_once(
-            architecture, backend, self._chips, _at_rate(self._schedule, learning_rate), rng, is_hopeless
-        )
-        steps, alive = len(start.losses), start.status != "failed"
-        curve = {step: pool_auc(own, self._labels) for step, own in start.test_scores.items() if alive or step < steps}
+        start = Start(architecture, backend, self._chips, _at_rate(self._schedule, learning_rate), rng)
+        state, curve, loss = "complete", {}, None
+        for step in start.course.checks:
+            if not start.run(step).is_alive:
+                state, loss = "failed", None
+                break
+            scores = start.test_scores()
+            curve[step], loss = pool_auc(scores, self._labels), cross_entropy(scores, self._labels)
+            asked.report(curve[step], step)
+            if start.has_ended:
+                break
+            if asked.should_prune():
+                state = "pruned"
+                break
         return Trial.model_validate(
-            {"number": asked.number, "architecture": architecture, "learning_rate": learning_rate, "steps": steps}
-            | {"state": state if alive else "failed", "validation_auc_by_step": curve}
-            | {"validation_loss": cross_entropy(start.test_scores[steps], self._labels) if alive else None}
+            {"number": asked.number, "architecture": architecture, "learning_rate": learning_rate, "steps": start.steps}
+            | {"state": state, "validation_auc_by_step": curve, "validation_loss": loss}
         )
 
     def _tell(self, asked: optuna.Trial, trial: Trial) -> None:
         curve = trial.validation_auc_by_step
         if trial.state == "complete":  # one that finished early still sets the standard at later steps
-            curve = dict.fromkeys(self._schedule.checks, curve[trial.steps]) | curve
+            curve = dict.fromkeys(self._schedule.course(trial.architecture).checks, curve[trial.steps]) | curve
         reported = self._study.get_trials(deepcopy=False)[trial.number].intermediate_values
         for step in sorted(curve.keys() - reported.keys()):
             asked.report(curve[step], step)

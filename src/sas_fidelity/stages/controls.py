@@ -6,9 +6,10 @@ from itertools import product
 from pathlib import Path
 
 from sas_fidelity.classifier.controls import CONTROLS, control_comparison, control_networks
+from sas_fidelity.classifier.devices import training_device
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import TooFewChipsError
-from sas_fidelity.classifier.training import Comparison, training_device
+from sas_fidelity.classifier.training import Comparison
 from sas_fidelity.core.chips import read_chips
 from sas_fidelity.runtime.fingerprints import files_sha256
 from sas_fidelity.runtime.resume import resumable

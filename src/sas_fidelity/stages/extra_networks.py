@@ -8,9 +8,10 @@ import torch
 from pydantic import TypeAdapter
 
 from sas_fidelity.classifier.architecture import RESNET, TUNED, ResNet18
+from sas_fidelity.classifier.devices import training_device
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import train_networks, training_device
+from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.fidelity.provenance import as_tuned
 from sas_fidelity.fidelity.records import RunRecord, Trial, write_records
 from sas_fidelity.fidelity.tuning import train_tuned

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sas_fidelity.classifier.devices import training_device
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import training_device
 from sas_fidelity.core.chips import Chips
 from sas_fidelity.core.pings import Recording
 from sas_fidelity.core.sonar import read_sonar

@@ -15,7 +15,7 @@ def main(field: str, measured: str, simulated: str, out: str) -> None:
     if reason := why_left_out(measured, simulated):
         leave_out(out, reason)
         return
-    from sas_fidelity.classifier.training import training_device  # these two load torch
+    from sas_fidelity.classifier.devices import training_device  # these two load torch
     from sas_fidelity.stages.model_files import chip_hashes, repeat_folder, train_into, write_note
 
     choice, params = Params(), Params()  # a run's settings leave out which others ran beside it

@@ -1,0 +1,122 @@
+"""Several starts of one network, raced on the training pool alone, so that α does not hang on one draw of weights."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from sas_fidelity.classifier.architecture import Design
+from sas_fidelity.classifier.backends import Adam, Backend
+from sas_fidelity.classifier.devices import DeviceChips
+from sas_fidelity.classifier.network import initial_weights
+from sas_fidelity.classifier.outcome import Status
+from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.verdicts import is_dead, is_still_learning, pool_auc
+from sas_fidelity.core.checks import Array
+
+_FEWEST_STARTS = 3  # for a median at the short effort
+
+
+class Start:
+    """One draw of weights, with its own batches. At each check it keeps the plain weights, and their training AUC."""
+
+    def __init__(
+        self, design: Design, backend: Backend, chips: DeviceChips, schedule: Schedule, rng: np.random.Generator
+    ) -> None:
+        self._backend, self._pools, self._schedule, self._rng = backend, chips.pools, schedule, rng
+        self.course = schedule.course(design)
+        self._adam = Adam.starting_from(initial_weights(design, chips.cut(self._draw(1)[0]), rng))
+        self.losses = np.empty(0, np.float32)
+        self.weights: dict[int, Tensor] = {}
+        self.aucs: dict[int, float] = {}  # none at the check that found it dead
+
+    @property
+    def steps(self) -> int:
+        return len(self.losses)
+
+    @property
+    def is_alive(self) -> bool:
+        return len(self.aucs) == len(self.weights)
+
+    @property
+    def separates(self) -> bool:
+        return self.aucs.get(self.steps) == 1
+
+    @property
+    def has_ended(self) -> bool:
+        """By death, by separating the pool after the fewest steps, or at the most steps."""
+        is_done = self.separates and self.steps >= self._schedule.min_steps
+        return is_done or not self.is_alive or self.steps == self.course.checks[-1]
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """The training AUC, and between equals the lower loss of late."""
+        return (self.aucs[self.steps], -float(self.losses[-50:].mean())) if self.is_alive else (-1, 0)
+
+    @property
+    def status(self) -> Status:
+        if not self.is_alive:
+            return "failed"
+        return "still learning" if is_still_learning(self.losses, self.aucs) else "trained"
+
+    def run(self, until: int | None = None) -> "Start":
+        """Train on to that check, or by default until it has ended."""
+        labels = self._pools.training[:, 0]
+        for step in self.course.checks:
+            if self.has_ended or not self.steps < step <= (until or step):
+                continue
+            rates = self.course.rates[self.steps : step]
+            self.losses = np.append(self.losses, self._backend.learn(self._adam, self._draw(len(rates)), rates))
+            self.weights[step], scores = self._backend.assess(self._adam.weights)
+            if not is_dead(scores, labels):
+                self.aucs[step] = pool_auc(scores, labels)
+        return self
+
+    def test_scores(self, step: int | None = None) -> Array:
+        """Logits (test chips,) at a check, by default the latest."""
+        return self._backend.scores(self.weights[step or self.steps], self._pools.test)
+
+    def _draw(self, steps: int) -> Array:
+        return self._pools.draw(self._rng, steps, self._schedule.batch_size)
+
+
+class Race(NamedTuple):
+    starts: list[Start]
+    winner: Start  # dead only if all are
+    runner_up: Start | None  # not yet run to its end, if the winner separated the pool
+    restarts: int
+
+
+def race(new_start: Callable[[], Start], max_restarts: int) -> Race:
+    """Every start takes the short effort, and then the heat; the best two then run to the end.
+
+    Effort goes only where the pool is not yet separated: three starts serve if all separate it at the short effort,
+    and the heat and the final each end as soon as one start does.
+    """
+    starts = [new_start()]
+    course = starts[0].course
+    starts[0].run(course.checks[0])
+    while len(starts) < course.starts and (len(starts) < _FEWEST_STARTS or not all(own.separates for own in starts)):
+        starts.append(new_start().run(course.checks[0]))
+    for start in _best_first(starts):
+        if any(own.separates for own in starts):
+            break
+        start.run(course.heat_steps)
+
+    waiting, finished = _best_first(starts), list[Start]()
+    while waiting and len(finished) < 2 and not any(own.separates for own in finished):
+        if (start := waiting.pop(0).run()).is_alive:
+            finished.append(start)
+    restarts = 0
+    while not finished and restarts < max_restarts:
+        restarts += 1
+        starts.append(new_start().run())
+        finished = _best_first(starts[-1:])
+    winner, *others = [*_best_first(finished), *waiting] or starts[-1:]
+    return Race(starts, winner, others[0] if others else None, restarts)
+
+
+def _best_first(starts: list[Start]) -> list[Start]:
+    """The living."""
+    return sorted((start for start in starts if start.is_alive), key=lambda start: start.merit, reverse=True)
