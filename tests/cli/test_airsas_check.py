@@ -78,6 +78,23 @@ def test_a_bad_scene_is_named_in_one_line(root, spoil, cause):
     assert cause in line
 
 
+def test_what_was_bridged_is_listed_and_is_no_problem(root):
+    changing("na/temperature", lambda celsius: celsius * (np.arange(81) != 40))(root / "scenes/t1e2_01.h5")
+    finished = succeeded(run("airsas", "check", root))
+    assert re.search(r"Mended: .*t1e2_01.h5: na/temperature has 1 of 81 readings", finished.out)
+    assert_images_agree(finished)
+
+
+def test_the_authors_notes_on_the_chosen_sets_are_shown(root):
+    notes = root / "characterization data/notes.csv"
+    notes.write_text('File,Note\nt0e3_02.h5,"door slammed, \x1b[2Jtwice"\nt3e1_07.h5,fan on\nAll,mic 2 hums\n')
+    out = succeeded(run("airsas", "check", root)).out
+    assert "Authors' note: t0e3_02.h5, door slammed, \\x1b[2Jtwice\n" in out
+    assert "mic 2 hums" in out and "fan on" not in out
+    notes.unlink()
+    assert "notes.csv: no such file" in succeeded(run("airsas", "check", root)).out
+
+
 def test_every_problem_is_listed(root):
     for name in ("scenes/t1e2_01.h5", "scenes/t0e3_01.h5", "characterization data/micPattern.csv"):
         (root / name).write_bytes(b"")

@@ -25,7 +25,7 @@ SCENES = {
 }
 TABLES = {
     f"characterization data/{name}.csv": name.encode()
-    for name in ("acquistionParams", "sensorCoordinates", "speakerPattern", "micPattern")
+    for name in ("acquistionParams", "sensorCoordinates", "speakerPattern", "micPattern", "notes")
 }
 STUDY = TABLES | {name: data for name, data in SCENES.items() if "t1e2" in name or "t0e3" in name}
 
@@ -41,7 +41,7 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
 ARCHIVES = {
     "README.txt": b"not a zip file",
     "scenes.zip": zipped(SCENES),
-    "characterization data.zip": zipped(TABLES | {"characterization data/notes.csv": b"unused"}),
+    "characterization data.zip": zipped(TABLES | {"characterization data/targetMass.csv": b"unused"}),
 }
 
 
@@ -81,7 +81,7 @@ def test_only_the_studys_files_are_downloaded(server, root, arguments):
     finished = succeeded(run(*arguments))
     assert contents(root) == STUDY
     assert server.n_sent < 4 * SIZE + 5000
-    assert finished.out.startswith("1.20MB to download for 8 files")
+    assert finished.out.startswith("1.20MB to download for 9 files")
     assert "100%" in finished.err
     assert not list(root.glob(".download/*.part"))
 
@@ -95,7 +95,7 @@ def test_other_sets_can_be_chosen(root, arguments):
 def test_a_second_run_adds_only_what_is_missing(server, root, arguments):
     succeeded(run(*arguments, "--scenes", 1))
     assert contents(root).keys() - TABLES == {"scenes/t1e2_2.h5", "scenes/t0e3_01.h5"}
-    assert "6 more are already there" in succeeded(run(*arguments)).out
+    assert "7 more are already there" in succeeded(run(*arguments)).out
     assert contents(root) == STUDY
     assert server.n_sent < 4 * SIZE + 10_000
 
@@ -140,6 +140,35 @@ def test_a_lasting_fault_is_not_tried_again(server, arguments, pauses_s, answer,
     server.errors = [answer]
     refused(run(*arguments), words)
     assert pauses_s == []
+
+
+CHALLENGE = (202, {"x-amzn-waf-action": "challenge"})
+
+
+@pytest.mark.parametrize("options", [[], ["--whole-archive"]])
+@pytest.mark.parametrize("answer", [CHALLENGE, (202,), (403,)])
+def test_a_screened_download_goes_to_the_apis_own_address(server, root, arguments, pauses_s, answer, options):
+    server.screen = {"/files/": answer}
+    assert f"changing to {server.url}/v2/file/download/1" in succeeded(run(*arguments, *options)).out
+    assert contents(root) == STUDY
+    assert pauses_s == [1, 1]  # once for each archive
+
+
+@pytest.mark.parametrize("paths", [("/files/", "/v2/file/"), ("/v2/articles/",)])
+@pytest.mark.parametrize("answer", [CHALLENGE, (202,), (403,)])
+def test_a_server_that_wants_a_browser_leads_to_a_download_by_hand(server, root, arguments, answer, paths):
+    server.screen = dict.fromkeys(paths, answer)
+    finished = refused(
+        run(*arguments), f"HTTP {answer[0]}", "in a browser", "figshare.26961892", f"{root} holds 'scenes'"
+    )
+    assert "run again" not in finished.status
+
+
+def test_archives_without_notes_serve_all_the_same(server, root, arguments):
+    needed = {name: data for name, data in TABLES.items() if "notes" not in name}
+    server.files["characterization data.zip"] = zipped(needed)
+    succeeded(run(*arguments))
+    assert contents(root).keys() == STUDY.keys() - {"characterization data/notes.csv"}
 
 
 def test_dropped_connections_go_on_where_they_stopped(server, root, arguments, pauses_s):
@@ -234,7 +263,8 @@ def test_a_damaged_archive_gives_the_right_files_or_one_line(server, root, argum
     shutil.rmtree(root, ignore_errors=True)
     finished = run(*arguments)
     if finished.status == 0:
-        assert contents(root) == members
+        assert members.items() - contents(root).items() <= {("characterization data/notes.csv", b"notes")}
+        assert contents(root).items() <= members.items()
     else:
         refused(finished)
         assert contents(root).items() < members.items()

@@ -20,6 +20,7 @@ class Figshare(ThreadingHTTPServer):
         self.largest_page = 1000
         self.md5 = None  # to list for every file, in place of the true one
         self.errors = []  # (status, headers) of the next answers
+        self.screen = {}  # (status, headers) of every answer, by the start of the path
         self.cut_after = None  # bytes of each download, after which the connection drops
         self.hang_after = None  # bytes in all, after which a download hangs until `released`
         self.hanging, self.released = threading.Event(), threading.Event()
@@ -58,10 +59,12 @@ class _Handler(BaseHTTPRequestHandler):
         query = {name: values[0] for name, values in parse_qs(url.query).items()}
         if server.errors:
             self.answer(*server.errors.pop(0))
+        elif screened := [answer for start, answer in server.screen.items() if url.path.startswith(start)]:
+            self.answer(*screened[0])
         elif url.path == "/v2/articles/26961892/files":
             page, size = int(query.get("page", 1)), min(int(query.get("page_size", 10)), server.largest_page)
             self.answer(200, body=json.dumps(server.listing()[(page - 1) * size : page * size]).encode())
-        elif url.path.startswith("/files/"):
+        elif url.path.startswith(("/files/", "/v2/file/download/")):
             server.signatures.add(signature := f"n{server.n_sent}")
             self.answer(302, {"Location": f"{server.url}/signed{url.path}?signature={signature}"})
         elif url.path.startswith("/signed/") and query.get("signature") in server.signatures:

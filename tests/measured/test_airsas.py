@@ -7,7 +7,8 @@ import pytest
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene, read_stored_image
 from sas_fidelity.measured.airsas_layout import scene_files
-from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions, read_pattern
+from sas_fidelity.measured.airsas_patterns import read_pattern
+from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions
 from tests.measured import airsas_writer as writer
 
 SMALL = {"n_pings": 101, "n_samples": 190, "n_background_points": 20, "image_shape": (4, 6)}
@@ -114,7 +115,7 @@ def test_tables_that_a_spreadsheet_saved_read_the_same(tmp_path, change):
         ("sensorCoordinates", "1.3032", "1303.2", "in metres"),
         ("sensorCoordinates", "Mic 4,0.22,0.01,1.2632\n", "", "expected 5 rows"),
         ("speakerPattern", "\n0,1.000000", "\n0,94", "neither linear"),
-        ("speakerPattern", "\n0,1.000000", "\n0,NaN", "line 38"),
+        ("speakerPattern", "\n0,1.000000", "\n0,loud", "line 38"),
     ],
 )
 def test_a_surprise_in_a_table_is_named(tmp_path, name, old, new, words):

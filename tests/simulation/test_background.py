@@ -86,13 +86,18 @@ def test_a_record_may_end_before_the_interface_does():
     assert error_db(found, lambert_reference(acquisition, strips)) < -40
 
 
-def test_the_direct_sum_serves_where_the_fast_route_cannot(monkeypatch):
+def test_the_direct_sum_serves_where_the_fast_route_cannot_and_says_so(monkeypatch, capsys):
     nominal = Simulator(SONAR, EFFECTS["model"]).nominal
     assert lambert_sum(nominal, INTERFACE, 1000) is direct_sum
+    assert not capsys.readouterr().err  # where it is the quicker
     assert lambert_sum(nominal, INTERFACE.model_copy(update={"y_m": (-1, 1)}), MANY) is direct_sum
     assert lambert_sum(nominal, INTERFACE.model_copy(update={"x_m": (0, 50)}), MANY) is direct_sum
     monkeypatch.setattr(background, "_TOLERANCE", 1e-9)
     assert lambert_sum(nominal, INTERFACE, MANY) is direct_sum
+    for note, cause in zip(
+        capsys.readouterr().err.splitlines(), ("under the track", "too large", "inexact"), strict=True
+    ):
+        assert cause in note and "one by one" in note
 
 
 def test_the_direct_sum_takes_every_strip():

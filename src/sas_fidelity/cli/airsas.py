@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.errors import InputError, printable
 
 FIGSHARE_API = "https://api.figshare.com/v2"
 MIN_COHERENCE = 0.95
@@ -19,7 +19,9 @@ Target = Annotated[int, typer.Option(min=0, max=4, help="0 none, 1 solid sphere,
 Environment = Annotated[
     int, typer.Option(min=1, max=4, help="Of the targets: 1 free field, 2 flat, 3 on a rough interface, 4 buried.")
 ]
-Background = Annotated[int, typer.Option(min=1, max=4, help="The environment of the scenes with no target.")]
+Background = Annotated[
+    int, typer.Option(min=1, max=4, help="The environment of the scenes with no target; none is published for 4.")
+]
 
 
 def _sets(target: int, environment: int, background_environment: int) -> list[tuple[int, int]]:
@@ -66,13 +68,13 @@ def check(
 
     found = survey(root, _sets(target, environment, background_environment), channel)
     for fact in found.facts:
-        typer.echo(fact)
+        typer.echo(printable(fact))
     if found.sound_scenes:
         with found.noting_problems():
             typer.echo(_compare_images(root, found.sound_scenes[0], channel))
     problems = list(dict.fromkeys(found.problems))
     for problem in problems:
-        typer.echo(f"Problem: {problem}")
+        typer.echo(f"Problem: {printable(problem)}")
     if problems:
         raise InputError(f"{root}: {len(problems)} problem{'s' * (len(problems) > 1)}, listed above")
     typer.echo(f"No problems in channel {channel} of {len(found.sound_scenes)} scenes.")

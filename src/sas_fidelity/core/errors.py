@@ -87,6 +87,11 @@ def _exit(message: str) -> None:
     sys.exit(f"error: {printable(message)}")
 
 
+def announce(note: str) -> None:
+    """Tell the user of something that was mended, or that will take long."""
+    print(f"note: {printable(note)}", file=sys.stderr, flush=True)
+
+
 def printable(text: str) -> str:
     """Names from users' files must not steer the terminal."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -1,6 +1,6 @@
 """Scenes of the AirSAS data set as pings, and the sonar that recorded them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +9,21 @@ import h5py
 import numpy as np
 
 from sas_fidelity.core.checks import Array, finite_array, finite_number
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.errors import InputError, announce
 from sas_fidelity.core.hdf5 import Fields, opened
 from sas_fidelity.core.pings import Pings, Recording
 from sas_fidelity.core.sonar import Sonar, air_sound_speed_m_s
+from sas_fidelity.measured.airsas_gaps import bridged, dropouts
 from sas_fidelity.measured.airsas_layout import RX_PATTERN, TX_PATTERN
-from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions, read_pattern
+from sas_fidelity.measured.airsas_patterns import read_pattern
+from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions
 
 SOURCE = "airsas"
 MAX_SAMPLES = 2**28  # of one channel of one scene; the published files hold about 3 million
 _LONGEST_TRACK_M = 50
+# A reading is a dropout if it jumps this far from its neighbours, or drifts this far from the scene's median.
+_POSITION_JUMP_AND_DRIFT_M = (0.02, 0.5)
+_AIR_LOGS = {"na/temperature": (-40, 60, 1.5, 5), "na/humidity": (0, 100, 10, 20)}  # lowest, highest, jump, drift
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,26 +35,54 @@ class _Log:
     humidity_percent: Array
     n_samples: int
     transposed: bool  # the samples are stored (time, pings)
+    notes: list[str]  # of what was bridged
 
 
-def _per_ping(file: h5py.File, name: str, n_pings: int, low: float, high: float) -> Array:
+def _per_ping(file: h5py.File, name: str, n_pings: int, notes: list[str]) -> Array:
     """The mean over the probes that logged `name`."""
-    values = finite_array(name, np.atleast_2d(Fields(file).array(name)), ("probes", "pings"))
+    low, high, jump, drift = _AIR_LOGS[name]
+    values = _readings(name, np.atleast_2d(Fields(file).array(name)), ("probes", "pings"))
     if n_pings not in values.shape or values.size == 0:
         raise InputError(f"{name} has shape {values.shape}, but na/position lists {n_pings} pings")
-    if values.min() < low or values.max() > high:
-        raise InputError(f"{name} runs from {values.min():g} to {values.max():g}, outside {low:g} to {high:g}")
-    return np.asarray(values.mean(axis=0 if values.shape[1] == n_pings else 1, dtype=float))
+    probes = []
+    for probe in values if values.shape[1] == n_pings else values.T:
+        outside = (probe < low) | (probe > high)
+        if outside.mean() > 0.5:
+            raise InputError(f"{name} reads about {np.nanmedian(probe):g}, outside {low:g} to {high:g}")
+        probes.append(bridged(name, probe, outside | dropouts(probe, jump, drift), notes))
+    means = np.mean(probes, axis=1)
+    if np.ptp(means) > drift or not np.any(probes):
+        raise InputError(f"{name} reads {' and '.join(f'{mean:.1f}' for mean in means)}, so a probe is dead")
+    return np.asarray(np.mean(probes, axis=0))
+
+
+def _readings(name: str, values: Array, shape: tuple[str, ...]) -> Array:
+    """Real numbers of this shape, among which some may be lost."""
+    finite_array(name, np.nan_to_num(values), shape)
+    return np.where(np.isfinite(values), values, np.nan).astype(float)
+
+
+def _positions_m(stored_m: Array, notes: list[str]) -> Array:
+    """Gaps are bridged about the even track, so that one at either end gets its own place."""
+    position_m = _readings("na/position", stored_m.squeeze(), ("pings",))
+    if position_m.size < 3:
+        raise InputError(f"na/position lists only {position_m.size} pings")
+    steps_m = np.diff(position_m)
+    if np.isnan(steps_m).all():
+        raise InputError("na/position holds NaN or infinity")
+    even_m = np.nanmedian(steps_m) * np.arange(position_m.size)
+    if abs(even_m[-1]) > _LONGEST_TRACK_M:
+        raise InputError(f"na/position spans {abs(even_m[-1]):g}, too long for a laboratory track in metres")
+    bad = dropouts(position_m - even_m, *_POSITION_JUMP_AND_DRIFT_M)
+    off_track_m = np.where(bad, position_m, position_m - even_m)  # the note quotes a bad reading as it was logged
+    return np.where(bad, even_m + bridged("na/position", off_track_m, bad, notes), position_m)
 
 
 def _read_log(file: h5py.File, channel: int) -> _Log:
+    notes: list[str] = []
     stored_m = Fields(file).array("na/position")
-    position_m = finite_array("na/position", stored_m.squeeze(), ("pings",)).astype(float)
+    position_m = _positions_m(stored_m, notes)
     n_pings, name = position_m.size, f"ch{channel}/ts"
-    if n_pings < 3:
-        raise InputError(f"na/position lists only {n_pings} pings")
-    if np.ptp(position_m) > _LONGEST_TRACK_M:
-        raise InputError(f"na/position spans {np.ptp(position_m):g}, too long for a laboratory track in metres")
     if not isinstance(file.get(name), h5py.Dataset):
         raise InputError(f"the data set {name} is missing")
     shape: tuple[int, ...] = file[name].shape or ()
@@ -59,9 +92,9 @@ def _read_log(file: h5py.File, channel: int) -> _Log:
         raise InputError(f"{name} has shape {shape}, past the limit of {MAX_SAMPLES} samples")
     # A square array is laid out as the positions are: (1, pings) goes with (pings, time).
     transposed = shape[0] != n_pings or (shape[1] == n_pings and stored_m.shape == (n_pings, 1))
-    temperature_c = _per_ping(file, "na/temperature", n_pings, -40, 60)
-    humidity_percent = _per_ping(file, "na/humidity", n_pings, 0, 100)
-    return _Log(position_m, temperature_c, humidity_percent, shape[0 if transposed else 1], transposed)
+    temperature_c = _per_ping(file, "na/temperature", n_pings, notes)
+    humidity_percent = _per_ping(file, "na/humidity", n_pings, notes)
+    return _Log(position_m, temperature_c, humidity_percent, shape[0 if transposed else 1], transposed, notes)
 
 
 @contextmanager
@@ -106,10 +139,13 @@ def _ping_to_ping_deviation(values: Array) -> float:
     return float(np.sqrt(np.diff(values).var(axis=1, ddof=1).mean() / 2))
 
 
-def read_airsas_sonar(root: Path | str, paths: Sequence[Path], channel: int, *, tilt_deg: float) -> Sonar:
+def read_airsas_sonar(
+    root: Path | str, paths: Sequence[Path], channel: int, *, tilt_deg: float, say: Callable[[str], None] = announce
+) -> Sonar:
     """The sonar of these scenes, on the even track that fits their logged positions best.
 
     No samples are read. The files do not record how far the transducers tilt down, so that is an argument.
+    `say` hears of all that is mended in these files, which `read_scene` mends in the same way.
     """
     tx_home_m, rx_home_m = read_home_positions(root, channel)
     acquisition = read_acquisition(root)
@@ -125,6 +161,11 @@ def read_airsas_sonar(root: Path | str, paths: Sequence[Path], channel: int, *, 
             if log.position_m[-1] <= log.position_m[0]:
                 raise InputError("na/position does not increase, but the simulator's track runs along +x")
 
+    notes = [f"{path}: {note}" for path, log in zip(paths, logs, strict=True) for note in log.notes]
+    tx_pattern, rx_pattern = (read_pattern(root, name, notes) for name in (TX_PATTERN, RX_PATTERN))
+    for note in notes:
+        say(note)
+
     position_m = np.array([log.position_m for log in logs])
     temperature_c = np.array([log.temperature_c for log in logs])
     step_m, first_m = np.polyfit(np.arange(position_m.shape[1]), position_m.mean(axis=0), 1)
@@ -139,8 +180,8 @@ def read_airsas_sonar(root: Path | str, paths: Sequence[Path], channel: int, *, 
         sample_rate_hz=acquisition.sample_rate_hz,
         n_samples=logs[0].n_samples,
         tilt_deg=finite_number("tilt_deg", tilt_deg),
-        tx_pattern=read_pattern(root, TX_PATTERN),
-        rx_pattern=read_pattern(root, RX_PATTERN),
+        tx_pattern=tx_pattern,
+        rx_pattern=rx_pattern,
         temperature_c=float(temperature_c.mean()),
         humidity_percent=float(np.mean([log.humidity_percent for log in logs])),
         position_error_m=_ping_to_ping_deviation(position_m),

@@ -28,6 +28,7 @@ from sas_fidelity.measured.figshare import (
     check_room,
     download_whole,
     list_archives,
+    or_by_hand,
     progress_bar,
 )
 
@@ -60,7 +61,7 @@ def _place(name: str, sets: Collection[tuple[int, int]]) -> Path | None:
     scene = layout.SCENE_NAME.fullmatch(base)
     if scene and (int(scene[1]), int(scene[2])) in sets:
         return Path(layout.SCENES, base)
-    if layout.as_published(base) in layout.TABLES:
+    if layout.as_published(base) in (*layout.TABLES, layout.NOTES):
         return Path(layout.CHARACTERIZATION, base)
     return None
 
@@ -160,7 +161,7 @@ def fetch(
     dry_run: bool = False,
 ) -> None:
     """Put the characterization tables, and the first `n_scenes` of each (target, environment), under `root`."""
-    with _sole_use(root), requests.Session() as session, ExitStack() as stack:
+    with _sole_use(root), or_by_hand(root), requests.Session() as session, ExitStack() as stack:
         client = Client(session, say)
         archives = list_archives(client, api_url)
         if whole_archive:

@@ -14,6 +14,7 @@ SCENE_NAME = re.compile(r"t(\d)e(\d)_(\d+)\.h5", re.IGNORECASE)
 ACQUISITION, COORDINATES = "acquistionParams.csv", "sensorCoordinates.csv"  # the first is so spelt in the data set
 TX_PATTERN, RX_PATTERN = "speakerPattern.csv", "micPattern.csv"
 TABLES = (ACQUISITION, COORDINATES, TX_PATTERN, RX_PATTERN)
+NOTES = "notes.csv"  # the authors' remarks on each collection; no result depends on it
 
 
 def as_published(name: str) -> str:

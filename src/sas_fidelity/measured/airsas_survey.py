@@ -1,5 +1,6 @@
 """What a copy of the AirSAS data set holds, and everything in it that would stop a study."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +12,12 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.measured import airsas_layout as layout
 from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene
-from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions, read_pattern
+from sas_fidelity.measured.airsas_patterns import read_pattern
+from sas_fidelity.measured.airsas_tables import read_acquisition, read_home_positions
+from sas_fidelity.measured.tables import read_table
+
+_ANY_SET = re.compile(r"t(\d)e(\d)", re.IGNORECASE)
+_MOST_NOTES = 100
 
 
 @dataclass(frozen=True)
@@ -58,8 +64,27 @@ def survey(root: Path, sets: Sequence[tuple[int, int]], channel: int) -> Survey:
             found.sound_scenes.append(path)
     if tables_are_sound and found.sound_scenes:
         with found.noting_problems():
-            found.facts.extend(_describe(read_airsas_sonar(root, found.sound_scenes, channel, tilt_deg=0)))
+            mended: list[str] = []
+            sonar = read_airsas_sonar(root, found.sound_scenes, channel, tilt_deg=0, say=mended.append)
+            found.facts.extend(_describe(sonar) + [f"Mended: {note}" for note in mended])
+    found.facts.extend(_authors_notes(root, sets))
     return found
+
+
+def _authors_notes(root: Path, sets: Sequence[tuple[int, int]]) -> list[str]:
+    """Their layout is not published, so every row is shown but those that name other sets only."""
+    try:
+        table = read_table(layout.characterization_file(root, layout.NOTES), keep_single_cells=True)
+    except InputError as error:
+        return [f"The authors' notes on anomalies cannot be shown: {error}"]
+    notes = []
+    for row in table.rows:
+        text = ", ".join(filter(None, row.cells))
+        named = {(int(target), int(environment)) for target, environment in _ANY_SET.findall(text)}
+        if not named or named & set(sets):
+            notes.append(f"Authors' note: {text}")
+    more = [f"{len(notes) - _MOST_NOTES} more notes are in {table.path}"] if len(notes) > _MOST_NOTES else []
+    return notes[:_MOST_NOTES] + more
 
 
 def _describe(sonar: Sonar) -> list[str]:

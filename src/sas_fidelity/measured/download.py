@@ -5,9 +5,9 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 import requests
 
@@ -17,7 +17,8 @@ PAUSES_S = (1, 2, 4, 8, 16, 32)  # between tries that bring no new byte
 TIMEOUT_S = 60
 _LONGEST_PAUSE_S = 300
 _CHUNK_BYTES = 2**16
-_BUSY = {202, 408, 429, 500, 502, 503, 504}
+_SCREENED = (202, 403)  # a challenge that only a browser can meet, or a refusal
+_BUSY = {408, 429, 500, 502, 503, 504}
 _PASSING = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
 
 
@@ -25,10 +26,14 @@ class RangesRefused(InputError):
     """The server sends whole files only."""
 
 
+class ScriptsRefused(InputError):
+    """The server wants a browser."""
+
+
 class _TryAgain(Exception):
-    def __init__(self, cause: str, wait_s: float = 0) -> None:
+    def __init__(self, cause: str, wait_s: float = 0, *, screened: bool = False) -> None:
         super().__init__(cause)
-        self.wait_s = wait_s
+        self.wait_s, self.screened = wait_s, screened
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,17 @@ class Client:
 
     session: requests.Session
     say: Callable[[str], None]
+    other_addresses: dict[str, str] = field(default_factory=dict)  # of the same file, for when the first is screened
+    _moved: set[str] = field(default_factory=set)
 
     @contextmanager
     def _get(self, url: str, headers: dict[str, str]) -> Iterator[requests.Response]:
+        address = self.other_addresses[url] if url in self._moved else url
         try:
-            with self.session.get(url, headers=headers, stream=True, timeout=TIMEOUT_S) as response:
+            with self.session.get(address, headers=headers, stream=True, timeout=TIMEOUT_S) as response:
                 status = f"HTTP {response.status_code}"
+                if response.status_code in _SCREENED:
+                    self._turned_away(url, response)
                 if response.status_code in _BUSY:
                     asked = response.headers.get("Retry-After", "")
                     raise _TryAgain(status, min(float(asked), _LONGEST_PAUSE_S) if asked.isdecimal() else 0)
@@ -58,7 +68,18 @@ class Client:
         except requests.RequestException as error:
             raise InputError(f"{url}: {error}") from None
 
+    def _turned_away(self, url: str, response: requests.Response) -> NoReturn:
+        status = f"HTTP {response.status_code}"
+        if url in self.other_addresses and url not in self._moved:
+            self._moved.add(url)
+            raise _TryAgain(f"{status}, so changing to {self.other_addresses[url]}")
+        if response.status_code == 202 and "x-amzn-waf-action" not in response.headers:  # it may only mean "soon"
+            raise _TryAgain(status, screened=True)
+        raise ScriptsRefused(f"{url}: the server turns programs away ({status})")
+
     def _pause(self, url: str, failure: _TryAgain, n_failures: int) -> None:
+        if n_failures >= len(PAUSES_S) and failure.screened:
+            raise ScriptsRefused(f"{url}: the server turns programs away ({failure})") from None
         if n_failures >= len(PAUSES_S):
             raise InputError(f"{url}: gave up after {n_failures + 1} tries ({failure}); run again to resume") from None
         pause_s = max(PAUSES_S[n_failures], failure.wait_s)
@@ -146,7 +167,7 @@ class RemoteFile(io.RawIOBase):
         if self._copy:
             start, file = self._copy
             file.seek(self._position - start)
-            data = file.read(stop - self._position)
+            data = file.read(max(stop - self._position, 0))  # a damaged archive may point past its end
         else:
             data = b"".join(self._client.chunks(self._url, self._position, stop))
         self._position += len(data)

@@ -2,13 +2,16 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from tqdm import tqdm
 
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.measured.download import Client
+from sas_fidelity.measured.airsas_layout import CHARACTERIZATION, SCENES
+from sas_fidelity.measured.download import Client, ScriptsRefused
 
 ARTICLE = 26961892
 WORK_FOLDER = ".download"
@@ -46,6 +49,17 @@ def check_room(root: Path, n_bytes: int) -> None:
         raise InputError(f"{root}: {amount(n_bytes)} are needed, but only {amount(free)} are free")
 
 
+@contextmanager
+def or_by_hand(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except ScriptsRefused as error:
+        raise InputError(
+            f"{error}; in a browser, download the zip files of https://doi.org/10.6084/m9.figshare.{ARTICLE}, unpack "
+            f"them so that {root} holds '{SCENES}' and '{CHARACTERIZATION}', and run `sasfid airsas check`"
+        ) from None
+
+
 def list_archives(client: Client, api_url: str) -> list[Archive]:
     """The article's zip files, from every page of the listing."""
     url = f"{api_url.rstrip('/')}/articles/{ARTICLE}/files"
@@ -61,6 +75,8 @@ def list_archives(client: Client, api_url: str) -> list[Archive]:
     archives = [file for file in files.values() if file.name.lower().endswith(".zip")]
     if not archives:
         raise InputError(f"{url}: the article lists no zip file")
+    for archive in archives:  # the API's documented address for scripts
+        client.other_addresses[archive.download_url] = f"{api_url.rstrip('/')}/file/download/{archive.id}"
     return archives
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.errors import announce
 from sas_fidelity.simulation.acquisition import Acquisition
 from sas_fidelity.simulation.points import point_sum
 from sas_fidelity.simulation.scene import Interface, Points
@@ -40,15 +41,22 @@ def lambert_sum(nominal: Acquisition, interface: Interface, n_points: int) -> La
     """
     beside = interface.y_m[0] > max(nominal.tx_m[0, 1], nominal.rx_m[0, 1])
     n_terms = len(nominal.transmitter.by_angle) * len(nominal.receiver.by_angle)
-    if n_points * n_terms <= _MOST_DIRECT_ECHOES or not beside:
+    if n_points * n_terms <= _MOST_DIRECT_ECHOES:
         return direct_sum
+
+    def slowly(cause: str) -> LambertSum:
+        announce(f"{cause}, so its {n_points:,} points are summed one by one, which is slow")
+        return direct_sum
+
+    if not beside:
+        return slowly("the interface reaches under the track")
     few = nominal.thinned(32)
     trial = list(interface.draw_points(np.sqrt(10_000 / interface.area_m2), np.random.default_rng(0)))
     exact = direct_sum(few, trial)
     for shares, taps in _ATTEMPTS:
         fast = WavenumberSum(nominal, interface.x_m, np.interp(shares, (0, 1), interface.y_m).tolist(), taps)
         if fast.table_bytes > _MOST_TABLE_BYTES:
-            break
+            return slowly("the interface is too large for the fast route's tables")
         if np.linalg.norm(fast(few, trial) - exact) <= _TOLERANCE * np.linalg.norm(exact):
             return fast
-    return direct_sum
+    return slowly("the fast route is inexact for this interface, as rough beam patterns can make it")
