@@ -121,7 +121,6 @@ def make_comparison(
         measured=describe_side(measured, scales[0]),
         simulated=describe_side(simulated, scales[1]),
         dynamic_range_db=None if scales[0] == "display" else range_db,
-        levels_matched_on=None,
     )
     grouped = independent or all(side.scenes is not None for side in sides)
     if is_constant:  # it has no format to differ in and no levels to match, and even zeros must get a ζ
@@ -170,7 +169,7 @@ def _matched(comparison: Comparison, seed: int) -> Comparison:
 
     def fitted(is_test: list[Array]) -> Comparison:
         level_map = fit_levels(stacks, [np.flatnonzero(~own) for own in is_test], comparison.scales)
-        noticed = comparison.noticed.model_copy(update={"levels_matched_on": level_map.basis})
+        noticed = comparison.noticed.model_copy(update={"levels_matched": True})
         return replace(comparison, level_map=level_map, noticed=noticed)
 
     is_test = _is_test(stacks, comparison.scenes, seed)

@@ -1,86 +1,91 @@
-"""Bring two sides to the same grey levels: one monotone map, and one rounding that both share.
+"""Bring two sides to the same grey levels: one rounding and one monotone map, both fitted on training chips.
 
-With F the share of a side's training pixels at or below a value, the map takes a simulated x to the measured y with
-F(y) = F(x). Where both sides are already rounded, that alone would leave combs and gaps in one histogram. So the levels
-are cut only at shares where both sides have a step, and both are rounded to the levels that are left.
+The rounding lets neither side keep detail that the other has lost to few bits or to clipping. With F the share of a
+side's pixels at or below a value, it cuts the levels only where both sides' F have a step.
+
+The map takes a pixel's rank within its chip to the level of that rank in a typical measured chip. So every chip ends
+with one histogram, whatever gain or tone curve it had, and no comb or gap is left. A map of the values themselves would
+also absorb what the two sides' training scenes happen to differ in, and plant that in the test scenes as a difference.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from sas_fidelity.classifier.normalisation import evenly, magnitudes, some_pixels
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import Scale
 
-# What the map is applied to. Pictures are often exposed one by one, which no single map of their values can undo.
-Basis = Literal["values", "values from each chip's peak", "ranks within each chip"]
-
-_FITTED_CHIPS, _FITTED_PIXELS = 256, 1 << 12  # pixels of each chip
+_FITTED_CHIPS, _FITTED_PIXELS, _PIXELS_A_CHIP = 256, 1 << 24, 1 << 12
 _LOGITS = np.linspace(-14, 14, 2801)  # of the shares at which levels may be cut: fine in the tails, which hold peaks
 _WIDEST_TIE = 0.25  # a simulated level that holds more of the pixels is a fault, and no rounding
 _SHARES = [0.02, 0.1, 0.5, 0.9, 0.98, 1.0]
-_SAME_CHIPS = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Rounding:
+    """For each side, `cuts` (levels - 1,) are the highest values of all but the last of the shared levels."""
+
+    scales: tuple[Scale, Scale]
+    from_peak: bool  # whether each chip's gain is first taken out
+    cuts: tuple[Array, Array]
+
+    def __call__(self, side: int, chip: Array) -> Array:
+        """The number of each pixel's level, for a chip of side 0 (measured) or 1 (simulated)."""
+        return np.searchsorted(self.cuts[side], _values(chip, self.scales[side], self.from_peak))
 
 
 @dataclass(frozen=True, eq=False)
 class LevelMap:
-    """For each side, `cuts` (levels - 1,) are the highest values of all but the last of the shared `levels`."""
-
-    basis: Basis
-    scales: tuple[Scale, Scale]
-    cuts: tuple[Array, Array]
-    levels: Array  # (levels,), on the measured side's scale
+    rounding: Rounding
+    levels: Array  # (pixels of a chip,), ascending, on the measured side's scale
 
     def __call__(self, side: int, chips: Array) -> Array:
-        """Chips (chips, y, x) of side 0 (measured) or 1 (simulated), at the shared levels."""
-        based = np.array([_on_basis(chip, self.scales[side], self.basis) for chip in chips])
-        return np.asarray(self.levels[np.searchsorted(self.cuts[side], based)])
+        """Chips (chips, y, x) of side 0 (measured) or 1 (simulated), at the measured levels."""
+        matched = np.empty(chips.shape, np.float32)
+        for chip, own in zip(chips, matched, strict=True):
+            numbers = self.rounding(side, chip).astype(float)
+            # Of equal pixels, the one with the brighter neighbours ranks higher.
+            order = np.argsort(numbers + gaussian_filter(numbers, 1) / (numbers.max() + 1), axis=None, kind="stable")
+            own.flat[order] = self.levels
+        return matched
 
 
 def fit_levels(stacks: Sequence[Array], training: Sequence[Array], scales: tuple[Scale, Scale]) -> LevelMap:
     """From the chips whose indices are `training`, of each side's stack (chips, y, x)."""
-    chosen = [indices[evenly(len(indices), _FITTED_CHIPS)] for indices in training]
+    count = min(_FITTED_CHIPS, _FITTED_PIXELS // stacks[0][0].size)
+    chips = [stack[own[evenly(len(own), count)]] for stack, own in zip(stacks, training, strict=True)]
 
-    def sample(side: int, basis: Basis) -> Array:
-        based = (_on_basis(stacks[side][index], scales[side], basis) for index in chosen[side])
-        return np.array([np.append(some_pixels(chip, _FITTED_PIXELS), chip.max()) for chip in based])
+    def rounded(from_peak: bool) -> tuple[float, Rounding]:
+        first, second = (
+            np.array([some_pixels(_values(chip, scale, from_peak), _PIXELS_A_CHIP) for chip in own])
+            for own, scale in zip(chips, scales, strict=True)
+        )
+        return _misfit(first, second), Rounding(scales, from_peak, _shared_cuts(first, second))
 
-    for basis in get_args(Basis):
-        samples = [sample(side, basis) for side in (0, 1)]
-        target = sample(0, "values from each chip's peak") if basis == "ranks within each chip" else samples[0]
-        cuts, levels = _shared_levels(samples[0], samples[1], target)
-        if _look_alike(*map(np.searchsorted, cuts, samples)):
-            break
-    return LevelMap(basis, scales, cuts, levels)
+    _, rounding = min(rounded(False), rounded(True), key=lambda each: each[0])
+    ascending = np.sort(magnitudes(chips[0]).reshape(len(chips[0]), -1), axis=1)
+    return LevelMap(rounding, np.sort(ascending, axis=0)[len(ascending) // 2])
 
 
-def _on_basis(chip: Array, scale: Scale, basis: Basis) -> Array:
+def _values(chip: Array, scale: Scale, from_peak: bool) -> Array:
     values = magnitudes(chip)
-    if basis == "values":
+    if not from_peak:
         return values
-    if basis == "values from each chip's peak":
-        return np.asarray(values / values.max() if scale == "linear" else values - values.max())
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    shares = (counts.cumsum() - counts / 2) / values.size
-    shares[0], shares[-1] = 0, 1  # so that a clipped end is one level in every chip
-    return np.asarray(shares[level].reshape(values.shape))
+    return np.asarray(values / values.max() if scale == "linear" else values - values.max())
 
 
-def _shared_levels(measured: Array, simulated: Array, target: Array) -> tuple[tuple[Array, Array], Array]:
-    """Each side's cuts, and the value that `target` has in the middle of each level."""
+def _shared_cuts(measured: Array, simulated: Array) -> tuple[Array, Array]:
+    """The values, on each side, of the steps that are each other's nearest."""
     (first_values, first), (second_values, second) = _steps(measured), _steps(simulated)
     partner = _nearest(second, first)
     is_shared = _nearest(first, second)[partner] == np.arange(first.size)
-    # Inside too wide a tie, the measured side keeps its own levels, and the simulated stays at one.
-    above = np.searchsorted(second, first)
-    in_tie = np.diff(second, prepend=0)[above] > _WIDEST_TIE
-    kept = np.flatnonzero((is_shared | in_tie)[:-1])
-    edges = np.concatenate([[0], first[kept], [1]])
-    levels = np.quantile(target, (edges[1:] + edges[:-1]) / 2, method="inverted_cdf")
-    return (first_values[kept], second_values[partner[kept]]), levels.astype(np.float32)
+    # Inside too wide a tie, the measured side keeps its own levels.
+    in_wide_tie = np.diff(second, prepend=0)[np.searchsorted(second, first)] > _WIDEST_TIE
+    kept = np.flatnonzero((is_shared | in_wide_tie)[:-1])
+    return first_values[kept], second_values[partner[kept]]
 
 
 def _steps(sample: Array) -> tuple[Array, Array]:
@@ -89,8 +94,7 @@ def _steps(sample: Array) -> tuple[Array, Array]:
     shares = counts.cumsum() / sample.size
     if values.size <= _LOGITS.size:
         return values, shares
-    reached = np.searchsorted(shares, 1 / (1 + np.exp(-_LOGITS)))
-    kept = np.unique(np.append(reached, values.size - 1))
+    kept = np.unique(np.append(np.searchsorted(shares, 1 / (1 + np.exp(-_LOGITS))), values.size - 1))
     return values[kept], shares[kept]
 
 
@@ -98,7 +102,11 @@ def _nearest(ascending: Array, wanted: Array) -> Array:
     return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, wanted)
 
 
-def _look_alike(measured: Array, simulated: Array) -> bool:
-    """Whether each chip's quantiles vary as much from chip to chip on both sides; of level numbers (chips, pixels)."""
-    first, second = (np.quantile(side, _SHARES, axis=1).std(axis=1) + 1 for side in (measured, simulated))
-    return bool(np.abs(np.log(first / second)).max() < _SAME_CHIPS)
+def _misfit(measured: Array, simulated: Array) -> float:
+    """How unlike the sides (chips, pixels) are in how much each chip's quantiles vary, as shares of their side."""
+
+    def spreads(side: Array) -> Array:
+        quantiles = np.quantile(side, _SHARES, axis=1, method="inverted_cdf")
+        return np.asarray((np.searchsorted(np.sort(side, axis=None), quantiles, "right") / side.size).std(axis=1))
+
+    return float(np.abs(np.log((spreads(measured) + 1e-3) / (spreads(simulated) + 1e-3))).sum())

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from sas_fidelity.classifier.guards import SCALE_WORDS
-from sas_fidelity.classifier.levels import Basis
 from sas_fidelity.classifier.normalisation import evenly, magnitudes
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet, Phase, RangeAxis
@@ -29,7 +28,7 @@ class Sides(Settings):
     measured: Side
     simulated: Side
     dynamic_range_db: float | None  # None for display levels, of which each chip's own range is seen
-    levels_matched_on: Basis | None
+    levels_matched: bool = False
 
     @property
     def level_difference_db(self) -> float | None:
@@ -42,11 +41,8 @@ class Sides(Settings):
         """A sentence on each thing that is known."""
         seen = "whole range" if self.dynamic_range_db is None else f"top {self.dynamic_range_db:g} dB"
         words = {"Dynamic range": f"the networks saw each chip's {seen}."}
-        if self.levels_matched_on:
-            words["Levels"] = (
-                f"the simulated {SCALE_WORDS[self.simulated.scale]} were matched to the measured"
-                f" {SCALE_WORDS[self.measured.scale]}, by one map of the {self.levels_matched_on}."
-            )
+        if self.levels_matched:
+            words["Levels"] = f"every chip was given the {SCALE_WORDS[self.measured.scale]} of a typical measured one."
         if (difference_db := self.level_difference_db) is not None:
             words["Absolute level"] = (
                 f"the simulated chips are {abs(difference_db):.1f} dB {'louder' if difference_db >= 0 else 'quieter'}"
