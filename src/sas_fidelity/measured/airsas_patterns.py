@@ -79,7 +79,7 @@ def _axis_deg(angles_deg: Array, gain: Array) -> float:
     arcs_deg = np.diff(angles_deg, prepend=angles_deg[0]) + np.diff(angles_deg, append=angles_deg[-1])
     lobe = np.maximum(gain - (gain.min() + gain.max()) / 2, 0) * arcs_deg
     centre_deg = np.angle(lobe @ np.exp(1j * np.radians(angles_deg)), deg=True)
-    ends_deg = angles_deg[[0, -1]] if np.ptp(angles_deg) < 270 else []
+    ends_deg = angles_deg[[0, -1]] if np.ptp(angles_deg) < 270 else np.empty(0)
     for axis_deg in (0, *ends_deg, angles_deg[_off_axis_deg(angles_deg - centre_deg).argmin()]):
         if np.interp(axis_deg, angles_deg, gain, period=360) >= near_peak:
             return float(axis_deg)
