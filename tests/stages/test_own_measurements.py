@@ -7,6 +7,7 @@ import shutil
 from functools import cache
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +21,7 @@ from sas_fidelity.fidelity.findings import read_findings
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.stages import train
 from sas_fidelity.stages.chip_sets import Levels, load_comparison, load_zeta
-from sas_fidelity.stages.project import About, scene_paths
+from sas_fidelity.stages.project import About, listing, scene_paths
 from tests.measured.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, TINY, new_study, run, set_params, stages_of, stages_run, tracked_runs
 from tests.stages.test_beyond import LADDER, TARGETS_M, TRANSFER, VERY_SMALL
@@ -91,6 +92,10 @@ def test_pictures_of_the_seabed_serve_the_backgrounds_and_the_rest_says_why_not(
         assert f"{title}: left out, because the measured side (sea bed) has no targets" in page
     records = read_records(Path("reports/records/background-32.json"))
     assert [record.condition.verdict.levels_matched for record in records] == [True, False]
+    assert records[0].condition.sides.measured.scenes == tuple(f"scene_000{index}" for index in (0, 1, 2, 3, 5))
+    least_real = records[0].least_real[0]
+    assert least_real.name.startswith(f"{least_real.scene}.png y=")
+    assert least_real.name in page
     assert [len(record.run.repeat_aucs) for record in records] == [1, 1]
     assert {control.chips for control in read_findings(Path("reports/records/findings.json")).controls} == {
         "measured background"
@@ -126,7 +131,15 @@ def test_complex_chips_of_both_parts_serve_everything_but_the_letters(folder):
     write_stacks("mines", {"e": 4, "d": 4, "c": 9, "b": 4, "a": 3, "z": 4})
     write_stacks("mud", {"0": 5, "1": 5, "c": 5, "2": 5, "3": 5, "4": 5, "5": 5})
     run_until(
-        "page", folder, OPTIONAL | {"measured.targets_path": "mines", "measured.background_path": "mud", "scenes": 8}
+        "page",
+        folder,
+        OPTIONAL
+        | {
+            "measured.targets_path": "mines",
+            "measured.background_path": "mud",
+            "scenes": 8,
+            "measured.groups": "files",
+        },
     )
     assert len(conditions(folder)) == 5
     assert_names_only(folder, "mud")
@@ -189,6 +202,22 @@ def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folde
     assert str(folder) not in about.model_dump_json()
 
 
+def test_values_that_a_file_takes_from_another_are_read_and_watched(folder):
+    Path("sea").mkdir()
+    with h5py.File("sea/index.h5", "w") as file:
+        file["chips"] = h5py.ExternalLink("../store.h5", "chips")
+    listed = []
+    for seed in (0, 1):
+        Path("store.h5").unlink(missing_ok=True)
+        with h5py.File("store.h5", "w") as file:
+            file["chips"] = speckle(seed, 16, SIDE, SIDE)
+        run_until("measure", folder, {"measured.background_path": "sea"})
+        listed.append(listing("measured_background"))
+        first = read_chips("data/pings/measured_background/scene_0000.h5").values[0]
+        assert np.array_equal(first, speckle(seed, 16, SIDE, SIDE)[0])
+    assert listed[0] != listed[1]
+
+
 @pytest.mark.parametrize(
     ("options", "changes", "words"),
     [
@@ -197,6 +226,7 @@ def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folde
         ({"shape": (SIDE - 1, 200)}, {}, "^sea bed: no image holds a chip"),
         ({}, {"measured.group_pattern": "line"}, r"^sea bed/scene_0000.png: .* measured.group_pattern"),
         ({"count": 2}, {}, "gives 12 chips"),
+        ({"count": 1, "shape": (300, 300)}, {}, "gives 25 chips of imaging.chip_px, all of one scene"),
     ],
 )
 def test_files_that_cannot_be_compared_are_refused_before_anything_is_simulated(folder, options, changes, words):
@@ -218,7 +248,7 @@ def test_networks_trained_on_another_device_are_not_resumed(folder, monkeypatch)
     trainings = []
     monkeypatch.setattr("sas_fidelity.stages.model_files.train_into", lambda aside, *_: trainings.append(aside))
     for device in ("cpu", "cpu", "cuda"):
-        monkeypatch.setattr("sas_fidelity.classifier.training.training_device", lambda device=device: device)
+        monkeypatch.setattr("sas_fidelity.classifier.devices.training_device", lambda device=device: device)
         train.main("networks.study", *BACKGROUNDS, "models/background-32")
     assert trainings[0] == trainings[1] != trainings[2]
 

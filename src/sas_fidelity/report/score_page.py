@@ -45,14 +45,16 @@ def write_score_page(
         Section("Networks", networks, behind),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(records) if controls else {}),
         Section(
-            "Chips", [Picture(_GALLERY_CAPTION, gallery_png), *_least_real(records)], blocks.data_provenance(records)
+            "Chips",
+            [Picture(_GALLERY_CAPTION, gallery_png), *least_real_blocks(records)],
+            blocks.data_provenance(records),
         ),
         *extra,
     ]
     write_page(path, f"Simulator fidelity: {condition.name}", blocks.WHAT_ALPHA_IS, records, sections)
 
 
-def _least_real(records: Sequence[RunRecord]) -> list[Block]:
+def least_real_blocks(records: Sequence[RunRecord]) -> list[Block]:
     best = max(records, key=lambda record: record.run.auc or 0)
     if not best.least_real:
         return []

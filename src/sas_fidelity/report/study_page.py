@@ -10,6 +10,7 @@ from sas_fidelity.report.claims import claims_section
 from sas_fidelity.report.figures import FIGURE_CONDITIONS, RULE_POINTS, centre_wavelength_m
 from sas_fidelity.report.grouping import by_condition, is_added, of_figures
 from sas_fidelity.report.page import write_page
+from sas_fidelity.report.score_page import least_real_blocks
 from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
 from sas_fidelity.report.wording import INTERVALS_COVER, condition_label, left_out_sentences, measured_sources
 
@@ -24,7 +25,7 @@ _CAPTIONS = {
     f" that both classes share (b). {_BARS}",
     "figure4": f"Figure 4. Each density against the same model's dense limit, a Gaussian field. {_BARS}",
     "training_length": "α on the test scenes as training goes on, a line for each network. A dot ends each run.",
-    "gallery": f"{blocks.GALLERY_CAPTION} These are the first chips of each set.",
+    "gallery": f"{blocks.GALLERY_CAPTION} A row marked as stored shows your files as a viewer does.",
 }
 
 _Verdicts = list[tuple[Condition, Verdict]]
@@ -153,7 +154,13 @@ def _figure_section(
     ]
     if len(statements) > 2:
         statements = [Folded(f"The {len(statements)} verdicts, in sentences to quote", statements)]
-    tables = [Folded(_sourced_label(group[0].condition), [blocks.runs_table(group)]) for group in by_condition(records)]
+    tables = [
+        Folded(
+            _sourced_label(group[0].condition),
+            [blocks.runs_table(group), *blocks.sides_blocks(group[0].condition), *least_real_blocks(group)],
+        )
+        for group in by_condition(records)
+    ]
     shown = [*opening, *absent, *statements, Folded(f"All {len(records)} runs", tables)]
     return Section(title, shown, blocks.provenance(records))
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from sas_fidelity.classifier.comparison import Comparison, make_comparison
 from sas_fidelity.classifier.guards import lone_scale
-from sas_fidelity.classifier.normalisation import magnitudes, needed_range_db, normalise
+from sas_fidelity.classifier.normalisation import magnitudes, needed_range_db
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
-from sas_fidelity.core.chips import read_chips
+from sas_fidelity.core.chips import Scale, read_chips
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.stages.imaging import PAPERS_RANGE_DB, DynamicRangeDb
 from sas_fidelity.stages.project import About, Origin, Params, in_the_studys_words, scene_paths
@@ -36,15 +36,15 @@ class Levels(NamedTuple):
                 measured, simulated, seed, match_levels=self.match, dynamic_range_db=self.dynamic_range_db, **options
             )
 
-    def range_db(self, measured: ChipSet) -> float:
-        scale = lone_scale(measured.source, measured, matched=True)
-        return (
-            PAPERS_RANGE_DB if scale == "display" else self.dynamic_range_db or needed_range_db(measured.values, scale)
-        )
+    def range_db(self, measured: ChipSet) -> float | None:
+        """None for display levels, of which each chip's whole range is seen."""
+        scale = side_scale(measured)
+        return None if scale == "display" else self.dynamic_range_db or needed_range_db(measured.values, scale)
 
-    def zeta(self, side: ChipSet) -> Array:
-        """Of one side by itself."""
-        return normalise(side.values, lone_scale(side.source, side, matched=True), side.source, self.range_db(side))
+
+def side_scale(side: ChipSet) -> Scale:
+    """Of a side by itself."""
+    return lone_scale(side.source, side, matched=True)
 
 
 def load_side(folder: Path | str, most_scenes: int | None = None) -> ChipSet:
@@ -59,8 +59,8 @@ def load_side(folder: Path | str, most_scenes: int | None = None) -> ChipSet:
     def load(index: int) -> None:
         chips, own = read_chips(paths[index]), slice(ends[index] - counts[index], ends[index])
         values[own] = magnitudes(chips.values)
-        if chips.x_m is not None and chips.y_m is not None:
-            pixel_m[own] = np.transpose([axis[:, 1] - axis[:, 0] for axis in (chips.y_m, chips.x_m)])
+        if chips.pixel_m is not None:
+            pixel_m[own] = chips.pixel_m
 
     parallel_map(load, range(len(paths)))
     return ChipSet(

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from sas_fidelity.classifier.controls import CONTROLS, control_comparison, control_networks
 from sas_fidelity.classifier.devices import training_device
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import TooFewChipsError
 from sas_fidelity.classifier.training import Comparison
 from sas_fidelity.core.chips import read_chips
 from sas_fidelity.runtime.fingerprints import files_sha256
 from sas_fidelity.runtime.resume import resumable
-from sas_fidelity.stages.chip_sets import Levels, load_side
+from sas_fidelity.stages.chip_sets import Levels, load_side, side_scale
 from sas_fidelity.stages.model_files import train_into
 from sas_fidelity.stages.networks import Custom, Names, architectures
 from sas_fidelity.stages.project import About, Params, Seed, scene_paths, why_left_out
@@ -38,4 +39,7 @@ def main(out: str, *sets: str) -> None:
 
 def _comparison(name: str, chips: Path, levels: Levels) -> Comparison:
     side = load_side(chips)
-    return control_comparison(name, levels.zeta(side), side.scenes)
+    range_db = levels.range_db(side) or PAPERS_RANGE_DB
+    return control_comparison(
+        name, normalise(side.values, side_scale(side), side.source, range_db), side.scenes, range_db
+    )

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from sas_fidelity.classifier.outcome import Outcome, read_outcome
 from sas_fidelity.fidelity.evaluation import Evaluation, evaluate
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, RunRecord, write_records
+from sas_fidelity.fidelity.result import ScoredChips
 from sas_fidelity.stages.conditions import CONDITIONS
 from sas_fidelity.stages.project import why_left_out
-from sas_fidelity.stages.trained import NOTE, Trained
+from sas_fidelity.stages.trained import COMPARED, NOTE, Compared, Trained
 
 
 def main(out: str, *models: str) -> None:
@@ -32,6 +35,8 @@ def records_of(folder: Path) -> list[RunRecord]:
     outcomes = [read_outcome(folder / f"{network}.h5") for network in note.networks]
     repeats = [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))]
     evaluation = evaluate_condition(outcomes, repeats, note.measured.grouped, note.levels_matched)
+    # Added networks have no such note: their condition's own records hold it.
+    compared = Compared.model_validate_json((folder / COMPARED).read_bytes()) if (folder / COMPARED).exists() else None
     condition = Condition(
         name=name,
         figure=CONDITIONS[name].figure,
@@ -39,7 +44,14 @@ def records_of(folder: Path) -> list[RunRecord]:
         measured_source="none" if name == "dense_limit" else note.measured.source,
         simulated_source=note.simulated.source,
         gain_db=note.simulated.gain_db,
+        sides=compared.sides if compared else None,
         **evaluation.condition_fields,
     )
     settings = note.measured.settings | note.simulated.settings | note.settings
-    return run_records(condition, outcomes, evaluation.runs, settings, note.hashes, folder)
+    records = run_records(condition, outcomes, evaluation.runs, settings, note.hashes, folder)
+    if compared is None or note.measured.origin is None:  # the study's own chips have no names to look up
+        return records
+    logits = {outcome.network: outcome.test_scores[-1] for outcome in outcomes if outcome.status != "failed"}
+    names, scenes = (list(map(np.array, labels)) for labels in (compared.names, compared.scenes))
+    chips = ScoredChips(names, scenes, [np.ones(len(own), bool) for own in names], logits)
+    return [record.model_copy(update={"least_real": chips.least_real(record.run.network)}) for record in records]

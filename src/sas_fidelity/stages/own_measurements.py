@@ -20,6 +20,7 @@ from sas_fidelity.stages.project import (
     LINKS,
     About,
     Origin,
+    Params,
     flattened,
     in_the_studys_words,
     listing,
@@ -48,6 +49,7 @@ def import_part(part: str, folder: Path) -> None:
 
 def _copy_pings(part: str, links: Path, listed: dict[str, Any], folder: Path) -> tuple[Origin, dict[str, str], str]:
     names = list(map(Path, listed["sha256"]))
+    _check_enough(part, len(names) * len(Params().read("targets.nominal_m", list)), len(names))
 
     def copy(index: int, to: Path) -> None:
         write_recording(to, replace(read_recording(links / names[index]), source=listed["source"]))
@@ -64,11 +66,7 @@ def _cut_chips(part: str, links: Path, listed: dict[str, Any], folder: Path) -> 
     assert chips.names is not None
     scenes = _scenes(chips, reading)
     wanted = [chip for chip, scene in enumerate(scenes) if not reading.leaves_out(scene)]
-    if len(wanted) < 2 * FEWEST_CHIPS:
-        raise InputError(
-            f"params.yaml: measured.{part}_path gives {len(wanted)} chips of imaging.chip_px {listed['chip_px']}, and"
-            f" training and testing each need {FEWEST_CHIPS}"
-        )
+    _check_enough(part, len(wanted), len({scenes[chip] for chip in wanted}))
     count = min(len(wanted), MOST_PIXELS // listed["chip_px"] ** 2)
     members, pixels = defaultdict(list), np.arange(listed["chip_px"])
     for chip in np.array(wanted)[np.linspace(0, len(wanted) - 1, count).round().astype(int)]:
@@ -106,6 +104,15 @@ def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
     if not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files):
         del options[cut]
     return read_chip_set(root, **options)
+
+
+def _check_enough(part: str, chips: int, scenes: int) -> None:
+    if chips < 2 * FEWEST_CHIPS or scenes < 2:
+        alone = ", all of one scene" * (scenes == 1)
+        raise InputError(
+            f"params.yaml: measured.{part}_path gives {chips} chips of imaging.chip_px{alone};"
+            f" training and testing each need {FEWEST_CHIPS}, from scenes of their own"
+        )
 
 
 def _check_format(chips: ChipSet, reading: Reading, source: str) -> None:

@@ -3,9 +3,11 @@
 import os
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import h5py
 from pydantic import Field, model_validator
 
 from sas_fidelity.core.chip_set import RangeAxis
@@ -22,6 +24,7 @@ Channel = Annotated[int, Field(ge=1, le=4)]
 Text = Annotated[str, Field(min_length=1)]
 LETTERS = {"O": 3, "Q": 4}  # the data set's target types
 FILES, TABLE = Path("files"), Path("table")  # among the links to a user's measured part: its data, and its groups
+_LINKED = Path("linked")
 _OUR_SOURCES = ("stand-in", "airsas", "none", "point model", "user")
 
 
@@ -189,6 +192,9 @@ class _Finder:
             raise InputError(f"params.yaml: measured.leave_out leaves no file of {field}")
         pings = [file for file in kept if _is_hdf5(file) and kind_of(file) == "pings"]
         files = {FILES / _name(path) / file.relative_to(root): file for file in pings[: self._scenes] or kept}
+        for number, linked in enumerate([] if pings else self._linked(kept)):
+            self._outputs.keep_clear(field, linked)
+            files[_LINKED / str(number)] = linked
         if not pings and (table := self._measured.table):
             if not _place(table).is_file():
                 raise InputError(
@@ -224,6 +230,16 @@ class _Finder:
         for name in measured.leave_out:
             if not _spellings([str(name).partition(" #")[0]]) & self._names_seen:
                 raise InputError(f"params.yaml: measured.leave_out names {name!r}, which is no measured file or scene")
+
+    def _linked(self, files: list[Path]) -> list[Path]:
+        """The files from which HDF5 files take their values. Reading reports those that hold no chips."""
+        from sas_fidelity.measured.formats.probing import probe
+
+        linked: list[Path] = []
+        for file in filter(h5py.is_hdf5, files):
+            with suppress(InputError):
+                linked += probe(file.resolve(), self._measured.variable, self._measured.axes).linked
+        return list(dict.fromkeys(linked))
 
     def _folder(self, field: str) -> Path:
         folder = _place(self._paths[field])

@@ -1,13 +1,17 @@
 """Train each network of a list on one condition, and keep its weights and its scores of the test chips."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.core.checks import Array
+from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.resume import resumable
-from sas_fidelity.stages.chip_sets import Levels, load_zeta
+from sas_fidelity.stages.chip_sets import Levels, load_comparison
 from sas_fidelity.stages.networks import Custom, Names, architectures, training_seeds
 from sas_fidelity.stages.project import About, Params, leave_out, why_left_out
+from sas_fidelity.stages.trained import COMPARED, Compared
 
 
 def main(field: str, measured: str, simulated: str, out: str) -> None:
@@ -26,6 +30,19 @@ def main(field: str, measured: str, simulated: str, out: str) -> None:
     with resumable(Path(out), hashes, list(map(About.read, sets)), networks, params.used, training_device()) as folder:
         # Levels are matched on training scenes, and each seed has its own. Otherwise one ζ serves all.
         for repeat, own in enumerate([[seed] for seed in seeds] if levels.match else [list(seeds)]):
-            load = partial(load_zeta, sets, levels, own[0])
+            load = partial(_load, sets, levels, own[0], None if repeat else folder / COMPARED)
             train_into(repeat_folder(folder, repeat), load, networks, schedule, own, out)
         write_note(folder, list(networks), sets, hashes, params.used, levels.match)
+
+
+def _load(sets: Sequence[Path], levels: Levels, seed: int, note: Path | None) -> tuple[Array, Array, Array, Array]:
+    """The note is written here, since only the process that trains holds the chips."""
+    comparison = load_comparison(sets, levels, seed, overwrite=True)
+    if note:
+        is_test = comparison.is_test(seed)
+        names, scenes = (
+            [own[tested].tolist() for own, tested in zip(labels, is_test, strict=True)]
+            for labels in (comparison.names, comparison.scenes)
+        )
+        write_text(note, Compared(sides=comparison.noticed, names=names, scenes=scenes).model_dump_json() + "\n")
+    return *comparison.zeta, *comparison.scenes

@@ -1,12 +1,13 @@
-"""The note that training leaves beside its models, for evaluation."""
+"""The notes that training leaves beside its models, for evaluation."""
 
 from pathlib import Path
 from typing import Literal
 
+from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.stages.project import About
 
-NOTE = Path("training.json")
+NOTE, COMPARED = Path("training.json"), Path("compared.json")
 
 
 class Trained(Settings):
@@ -17,3 +18,12 @@ class Trained(Settings):
     settings: dict[str, str]
     hashes: dict[str, str]
     levels_matched: bool = False
+
+
+class Compared(Settings):
+    """What the first seed's comparison noticed; and, for each side, its test chips' names and scenes."""
+
+    format_version: Literal[1] = 1
+    sides: Sides
+    names: list[list[str]]
+    scenes: list[list[str]]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
-from sas_fidelity.classifier.normalisation import normalise
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
@@ -67,7 +67,7 @@ class _TransferStudy:
         measured = _classes(self._measured_background, targets, target_gain_db)
         settings = {"transfer.task": task, "transfer.target_gain_db": str(target_gain_db)}
         pooled = (-1, *measured.shape[2:])  # both classes as one stack
-        range_db = self._setup.levels.range_db(ChipSet(measured.reshape(pooled), scale="linear"))
+        range_db = self._setup.levels.range_db(ChipSet(measured.reshape(pooled), scale="linear")) or PAPERS_RANGE_DB
         baseline = self._train(f"transfer_{task}_measured", measured, range_db, count, settings)
         mixed = {int(np.clip(round(percent / 100 * count), 1, count - 1)) for percent in self._wanted.measured_percent}
 
