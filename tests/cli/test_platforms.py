@@ -106,6 +106,8 @@ def test_a_read_only_install_with_no_home_works(chips):
     assert not list(package.rglob("*.nbi"))
 
 
-def test_finufft_is_loaded_only_by_the_sum_that_needs_it():
-    code = "import sys, sas_fidelity.simulation.simulator; sys.exit('finufft' in sys.modules)"
+def test_stages_that_simulate_load_no_torch_and_finufft_waits_for_its_sum():
+    """On macOS the two clash."""
+    code = "import sys, sas_fidelity.stages.simulate, sas_fidelity.stages.measure\n"
+    code += "sys.exit('finufft' in sys.modules or 'torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sas_fidelity.core.chips import read_chips, write_chips
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.errors import InputError, naming
 from sas_fidelity.core.hdf5 import kind_of
 from sas_fidelity.core.pings import read_recording
 from sas_fidelity.core.sonar import read_sonar
@@ -37,7 +37,8 @@ def main(pings: str, out: str) -> None:
                     f" imaging.chip_px call for complex {shape}"
                 )
         else:
-            chips = form_chips(read_recording(path), centres_m, low_hz=low_hz, **imaging.keywords)
+            with naming(path):
+                chips = form_chips(read_recording(path), centres_m, low_hz=low_hz, **imaging.keywords)
         write_chips(to, chips)
 
     make_scenes(folder, len(paths), [SONAR, pings], params.used, lambda: image)
