@@ -180,3 +180,5 @@ def test_plain_repro_follows_a_link_and_refuses_one_moved_into_an_output(tmp_pat
     for command in (["repro"], ["repro", "--force"], ["exp", "run", "--temp"]):
         assert f"leads into {OUTPUT}" in one_line(repro(study / OUTPUT, *command, check=False))
         assert hashes(study / OUTPUT) == mine
+    repro(study / OUTPUT, "exp", "run", check=False)  # which first checks the stage's own files out beside them
+    assert mine.items() <= hashes(study / OUTPUT).items()

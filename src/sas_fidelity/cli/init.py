@@ -73,6 +73,7 @@ def change_params(path: Path, changes: Mapping[str, Any]) -> None:
 
     yaml = YAML()  # keeps the comments
     yaml.preserve_quotes, yaml.width = True, 120
+    yaml.representer.add_representer(type(None), lambda own, _: own.represent_scalar("tag:yaml.org,2002:null", "null"))
     params = yaml.load(path)
     _override(params, changes)
     yaml.dump(params, path)

@@ -30,6 +30,7 @@ from sas_fidelity.stages.scenes import make_scenes
 from sas_fidelity.stages.sources import FILES, TABLE, Reading
 
 MOST_PIXELS = 2**27  # of one part, so that training holds it in about a gigabyte
+MOST_CHIPS = 10_000  # each may be a scene, and the names of scenes have four digits
 _RUNS = 8  # of neighbouring chips, which stay together where the scenes are not known
 _SILENCE_DB = 200  # below the weakest pixel, for -inf dB, which a chips file cannot hold
 
@@ -67,7 +68,7 @@ def _cut_chips(part: str, links: Path, listed: dict[str, Any], folder: Path) -> 
     scenes = _scenes(chips, reading)
     wanted = [chip for chip, scene in enumerate(scenes) if not reading.leaves_out(scene)]
     _check_enough(part, len(wanted), len({scenes[chip] for chip in wanted}))
-    count = min(len(wanted), MOST_PIXELS // listed["chip_px"] ** 2)
+    count = min(len(wanted), MOST_CHIPS, MOST_PIXELS // listed["chip_px"] ** 2)
     members, pixels = defaultdict(list), np.arange(listed["chip_px"])
     for chip in np.array(wanted)[np.linspace(0, len(wanted) - 1, count).round().astype(int)]:
         members[scenes[chip]].append(chip)
