@@ -23,7 +23,7 @@ RUNS = 2 * 3 + 2 * (2 * 3 + 2)  # Figure 2; then, for two densities, Figures 3 a
 def study(tmp_path_factory):
     folder = new_study(tmp_path_factory.mktemp("pipeline") / "study")
     output = run(folder, "dvc", "repro")
-    assert "http://127.0.0.1:5000/#/experiments/" in output
+    assert "sasfid ui" in output
     commit(folder)
     return folder
 
