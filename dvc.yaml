@@ -592,8 +592,6 @@ stages:
       - ${src}/stages/beyond.py
       - ${src}/stages/chip_sets.py
       - ${src}/stages/composite.py
-      - ${src}/stages/conditions.py
-      - ${src}/stages/evaluate.py
       - ${src}/stages/held_scenes.py
       - ${src}/stages/imaging.py
       - ${src}/stages/ladder.py
@@ -645,8 +643,6 @@ stages:
       - ${src}/stages/beyond.py
       - ${src}/stages/chip_sets.py
       - ${src}/stages/composite.py
-      - ${src}/stages/conditions.py
-      - ${src}/stages/evaluate.py
       - ${src}/stages/held_scenes.py
       - ${src}/stages/imaging.py
       - ${src}/stages/model_files.py

@@ -1,5 +1,6 @@
 """Runs the parts, and prints their figures."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,15 +10,25 @@ from benchmarks.calibration import coverage, power, settling, starts, verdicts
 from benchmarks.calibration.trials import SAME_AND_SUBTLE, SUBTLE
 from sas_fidelity.core.errors import InputError
 
-TRIALS, POWER_TRIALS = 200, 40
+TRIALS, ALARM_TRIALS, POWER_TRIALS = 200, 1000, 40
 
 
 def show_verdicts(_: Path) -> None:
-    print(f"The verdict, in {TRIALS} trials of 32 + 32 scenes.")
-    for task, by_chip in (("no difference", False), ("no difference", True), ("texture", False)):
-        found = verdicts.findings(task, TRIALS, by_chip)
-        shares = ", ".join(f"{finding} {count / TRIALS:.1%}" for finding, count in sorted(found.items()))
-        print(f"  {task}, split by {'chip' if by_chip else 'scene'}: {shares}")
+    print("The verdict, on 32 + 32 scenes.")
+    print(f"  no difference: {_shares(verdicts.findings('no difference', ALARM_TRIALS))}")
+    print(f"  no difference, split by chip: {_shares(verdicts.findings('no difference', TRIALS, by_chip=True))}")
+    print(f"  texture: {_shares(verdicts.findings('texture', TRIALS))}")
+
+
+def show_halves(pictures: Path) -> None:
+    print(
+        f"The verdict, on random halves of real images: {_shares(verdicts.findings_on_halves(pictures, ALARM_TRIALS))}"
+    )
+
+
+def _shares(found: Counter[str]) -> str:
+    shares = ", ".join(f"{finding} {count / found.total():.1%}" for finding, count in sorted(found.items()))
+    return f"{shares}, of {found.total()} trials"
 
 
 def show_coverage(_: Path) -> None:
@@ -66,12 +77,13 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "starts": show_starts,
     "power": show_power,
     "settling": show_settling,
+    "halves": show_halves,
 }
 
 
-def run(parts: Sequence[str], study: Path = Path()) -> None:
-    """By default every part but settling, which alone needs a finished `study`."""
+def run(parts: Sequence[str], folder: Path = Path()) -> None:
+    """By default every part but two, which need a `folder`: settling a finished study, and halves real images."""
     if unknown := [part for part in parts if part not in PARTS]:
         raise InputError(f"there is no calibration part {unknown[0]!r}; choose from {', '.join(PARTS)}")
-    for part in parts or [part for part in PARTS if part != "settling"]:
-        PARTS[part](study)
+    for part in parts or [part for part in PARTS if part not in ("settling", "halves")]:
+        PARTS[part](folder)

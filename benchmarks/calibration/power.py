@@ -8,7 +8,7 @@ from benchmarks.calibration.rivals import mlp_p_value, mmd_p_value
 from benchmarks.calibration.scenes import Gap
 from benchmarks.calibration.trials import Trial, each, series, train
 from sas_fidelity.classifier.pools import make_pools
-from sas_fidelity.classifier.speckle import speckle_scores
+from sas_fidelity.classifier.speckle import chip_statistics, speckle_scores
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.fidelity.evaluation import evaluate, networks_verdict
 from sas_fidelity.fidelity.relabelling import LEVEL, relabel
@@ -20,7 +20,7 @@ SCENES = (8, 16, 32, 64, 128, 256)  # of each class
 def _speckle_finds(trial: Trial) -> bool:
     measured, simulated, first, second = trial.sides()
     split = split_chips(measured, simulated, first, second, trial.seed)
-    (scores,) = speckle_scores(make_pools(measured, simulated, split))
+    scores = speckle_scores(chip_statistics((measured, simulated)), make_pools(measured, simulated, split))
     return bool(relabel(scores[None], split.labels[split.is_test], split.groups[split.is_test]).p_values()[0] <= LEVEL)
 
 

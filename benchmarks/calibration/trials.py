@@ -16,6 +16,7 @@ from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.core.checks import Array
 from sas_fidelity.runtime.parallel import parallel_map
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Of the study's networks only E and H fit these chips. Deep and narrow is the shape that dies.
@@ -58,6 +59,6 @@ def series(gap: Gap, first_seed: int, count: int, **fields: Any) -> list[Trial]:
     return [Trial(gap, first_seed + index, **fields) for index in range(count)]
 
 
-def each(work: Callable[[Trial], Result], trials: Sequence[Trial]) -> list[Result]:
+def each(work: Callable[[Task], Result], trials: Sequence[Task]) -> list[Result]:
     with one_torch_thread():
         return parallel_map(work, trials)

@@ -20,6 +20,11 @@ def test_the_verdict_finds_the_subtle_gap_and_no_other():
     assert verdicts.findings("texture", 3)["told apart"] >= 2
 
 
+def test_halves_of_real_seabed_are_seldom_told_apart(sassed):
+    found = verdicts.findings_on_halves(sassed, 3, "K")
+    assert found["not told apart"] + found["too few scenes"] >= 2
+
+
 def test_living_networks_get_their_alpha_and_a_silenced_one_is_seen():
     for counts in starts.starts("texture", 3, ("E", "H")).values():
         assert counts["failed"] == counts["dead with an α"] == 0

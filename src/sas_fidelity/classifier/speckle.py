@@ -1,5 +1,7 @@
 """A classifier with no network: logistic regression on each chip's speckle statistics."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize, special
 
@@ -44,14 +46,18 @@ def _log_scintillation(intensities: Array) -> float:
     return float(np.log(intensities.var(1) / intensities.mean(1) ** 2 + 1e-6).mean())
 
 
-def speckle_scores(*splits: Pools) -> list[Array]:
-    """For each split of the same chips, the logits (test chips,) of a regression that saw its training pool alone."""
-    statistics = [list(map(speckle_statistics, chips)) for chips in splits[0].zeta]
+def chip_statistics(zeta: Sequence[Array]) -> list[Array]:
+    """(chips, features) for each side's ζ (chips, y, x)."""
+    return [np.array(list(map(speckle_statistics, chips)), float) for chips in zeta]
+
+
+def speckle_scores(statistics: Sequence[Array], pools: Pools) -> Array:
+    """The logits (test chips,) of a regression that saw the training pool alone."""
 
     def of(crops: Array) -> Array:
-        return np.array([statistics[label][chip] for label, chip in crops[:, :2]], float)
+        return np.array([statistics[label][chip] for label, chip in crops[:, :2]])
 
-    return [logistic_scores(of(pools.training), pools.training[:, 0], of(pools.test)) for pools in splits]
+    return logistic_scores(of(pools.training), pools.training[:, 0], of(pools.test))
 
 
 def logistic_scores(training: Array, labels: Array, test: Array) -> Array:

@@ -3,9 +3,11 @@
 import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -26,6 +28,7 @@ class Split:
     labels: Array
     groups: Array
     is_test: Array
+    scenes: Array  # before those that share a chip were merged into one group
 
 
 def split_chips(
@@ -42,8 +45,20 @@ def split_chips(
         group_names("measured_groups", measured_groups, len(measured))
         + group_names("simulated_groups", simulated_groups, len(simulated))
     )
+    copies = _copies([*measured, *simulated])
+    try:
+        return _split(labels, given, copies, seed)
+    except TooFewChipsError:
+        repeats = sum(max(int(labels[chips].sum()) - 1, 0) for chips in copies)
+        if repeats <= len(simulated) / 2:
+            raise
+    # A simulator that only repeats itself deserves to be told apart, and a leak of its chips can do nothing worse.
+    return _split(labels, given, [chips[labels[chips] == 0] for chips in copies], seed)
+
+
+def _split(labels: Array, given: Array, copies: list[Array], seed: int) -> Split:
     names, numbers = np.unique(given, return_inverse=True)
-    merged = _merge(numbers, _copies([*measured, *simulated]))
+    merged = _merge(numbers, copies)
     is_test = np.isin(merged, _test_groups(merged, labels, seed))
     for label, side in enumerate(CLASSES):
         own = labels == label
@@ -54,7 +69,7 @@ def split_chips(
                 f"{side}_groups: too few groups, or too uneven: {count}{cause}, which leaves {fewest} chips in one"
                 f" half of the split, and each half needs {MIN_CHIPS}; add scenes"
             )
-    return Split(labels, names[merged], is_test)
+    return Split(labels, names[merged], is_test, given)
 
 
 def group_names(field: str, groups: ArrayLike | None, count: int) -> list[str]:
@@ -75,31 +90,22 @@ def group_names(field: str, groups: ArrayLike | None, count: int) -> list[str]:
     return names
 
 
-def _copies(chips: list[Array]) -> list[list[int]]:
+def _copies(chips: list[Array]) -> list[Array]:
     """The sets of chips that are the same byte for byte. Only those with the same sum need a hash."""
     _, sums, counts = np.unique([chip.sum() for chip in chips], return_inverse=True, return_counts=True)
     alike = defaultdict(list)
     for index in np.flatnonzero(counts[sums] > 1).tolist():
         alike[hashlib.sha256(chips[index].tobytes()).digest()].append(index)
-    return list(alike.values())
+    return [np.array(own) for own in alike.values()]
 
 
-def _merge(groups: Array, copies: list[list[int]]) -> Array:
+def _merge(groups: Array, copies: list[Array]) -> Array:
     """Give groups that are linked by copies the lowest number among them."""
-    parent = list(range(groups.max() + 1))
-
-    def root(group: int) -> int:
-        while parent[group] != group:
-            parent[group] = parent[parent[group]]
-            group = parent[group]
-        return group
-
-    for chips in copies:
-        roots = {root(group) for group in groups[chips]}
-        lowest = min(roots)
-        for other in roots:
-            parent[other] = lowest
-    return np.array([root(group) for group in groups])
+    links = np.array([pair for chips in copies for pair in pairwise(groups[chips])], int).reshape(-1, 2)
+    graph = sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(groups.max() + 1,) * 2)
+    _, components = sparse.csgraph.connected_components(graph, directed=False)
+    _, lowest = np.unique(components, return_index=True)
+    return np.asarray(lowest[components[groups]])
 
 
 def _test_groups(groups: Array, labels: Array, seed: int) -> Array:

@@ -15,7 +15,8 @@ from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.race import Start, race
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.speckle import speckle_scores
+from sas_fidelity.classifier.screening import screen_chips
+from sas_fidelity.classifier.speckle import chip_statistics, speckle_scores
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
@@ -69,9 +70,15 @@ def make_trainer(
         )
     splits = [split_chips(measured_zeta, simulated_zeta, measured_groups, simulated_groups, seed) for seed in seeds]
     all_pools = [make_pools(measured_zeta, simulated_zeta, split) for split in splits]
-    by_seed = dict(zip(seeds, zip(splits, all_pools, speckle_scores(*all_pools), strict=True), strict=True))
+    zeta = all_pools[0].zeta
+    statistics = chip_statistics(zeta)
+    screen = screen_chips(zeta, statistics, np.split(splits[0].scenes, [len(measured_zeta)]))
+    by_seed = {
+        seed: (split, pools, speckle_scores(statistics, pools))
+        for seed, split, pools in zip(seeds, splits, all_pools, strict=True)
+    }
     on_device = on_own_device(all_pools[0])
-    chip_means = np.array([chip.mean() for side in all_pools[0].zeta for chip in side])
+    chip_means = np.array([chip.mean() for side in zeta for chip in side])
 
     def train_on(chips: DeviceChips, seed: int, name: str, architecture: Design) -> Outcome:
         split, pools, test_speckle_scores = by_seed[seed]
@@ -103,6 +110,7 @@ def make_trainer(
             test_speckle_scores=test_speckle_scores,
             short_test_scores=scores_of([start for start in starts if start.aucs], schedule.short_steps),
             runner_up_test_scores=scores_of([start for start in shown if start.is_alive], None),
+            screen=screen,
             device=chips.device,
         )
 

@@ -13,7 +13,7 @@ from sas_fidelity.fidelity.intervals import alpha_interval, auc_interval
 from sas_fidelity.fidelity.metrics import alpha, cross_entropy, roc_curve
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Run
 from sas_fidelity.fidelity.relabelling import LEVEL, Relabelled, relabel
-from sas_fidelity.fidelity.verdict import choose_verdict, find_leaks, read_control
+from sas_fidelity.fidelity.verdict import choose_verdict, find_leaks, read_control, screened
 
 UNSETTLED = 0.15  # in α, between the finalists
 # α is symmetric about AUC 0.5, so a leak would read as low fidelity. It gets no α.
@@ -34,13 +34,26 @@ class Evaluation(NamedTuple):
         return {name: value for name, value in self._asdict().items() if name != "runs"}
 
 
-def evaluate(outcomes: Sequence[Outcome], repeats: Sequence[Outcome] = (), grouped: bool = True) -> Evaluation:
+def evaluate(
+    outcomes: Sequence[Outcome],
+    repeats: Sequence[Outcome] = (),
+    grouped: bool = True,
+    levels_matched: bool = False,
+    *,
+    names: Sequence[Array] | None = None,
+    turned: bool = False,
+) -> Evaluation:
     """Outcomes that share a test pool. `repeats` are the same networks with other seeds and splits.
 
-    Unless `grouped`, the scenes are a guess, so intervals and p-values are withheld.
+    Unless `grouped`, the scenes are a guess, so intervals and p-values are withheld. `names` are each side's
+    chips'. Matching levels and turning one side are checked on a set against itself, so there copies are only named.
     """
     first = outcomes[0]
     verdict, test = _compare(outcomes, grouped, {SPECKLE: first.test_speckle_scores})
+    verdict = verdict.model_copy(update={"levels_matched": levels_matched})
+    if first.screen:
+        screen = first.screen if names is None else first.screen.named(names)
+        verdict = screened(verdict, screen, copies_expected=levels_matched or turned)
     runs = [_run(outcome, [other for other in repeats if other.network == outcome.network]) for outcome in outcomes]
     speckle_auc = pool_auc(first.test_speckle_scores, first.test_labels)
     alive = [index for index, run in enumerate(runs) if run.auc is not None]

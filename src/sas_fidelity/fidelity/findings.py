@@ -5,17 +5,29 @@ from typing import Literal
 
 from pydantic import Field
 
+from sas_fidelity.classifier.screening import Screen
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.runtime.atomic import write_text
 
 SPECKLE = "speckle statistics"
 HOW_TO_GET_INTERVALS = "name each chip's scene, or declare the chips independent"
 
+Finding = Literal[
+    "told apart",
+    "not told apart",
+    "copies",
+    "too little variety",
+    "likely leak",
+    "too few scenes",
+    "no groups",
+    "no network",
+]
+
 
 class Verdict(Settings):
     """The best of several classifiers on one comparison. Intervals and the p-value allow for its having been chosen."""
 
-    finding: Literal["told apart", "not told apart", "likely leak", "too few scenes", "no groups", "no network"]
+    finding: Finding
     classifier: str  # a network's name, or SPECKLE; with no network, this and the AUC mean nothing
     classifiers: int
     test_scenes: int
@@ -26,11 +38,14 @@ class Verdict(Settings):
     p_value: float | None = None
     detectable_auc: float | None = None  # the true AUC that this test would find four times in five
     levels_matched: bool = False
+    screen: Screen | None = None  # None for the controls
+    by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
 
     @property
     def sentence(self) -> str:
         matched = " The levels were matched first, so their distribution was not compared."
-        return self._finding_sentence + matched * self.levels_matched
+        noticed = self.screen.sentences if self.screen else []
+        return " ".join([self._finding_sentence, *noticed]) + matched * self.levels_matched
 
     @property
     def _finding_sentence(self) -> str:
@@ -38,6 +53,12 @@ class Verdict(Settings):
         best = f"the best of {self.classifiers} classifiers ({name}) reached AUC {self.auc:.2f}"
         if self.finding == "no network":
             return "No verdict: every network failed to train."
+        if self.finding == "copies":
+            return "No verdict: the simulated side copies the measured side, so no classifier can test it."
+        if self.finding == "too little variety":
+            return f"Too little variety, so no α: {best}, but the simulated side repeats itself."
+        if self.by_minority:
+            return f"The two sets of chips were told apart by a bad minority, which α cannot show: {best}."
         if self.finding == "no groups":
             return f"No verdict: {best}, but for intervals and p-values you must {HOW_TO_GET_INTERVALS}."
         if self.finding == "too few scenes":

@@ -99,14 +99,20 @@ def score(
         return sorted(outcomes, key=lambda outcome: (outcome.architecture.parameters, outcome.network)), trials
 
     (outcomes, trials), *others = map(train, range(seed, seed + repeats))
-    evaluation = evaluate(outcomes, [outcome for repeat, _ in others for outcome in repeat], comparison.grouped)
-    verdict = evaluation.verdict.model_copy(update={"levels_matched": comparison.levels_matched})
+    evaluation = evaluate(
+        outcomes,
+        [outcome for repeat, _ in others for outcome in repeat],
+        comparison.grouped,
+        comparison.levels_matched,
+        names=comparison.names,
+        turned=sides[0].range_axis != sides[1].range_axis,
+    )
     condition = Condition(
         name="score",
         measured_source=printable(sides[0].source),
         simulated_source=printable(sides[1].source),
         sides=comparison.noticed,
-        **evaluation._replace(verdict=verdict).condition_fields,
+        **evaluation.condition_fields,
     )
     zeta, scenes, range_db = comparison.zeta[0], comparison.scenes[0], comparison.dynamic_range_db
     trained = train_controls(zeta, scenes, chosen, schedule, seed, range_db) if controls else {}

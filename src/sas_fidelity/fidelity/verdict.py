@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
+from sas_fidelity.classifier.screening import Screen
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.fidelity.findings import Control, Verdict
@@ -16,6 +17,8 @@ from sas_fidelity.fidelity.relabelling import LEVEL, Relabelled
 LEAK_LEVEL = 0.01  # stricter than the verdict's, since a leak withholds α
 POWER = 0.8
 _PLAIN_AUC = 0.9
+# A sample passes nothing if it cannot tell the first from chance, or could detect no less than the second.
+_SUSPECT_AUC, _BLIND_AUC = 0.8, 0.95
 
 
 def choose_verdict(scores: Mapping[str, Array], labels: Array, scenes: Array, test: Relabelled | None) -> Verdict:
@@ -35,6 +38,9 @@ def choose_verdict(scores: Mapping[str, Array], labels: Array, scenes: Array, te
     if leaking:
         return verdict("likely leak", below.argmin(), p_value=float(below.min()))
     best = (aucs + (above <= LEVEL)).argmax()
+    detectable_auc = _detectable_auc(scores[names[best]], labels, scenes, test.critical_z)
+    if above[best] > LEVEL and (aucs[best] >= _SUSPECT_AUC or detectable_auc >= _BLIND_AUC):
+        return verdict("too few scenes", best, detectable_auc=detectable_auc)
     interval = auc_interval(scores[names[best]], labels, scenes, 1 - LEVEL / len(names))
     return verdict(
         "told apart" if above[best] <= LEVEL else "not told apart",
@@ -43,8 +49,22 @@ def choose_verdict(scores: Mapping[str, Array], labels: Array, scenes: Array, te
         auc_interval=interval,
         alpha_interval=alpha_interval(*np.maximum(interval, 0.5)),
         p_value=float(above[best]),
-        detectable_auc=_detectable_auc(scores[names[best]], labels, scenes, test.critical_z),
+        detectable_auc=detectable_auc,
     )
+
+
+def screened(verdict: Verdict, screen: Screen, copies_expected: bool) -> Verdict:
+    """What the screen found can only make a verdict worse. Copies and repeats also explain what looks like a leak."""
+    change: dict[str, Any] = {}
+    if verdict.finding not in ("told apart", "no network"):
+        no_alpha = dict.fromkeys(("alpha", "alpha_interval", "auc_interval", "p_value", "detectable_auc"))
+        if screen.has_bad_minority and verdict.finding in ("not told apart", "too few scenes"):
+            change = {"finding": "told apart", "by_minority": True}
+        elif screen.is_copied and not copies_expected:
+            change = {"finding": "copies", **no_alpha}
+        elif screen.lacks_variety:
+            change = {"finding": "too little variety", **no_alpha}
+    return verdict.model_copy(update={"screen": screen, **change})
 
 
 def find_leaks(aucs: Array, test: Relabelled | None) -> Array:

@@ -1,12 +1,11 @@
 """Turn the test scores of some conditions into run records."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from sas_fidelity.classifier.outcome import Outcome, read_outcome
-from sas_fidelity.fidelity.evaluation import Evaluation, evaluate
+from sas_fidelity.classifier.outcome import read_outcome
+from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, RunRecord, write_records
 from sas_fidelity.fidelity.result import ScoredChips
@@ -22,21 +21,20 @@ def main(out: str, *models: str) -> None:
     )
 
 
-def evaluate_condition(
-    outcomes: Sequence[Outcome], repeats: Sequence[Outcome] = (), grouped: bool = True, levels_matched: bool = False
-) -> Evaluation:
-    evaluation = evaluate(outcomes, repeats, grouped)
-    return evaluation._replace(verdict=evaluation.verdict.model_copy(update={"levels_matched": levels_matched}))
-
-
 def records_of(folder: Path) -> list[RunRecord]:
     name, _, density = folder.name.partition("-")
     note = Trained.model_validate_json((folder / NOTE).read_bytes())
     outcomes = [read_outcome(folder / f"{network}.h5") for network in note.networks]
     repeats = [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))]
-    evaluation = evaluate_condition(outcomes, repeats, note.measured.grouped, note.levels_matched)
     # Added networks have no such note: their condition's own records hold it.
     compared = Compared.model_validate_json((folder / COMPARED).read_bytes()) if (folder / COMPARED).exists() else None
+    evaluation = evaluate(
+        outcomes,
+        repeats,
+        note.measured.grouped,
+        note.levels_matched,
+        names=list(map(np.array, compared.names)) if compared else None,
+    )
     condition = Condition(
         name=name,
         figure=CONDITIONS[name].figure,

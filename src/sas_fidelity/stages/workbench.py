@@ -17,6 +17,7 @@ from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import write_chips
 from sas_fidelity.core.pings import Recording
 from sas_fidelity.diagnosis.ladder import Cost
+from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
@@ -25,7 +26,6 @@ from sas_fidelity.runtime.fingerprints import array_sha256, source_sha256, work_
 from sas_fidelity.runtime.resume import workshop
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.simulation.simulator import Simulator
-from sas_fidelity.stages.evaluate import evaluate_condition
 from sas_fidelity.stages.held_scenes import Scenes
 from sas_fidelity.stages.model_files import train_into
 from sas_fidelity.stages.scene_sets import scene_rng
@@ -111,7 +111,7 @@ class Workbench:
         measured, simulated = setup.levels.compare(first, second, setup.seed, oriented=True).zeta
         hashes = {"measured": array_sha256(measured), "simulated": array_sha256(simulated)}
         outcomes = self.train(name, measured, simulated, hashes)
-        evaluation = evaluate_condition(outcomes, levels_matched=setup.levels.match)
+        evaluation = evaluate(outcomes, levels_matched=setup.levels.match)
         condition = Condition(
             name=name, measured_source=self.setup.measured_source, gain_db=gain_db, **evaluation.condition_fields
         )

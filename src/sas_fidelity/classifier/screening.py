@@ -1,0 +1,148 @@
+"""What an AUC cannot see: copies, too little variety, and a few very bad chips among many good ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from sas_fidelity.classifier.copies import fingerprints, which_are_copies
+from sas_fidelity.classifier.normalisation import evenly
+from sas_fidelity.core.checks import Array
+from sas_fidelity.core.errors import printable
+from sas_fidelity.core.settings import Settings
+
+_MOST_EXAMINED = 1000  # chips that are held against all others, so that time grows no faster than the chips
+_MOST_NAMED, _MOST_QUOTED = 100, 4
+_TOO_MANY = 0.25  # as a share of the chips, beyond that of the measured chips that repeat each other
+_SHRINKAGE = 0.01
+_UNIT_SCENES, _CONVICTING_BITS = 5, 16
+_FAR = 3.0  # a chip this odd is named even alone
+
+
+class Flagged(Settings):
+    """Some chips of one side, out of those that were examined. The first hundred are listed, by number from 0."""
+
+    count: int
+    examined: int
+    numbers: tuple[int, ...]
+    names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, chips: Array, examined: int, scenes: Array) -> "Flagged":
+        numbers = tuple(chips[:_MOST_NAMED].tolist())
+        names = tuple(printable(f"chip {chip} in {scenes[chip]!s}") for chip in numbers)
+        return cls(count=chips.size, examined=examined, numbers=numbers, names=names)
+
+    @property
+    def share(self) -> float:
+        return self.count / self.examined
+
+    def named(self, names: Array) -> "Flagged":
+        return self.model_copy(update={"names": tuple(printable(str(names[chip])) for chip in self.numbers)})
+
+    def words(self, side: str, fault: str) -> str:
+        listed = "; ".join(self.names[:_MOST_QUOTED]) + "; …" * (self.count > _MOST_QUOTED)
+        return f"{self.count} of {self.examined} {side} chips {fault} ({listed})."
+
+
+class Screen(Settings):
+    copies: Flagged  # simulated chips that copy a measured one
+    repeats: Flagged  # simulated chips that copy an earlier simulated one
+    measured_repeats: Flagged
+    strays: Flagged  # simulated chips that are odder than every measured one, the oddest first
+    has_bad_minority: bool  # whether the strays are beyond chance
+
+    @property
+    def is_copied(self) -> bool:
+        return self.copies.share - self.measured_repeats.share >= _TOO_MANY
+
+    @property
+    def lacks_variety(self) -> bool:
+        return self.repeats.share - self.measured_repeats.share >= _TOO_MANY
+
+    @property
+    def sentences(self) -> list[str]:
+        faults = [
+            (self.copies, "simulated", "are copies or near-copies of measured ones"),
+            (self.repeats, "simulated", "are copies or near-copies of other simulated ones"),
+            (self.measured_repeats, "measured", "are copies or near-copies of other measured ones"),
+            (self.strays, "simulated", "are outliers, odder than every measured chip"),
+        ]
+        return [flagged.words(side, fault) for flagged, side, fault in faults if flagged.count]
+
+    def named(self, names: Sequence[Array]) -> "Screen":
+        """With each side's own names (chips,)."""
+        simulated = {field: getattr(self, field).named(names[1]) for field in ("copies", "repeats", "strays")}
+        return self.model_copy(update=simulated | {"measured_repeats": self.measured_repeats.named(names[0])})
+
+
+def screen_chips(zeta: Sequence[Array], statistics: Sequence[Array], scenes: Sequence[Array]) -> Screen:
+    """Each side's ζ (chips, y, x), statistics (chips, features) and scenes (chips,). Both pools count."""
+    prints = [fingerprints(side) for side in zeta]
+
+    def copies(side: int, of_side: int) -> Flagged:
+        asked = evenly(len(zeta[side]), _MOST_EXAMINED)
+        likeness = prints[side][asked] @ prints[of_side].T
+        if side == of_side:
+            likeness[asked[:, None] <= np.arange(len(zeta[side]))] = 0
+        return Flagged.of(which_are_copies(zeta[side], zeta[of_side], likeness, asked), asked.size, scenes[side])
+
+    strays, has_bad_minority = _strays(statistics, scenes)
+    return Screen(
+        copies=copies(1, 0),
+        repeats=copies(1, 1),
+        measured_repeats=copies(0, 0),
+        strays=Flagged.of(strays, len(zeta[1]), scenes[1]),
+        has_bad_minority=has_bad_minority,
+    )
+
+
+def _strays(statistics: Sequence[Array], scenes: Sequence[Array]) -> tuple[Array, bool]:
+    """The simulated chips worth naming, and whether they condemn the simulator.
+
+    A scene is as odd as its oddest chip, in units of the oddest few measured scenes. With no true difference, the
+    k oddest scenes are all simulated with a chance of about s^k, for the simulated share s. That could never convict
+    a handful, so k scenes of oddness r or more count as k r³. One scene alone convicts nothing.
+    """
+    measured, simulated = oddness(statistics, scenes)
+    measured_scenes, simulated_scenes = map(_by_scene, (measured, simulated), scenes)
+    unit = measured_scenes[: np.clip(measured_scenes.size // 2, 1, _UNIT_SCENES)].mean() + 1e-9
+    order = np.argsort(-simulated, kind="stable")
+    beyond = order[simulated[order] > measured.max()]
+    if beyond.size > simulated.size / 2:  # no minority, but a difference that is the classifiers' to judge
+        return beyond[:0], False
+    share = 1 / (1 + min(measured.size / simulated.size, measured_scenes.size / simulated_scenes.size))
+    ratios = simulated_scenes[simulated_scenes > measured.max()] / unit
+    bits = -np.log2(share) * np.arange(1, ratios.size + 1) * ratios**3
+    if (convicting := ratios[1:][bits[1:] >= _CONVICTING_BITS]).size:
+        return beyond[simulated[beyond] > (measured.max() + unit * convicting.min()) / 2], True
+    return beyond[simulated[beyond] > _FAR * unit], False
+
+
+def _by_scene(values: Array, scenes: Array) -> Array:
+    """Each scene's highest, in falling order."""
+    order = np.argsort(-values, kind="stable")
+    return np.asarray(values[order[np.sort(np.unique(scenes[order], return_index=True)[1])]])
+
+
+def oddness(statistics: Sequence[Array], scenes: Sequence[Array]) -> list[Array]:
+    """For each side, each chip's distance (chips,) to the nearest measured chip of another scene.
+
+    Distances are Mahalanobis's, by the covariance of the less odd three quarters of both sides, so that odd chips do
+    not hide by widening it. It is shrunk a little, since some statistics are nearly the same.
+    """
+    both, (_, scene) = np.concatenate(statistics), np.unique(np.concatenate(scenes), return_inverse=True)
+    measured, sample = evenly(len(statistics[0]), _MOST_EXAMINED), evenly(len(both), _MOST_EXAMINED)
+    spread = np.subtract(*np.quantile(both, [0.9, 0.1], axis=0))
+    scaled = whitened = both / np.maximum(spread, 1e-3)
+
+    def distances(chips: Array) -> Array:
+        is_elsewhere = scene[chips, None] != scene[measured]
+        return np.asarray(cdist(whitened[chips], whitened[measured]).min(1, where=is_elsewhere, initial=np.inf))
+
+    for _ in range(2):
+        usual = sample[np.argsort(distances(sample), kind="stable")[: 3 * sample.size // 4]]
+        variances, axes = np.linalg.eigh(np.cov(scaled[usual].T))
+        whitened = scaled @ axes / np.sqrt(variances.clip(0) + _SHRINKAGE * variances.mean() + 1e-9)
+    parts = np.array_split(np.arange(len(both)), -(-len(both) // _MOST_EXAMINED))
+    return np.split(np.concatenate(list(map(distances, parts))), [len(statistics[0])])
