@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import mode
 
 from sas_fidelity.core.chips import MAX_SIDE, Scale
 from sas_fidelity.core.errors import InputError
@@ -108,14 +109,17 @@ def _suffixes(paths: list[Path]) -> Counter[str]:
 
 
 def find_files(root: Path) -> tuple[list[Path], list[Path]]:
-    """The files that may hold chips, and the rest. They go by their suffix or, if none is known, by their content."""
+    """The files that may hold chips, and the rest. If no suffix is known, the commonest known content is taken."""
     if root.is_file():
         return [root], []
     if not root.is_dir():
         raise InputError(f"{root}: no such file or folder")
     paths = _walk(root)
     found = [path for path in paths if path.suffix.lower() in SUFFIXES]
-    found = found or [path for path in paths if path.is_file() and format_in(path)]
+    if not found:
+        formats = {path: each for path in paths if path.is_file() and (each := format_in(path))}
+        commonest = mode(formats.values()) if formats else None
+        found = [path for path, each in formats.items() if each is commonest]
     if not found:
         others = f", only {', '.join(suffix for suffix, _ in _suffixes(paths).most_common(5))}" if paths else ""
         raise InputError(f"{root}: holds no {', '.join(SUFFIXES)} file{others}")

@@ -2,57 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import h5py
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.measured.formats.packing import text_of
-from sas_fidelity.measured.formats.stored import PART_NAMES, holds_a_chip, number_type
+from sas_fidelity.measured.formats.stored import MAX_CELLS, PART_NAMES, holds_a_chip, number_type
 
 _MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+|")
 
 Parts = list[h5py.Dataset]  # one data set, or a real and an imaginary one
 
 
-@dataclass
 class Contents:
     """`arrays` holds one array for a name, or all that lie in a MATLAB cell array, or in a struct array's field."""
 
-    arrays: dict[str, list[Parts]] = field(default_factory=dict)
-    aliases: dict[str, list[Parts]] = field(default_factory=dict)  # read only when asked for by name
-    in_cells: set[str] = field(default_factory=set)
-    unreadable: dict[str, str] = field(default_factory=dict)
+    def __init__(self, file: h5py.File, *, matlab: bool) -> None:
+        self.arrays: dict[str, list[Parts]] = {}
+        self.aliases: dict[str, list[Parts]] = {}  # read only when asked for by name
+        self.in_cells: set[str] = set()
+        self.unreadable: dict[str, str] = {}
+        self._matlab, self._seen = matlab, {file["/"]}
+        self._note_members("", file, in_cell=False)
+        self._join_parts()
 
-
-def contents_of(file: h5py.File, *, matlab: bool) -> Contents:
-    contents, seen = Contents(), {file["/"]}
-
-    def note(name: str, item: h5py.Dataset | h5py.Group, in_cell: bool) -> None:
-        matlab_class = text_of(item.attrs.get("MATLAB_class", ""))
-        is_new = item not in seen
-        seen.add(item)
-        if "MATLAB_object_decode" in item.attrs or "MATLAB_sparse" in item.attrs:
-            contents.unreadable[name] = f"a MATLAB {'sparse matrix' if 'MATLAB_sparse' in item.attrs else matlab_class}"
-        elif isinstance(item, h5py.Group):
-            if is_new:
-                note_members(f"{name}/", item, in_cell)
-        elif not isinstance(item, h5py.Dataset) or not item.shape:
-            return
-        elif h5py.check_ref_dtype(item.dtype):
-            for reference in item[()].flat if matlab and is_new and item.size <= 2**20 else ():
-                note(name, file[reference], in_cell=True)
-        elif number_type(item.dtype) is not None and _MATLAB_NUMBERS.fullmatch(matlab_class):
-            if holds_a_chip(item.shape) or not in_cell:
-                (contents.arrays if is_new or in_cell else contents.aliases).setdefault(name, []).append([item])
-                contents.in_cells |= {name} if in_cell else set()
-        elif item.dtype.names and holds_a_chip(item.shape):
-            fields = ", ".join(item.dtype.names)
-            contents.unreadable[name] = f"a compound of {fields}, which are not a real and an imaginary part"
-
-    def note_members(prefix: str, group: h5py.Group, in_cell: bool) -> None:
-        links = {key: group.get(key, getlink=True) for key in group if not (matlab and key.startswith("#"))}
+    def _note_members(self, prefix: str, group: h5py.Group, in_cell: bool) -> None:
+        links = {key: group.get(key, getlink=True) for key in group if not key.startswith("#")}  # MATLAB's own
         for key, link in sorted(links.items(), key=lambda member: not isinstance(member[1], h5py.HardLink)):
             try:
                 item = group[key]
@@ -60,29 +36,57 @@ def contents_of(file: h5py.File, *, matlab: bool) -> Contents:
                 if isinstance(link, h5py.HardLink):
                     raise
                 place = f"{link.path} in {link.filename}" if isinstance(link, h5py.ExternalLink) else link.path
-                contents.unreadable[prefix + key] = f"a link to {place}, which is missing"
+                self.unreadable[prefix + key] = f"a link to {place}, which is missing"
             else:
-                note(prefix + key, item, in_cell)
+                self._note(prefix + key, item, in_cell)
 
-    note_members("", file, in_cell=False)
-    _join_parts(contents)
-    return contents
+    def _note(self, name: str, item: h5py.Dataset | h5py.Group, in_cell: bool) -> None:
+        matlab_class = text_of(item.attrs.get("MATLAB_class", ""))
+        is_new = item not in self._seen
+        self._seen.add(item)
+        if "MATLAB_sparse" in item.attrs:
+            self.unreadable[name] = "a MATLAB sparse matrix"
+        elif "MATLAB_object_decode" in item.attrs:
+            self.unreadable[name] = f"a MATLAB {matlab_class}"
+        elif isinstance(item, h5py.Group) and is_new:
+            self._note_members(f"{name}/", item, in_cell)
+        elif not isinstance(item, h5py.Dataset) or not item.shape or not _has_numpy_type(item):
+            return
+        elif h5py.check_ref_dtype(item.dtype):
+            if self._matlab and is_new and item.size <= MAX_CELLS:
+                for reference in filter(None, item[()].flat):
+                    self._note(name, item.file[reference], in_cell=True)
+        elif number_type(item.dtype) is not None and _MATLAB_NUMBERS.fullmatch(matlab_class):
+            if not in_cell:
+                (self.arrays if is_new else self.aliases)[name] = [[item]]
+            elif holds_a_chip(item.shape):
+                self.in_cells.add(name)
+                self.arrays.setdefault(name, []).append([item])
+        elif item.dtype.names and holds_a_chip(item.shape):
+            fields = ", ".join(item.dtype.names)
+            self.unreadable[name] = f"a compound of {fields}, which are not a real and an imaginary part"
+
+    def _join_parts(self) -> None:
+        """NAME_re and NAME_im become NAME, and so do NAME/real and NAME/imag, or NAME/I and NAME/Q."""
+        arrays = self.arrays
+        names = {name.lower(): name for name in arrays if name not in self.in_cells}
+        for name in names.values():
+            stem, mark, ending = re.split(r"([/_.]|^)([^/_.]*)$", name, maxsplit=1)[:3]
+            for real, imaginary in PART_NAMES:
+                other = names.get(f"{stem}{mark}{imaginary}".lower())
+                if ending.lower() != real or name not in arrays or other not in arrays or stem in arrays:
+                    continue
+                [[first]], [[second]] = arrays[name], arrays[other]
+                if first.shape == second.shape:
+                    self.aliases |= {part: arrays.pop(part) for part in (name, other)}
+                    arrays[stem or f"{name}+{other}"] = [[first, second]]
 
 
-def _join_parts(contents: Contents) -> None:
-    """NAME_re and NAME_im become NAME, and so do NAME/real and NAME/imag, or NAME/I and NAME/Q."""
-    arrays = contents.arrays
-    names = {name.lower(): name for name in arrays}
-    for name in list(arrays):
-        stem, mark, ending = re.split(r"([/_.]|^)([^/_.]*)$", name, maxsplit=1)[:3]
-        for real, imaginary in PART_NAMES:
-            other = names.get(f"{stem}{mark}{imaginary}".lower())
-            if ending.lower() != real or name not in arrays or other not in arrays or stem in arrays:
-                continue
-            if [parts[0].shape for parts in arrays[name]] == [parts[0].shape for parts in arrays[other]]:
-                contents.aliases |= {part: arrays.pop(part) for part in (name, other)}
-                pairs = zip(contents.aliases[name], contents.aliases[other], strict=True)
-                arrays[stem or f"{name}+{other}"] = [first + second for first, second in pairs]
+def _has_numpy_type(dataset: h5py.Dataset) -> bool:
+    try:
+        return dataset.dtype is not None
+    except (TypeError, ValueError):  # such as HDF5's time stamps
+        return False
 
 
 def files_behind(dataset: h5py.Dataset, depth: int = 0) -> Iterator[Path]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.hdf5 import kind_of, reading
-from sas_fidelity.measured.formats.hdf5_contents import Contents, Parts, contents_of, files_behind
+from sas_fidelity.measured.formats.hdf5_contents import Contents, Parts, files_behind
 from sas_fidelity.measured.formats.packing import METRES_IN, Packing, cf_packing, stated_scale, text_of
 from sas_fidelity.measured.formats.stored import (
     Blocks,
@@ -64,16 +64,14 @@ def _step(centres: Array) -> Array:
 
 def _probe_datasets(path: Path, variable: str | None, axes: str | None, *, matlab: bool) -> Stored:
     with h5py.File(path, "r") as file:
-        chosen = _chosen(contents_of(file, matlab=matlab), variable, matlab)
+        chosen = _chosen(Contents(file, matlab=matlab), variable, matlab)
         stacks = [_stack(parts, axes, matlab) for parts in chosen]
-        places = [[(dataset.file.filename, dataset.name) for dataset in parts] for parts in chosen]
         behind = dict.fromkeys(each for parts in chosen for dataset in parts for each in files_behind(dataset))
 
     def blocks() -> Blocks:
         with h5py.File(path, "r") as file:
-            for number, parts in enumerate(places):
-                holders = [file if holder == file.filename else h5py.File(holder, "r") for holder, _ in parts]
-                yield from _blocks(number, [holder[name] for holder, (_, name) in zip(holders, parts, strict=True)])
+            for number, parts in enumerate(_chosen(Contents(file, matlab=matlab), variable, matlab)):
+                yield from _blocks(number, parts)
 
     linked = tuple(each for each in behind if each.resolve() != path.resolve())
     return Stored(path, ".mat" if matlab else ".h5", stacks, blocks, linked=linked)
@@ -112,7 +110,11 @@ def _stack(parts: Parts, axes: str | None, matlab: bool) -> Stack:
 
 def _step_m(dataset: h5py.Dataset, axis: int) -> float | None:
     """The spacing of a coordinate that is attached to this axis, in a unit of length."""
-    for centres in dataset.dims[axis].values() if "DIMENSION_LIST" in dataset.attrs else ():
+    try:
+        attached = dataset.dims[axis].values() if "DIMENSION_LIST" in dataset.attrs else []
+    except (KeyError, RuntimeError):  # a data set that was copied without its coordinates
+        return None
+    for centres in attached:
         unit_m = METRES_IN.get(text_of(centres.attrs.get("units", "")))
         if unit_m and centres.shape == (dataset.shape[axis],):
             return unit_m * float(_step(_packing(centres).scaled(centres[()])))

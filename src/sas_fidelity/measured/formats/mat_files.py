@@ -16,6 +16,7 @@ import numpy as np
 from sas_fidelity.core.checks import Array
 from sas_fidelity.measured.formats.mat_tags import check_tags
 from sas_fidelity.measured.formats.stored import (
+    MAX_CELLS,
     Blocks,
     Shape,
     Stored,
@@ -28,7 +29,6 @@ from sas_fidelity.measured.formats.stored import (
 )
 
 _NUMBERS = re.compile(r"(complex )?(double|single|u?int\d+)")
-_MOST_CELLS = 2**20
 
 
 @cache
@@ -47,7 +47,7 @@ def probe_mat(path: Path, variable: str | None, axes: str | None) -> Stored:
         if numbers := _NUMBERS.fullmatch(matlab_class):
             dtype = np.result_type(numbers[2], np.complex64) if numbers[1] else np.dtype(numbers[2])
             headers[name] = [(tuple(map(int, shape)), dtype)]
-        elif matlab_class in ("cell", "struct") and math.prod(shape) <= _MOST_CELLS:
+        elif matlab_class in ("cell", "struct") and math.prod(shape) <= MAX_CELLS:
             containers.append(name)
         else:
             unreadable[name] = f"a MATLAB {matlab_class}"

@@ -1,8 +1,10 @@
 """Chips in PNG, JPEG and BMP files. The top row of a picture is the first y."""
 
+import struct
 import warnings
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import imagecodecs
@@ -18,6 +20,7 @@ from sas_fidelity.measured.formats.pixels import ORIENTATION_TAG, grey, logged_e
 from sas_fidelity.measured.formats.stored import Blocks, Stack, Stored
 
 # Pillow's classes are used directly, because Image.open has a limit on size that can only be lifted for everyone.
+_quietly = partial(warnings.catch_warnings, action="ignore")  # Pillow warns of damaged notes, which hold no pixels
 
 
 def probe_png(path: Path, variable: str | None, axes: str | None) -> Stored:
@@ -25,14 +28,14 @@ def probe_png(path: Path, variable: str | None, axes: str | None) -> Stored:
         with logged_errors("imagecodecs"):
             return imagecodecs.png_decode(path.read_bytes())  # Pillow would cut 16-bit RGB down to 8 bits
 
-    with PngImageFile(path) as image:
+    with _quietly(), PngImageFile(path) as image:
         if image.n_frames > 1:
             raise InputError("is an animation; save each chip as a file, or as a page of a TIFF file")
         return _stored(path, ".png", image, axes, decode)
 
 
 def probe_jpeg(path: Path, variable: str | None, axes: str | None) -> Stored:
-    with warnings.catch_warnings(action="ignore"), JpegImageFile(path) as image:  # of damaged notes
+    with _quietly(), JpegImageFile(path) as image:
         steps = np.array(image.quantization[min(image.quantization)], np.uint16)  # for the brightness
         quality = f"mean quantisation step {steps.mean():.1f}, table {zlib.crc32(steps.tobytes()):08x}"
         return _stored(path, ".jpg", image, axes, lambda: _decoded(JpegImageFile, path), f"lossy JPEG ({quality})")
@@ -44,7 +47,7 @@ def probe_bmp(path: Path, variable: str | None, axes: str | None) -> Stored:
 
 
 def _decoded(reader: Callable[[Path], Image.Image], path: Path) -> Array:
-    with warnings.catch_warnings(action="ignore"), reader(path) as image:
+    with _quietly(), reader(path) as image:
         return np.asarray(image if image.mode in ("L", "RGB", "RGBA") else image.convert("RGB"))
 
 
@@ -57,9 +60,8 @@ def _stored(
     compression: str = "lossless",
 ) -> Stored:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            orientation = Image.Image.getexif(image).get(ORIENTATION_TAG, 1)  # PNG's own method decodes the pixels
-    except (SyntaxError, ValueError):  # viewers pass over damaged EXIF too
+        orientation = Image.Image.getexif(image).get(ORIENTATION_TAG, 1)  # PNG's own method decodes the pixels
+    except (SyntaxError, ValueError, struct.error):  # viewers pass over damaged EXIF too
         orientation = 1
     size = upright_size(image.height, image.width, orientation)
 

@@ -23,11 +23,11 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...] = ()  # by which it is found in a folder
 
 
-_HDF5 = Format(probe_hdf5, rb"\x89HDF|MATLAB 7\.3", (".h5", ".hdf5", ".hdf", ".he5"))
+_HDF5 = Format(probe_hdf5, rb"\x89HDF", (".h5", ".hdf5", ".hdf", ".he5"))
 _FORMATS = (
     Format(probe_npy, rb"\x93NUMPY", (".npy",)),
     Format(probe_npz, rb"PK\x03\x04.{26}[^\0]{1,200}\.npy", (".npz",)),
-    Format(probe_mat, rb"MATLAB 5\.0", (".mat",)),
+    Format(probe_mat, rb"MATLAB.{118}(\0\x01IM|\x01\0MI)", (".mat",)),
     _HDF5,
     Format(probe_png, rb"\x89PNG", (".png",)),
     Format(probe_jpeg, rb"\xff\xd8\xff", (".jpg", ".jpeg")),
@@ -58,7 +58,7 @@ def format_in(path: Path) -> Format | None:
     """The format that a file's content shows."""
     start = _start(path)
     found = next((each for each in _FORMATS if re.match(each.start, start, re.DOTALL)), None)
-    return found or (_HDF5 if h5py.is_hdf5(path) else None)  # which may begin with anything
+    return found or (_HDF5 if h5py.is_hdf5(path) else None)  # which may begin with anything, as MATLAB's v7.3 does
 
 
 def probe(path: Path, variable: str | None, axes: str | None) -> Stored:

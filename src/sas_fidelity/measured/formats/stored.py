@@ -15,6 +15,7 @@ from sas_fidelity.core.errors import InputError
 
 MIN_SIDE = 8  # of a chip, in pixels
 MAX_PICTURE_PIXELS = 2**28  # of one picture or TIFF page, which is decoded whole
+MAX_CELLS = 2**20  # of a MATLAB cell array or struct array
 BLOCK_PIXELS = 2**21
 PART_NAMES = (("real", "imag"), ("real", "imaginary"), ("re", "im"), ("r", "i"), ("i", "q"))
 

@@ -43,7 +43,11 @@ def _images(path: Path) -> Iterator[list[_Image]]:
     """The full-size pages. Of a truncated stack tifffile only logs an error, and returns the pages before the cut."""
     with logged_errors("tifffile") as errors, TiffFile(path) as file:
         images: list[_Image] = []
+        seen = set()
         for page in (frame.aspage() for frame in file.pages):
+            if page.offset in seen:  # tifffile would go round for ever
+                raise ValueError("its pages lead back to an earlier one")
+            seen.add(page.offset)
             if page.is_mask and images and not page.is_reduced:
                 images[-1].mask = page
             elif not page.is_reduced:

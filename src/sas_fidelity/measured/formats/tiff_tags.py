@@ -20,10 +20,14 @@ _LERC_ERROR_AT = {2: 34, 3: 38, 4: 42, 5: 42, 6: 50}  # by version, the place in
 def check_one_channel(file: TiffFile) -> None:
     """Pages that are the channels of an image are not chips. tifffile calls a plain stack's one axis channels too."""
     imagej, ome = file.imagej_metadata or {}, _ome_pixels(file)
-    n_channels = int(imagej.get("channels", 1)) * int(ome.get("SizeC", 1))
-    n_channels //= file.pages.first.samplesperpixel if ome else 1
-    depths = imagej.get("slices", 1), imagej.get("frames", 1), ome.get("SizeZ", 1), ome.get("SizeT", 1)
-    if n_channels > 1 and (max(map(int, depths)) > 1 or imagej.get("mode") == "composite"):
+    if ome:
+        n_channels = int(ome["SizeC"]) // file.pages.first.samplesperpixel
+        n_images = int(ome["SizeZ"]) * int(ome["SizeT"])
+        is_mixed = n_images > 1 and len(file.pages) >= n_channels * n_images  # else each channel has its own file
+    else:
+        n_channels = imagej.get("channels", 1)
+        is_mixed = imagej.get("slices", 1) * imagej.get("frames", 1) > 1 or imagej.get("mode") == "composite"
+    if n_channels > 1 and is_mixed:
         raise InputError(f"has {n_channels} channels; keep one, or join real and imaginary parts")
 
 
