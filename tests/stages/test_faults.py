@@ -122,9 +122,12 @@ def test_a_network_that_was_redefined_after_a_kill_is_trained_again(unbroken, tm
 
 
 @pytest.mark.long
-def test_a_stage_dies_with_dvc(study):
+@pytest.mark.parametrize("shell", ["sh", "tcsh"])
+def test_a_stage_dies_with_dvc(study, shell):
+    if not (shell := shutil.which(shell)):
+        pytest.skip("this shell is not installed")
     set_params(study, {"scenes": 400})
-    dvc = start(study, "dvc", "repro", "--single-item", "simulate_targets")
+    dvc = start(study, "dvc", "repro", "--single-item", "simulate_targets", SHELL=shell)
     wait_for(lambda: any(study.glob(".resume/**/scene_*.h5")))
     stage = dvc.children(recursive=True)[-1]
     dvc.kill()

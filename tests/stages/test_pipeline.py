@@ -37,7 +37,8 @@ def test_the_results_are_whole_and_say_stand_in(study):
     results = pd.read_csv(study / "reports/results.csv", dtype={"figure": str})
     assert results.figure.value_counts().to_dict() == {"2": 6, "3a": 6, "3b": 6, "4": 4}
     assert set(results.measured_source[results.figure != "4"]) == {"stand-in"}
-    assert results.steps.between(300, 1200).all()
+    training = YAML(typ="safe").load(study / "params.yaml")["training"]
+    assert results.steps.between(training["min_steps"], training["max_steps"]).all()
     assert results.alpha.to_numpy() == pytest.approx(sf.alpha(results.auc.to_numpy()), abs=1e-4)
     assert json.loads((study / "reports/metrics.json").read_text())["measured_source"] == "stand-in"
     assert tracked_runs(study) == RUNS
