@@ -74,9 +74,9 @@ def test_the_option_offered_for_scenes_within_classes_finds_them(tmp_path):
 
 
 @pytest.mark.parametrize("groups", ["folders", "files"])
-def test_tiles_that_are_chips_already_keep_their_scenes(tmp_path, groups):
-    chips = sf.read_chip_set(filled(tmp_path, ["scene1", "scene2"], groups), tile=16)
-    assert list(chips.scenes) == ["scene1", "scene1", "scene2", "scene2"]
+def test_tiles_keep_the_scenes_that_are_named(tmp_path, groups):
+    chips = sf.read_chip_set(filled(tmp_path, ["scene1", "scene2"], groups), tile=8)
+    assert list(chips.scenes) == ["scene1"] * 8 + ["scene2"] * 8
 
 
 def test_a_folder_that_simulate_and_beamform_filled_gives_its_chips(tmp_path):

@@ -100,7 +100,6 @@ def load_chip_set(listing: Listing) -> ChipSet:
         pixel_m=None if pixel_m is None else pixel_m[images],
         kind=kind,
         compression=listing.compression,
-        formats=frozenset(file.suffix for file in listing.files),
         path=str(listing.root),
         summary=_summary(listing, kind, len(kept), scenes),
     )

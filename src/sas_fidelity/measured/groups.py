@@ -26,8 +26,7 @@ def find_scenes(
     """One label an image, or None where nothing tells the scenes; and, in words, where the labels came from."""
     if groups is None and pattern is None:
         groups = "none" if independent else _evident_groups(listing)
-        is_cut_up = listing.shape[0] > sum(listing.counts)
-        if listing.cut.tile and (groups == "none" or (groups == "files" and is_cut_up)):
+        if listing.cut.tile and groups == "none":
             return _by_image(listing), "images (see --groups)"
     labels = _chip_groups(listing, groups, pattern)
     if labels is not None:
