@@ -472,7 +472,7 @@ stages:
       - ${src}/stages/conditions.py
       - ${src}/stages/findings.py
       - ${src}/stages/project.py
-    params: [sweep.densities, training.min_steps]
+    params: [sweep.densities]
     outs:
       - reports/records/findings.json
 
@@ -693,6 +693,10 @@ stages:
       - reports/figure2.pdf: {cache: false}
       - reports/figure3.png: {cache: false}
       - reports/figure3.pdf: {cache: false}
+      - reports/figure2_short.png: {cache: false}
+      - reports/figure2_short.pdf: {cache: false}
+      - reports/figure3_short.png: {cache: false}
+      - reports/figure3_short.pdf: {cache: false}
       - reports/figure4.png: {cache: false}
       - reports/figure4.pdf: {cache: false}
       - reports/training_length.png: {cache: false}
@@ -775,6 +779,8 @@ stages:
       - reports/records/background-${sweep.densities[4]}.json
       - reports/figure2.png
       - reports/figure3.png
+      - reports/figure2_short.png
+      - reports/figure3_short.png
       - reports/figure4.png
       - reports/training_length.png
       - reports/gallery.png

@@ -24,12 +24,17 @@ def made_up_record(
     """One record; `auc=None` makes a failed one. Other keywords are fields of the record, its run or its condition."""
     failed = auc is None
     own = {field: fields.pop(field) for field in ("settings", "hashes", "weights") if field in fields}
-    of_run = {field: fields.pop(field) for field in ("tuned", "repeat_aucs") if field in fields}
+    of_run = {field: fields.pop(field) for field in ("tuned", "repeat_aucs", "runner_up_auc") if field in fields}
     if not failed:
         low, high = _interval(auc)
         of_run |= {"auc_low": low, "auc_high": high, "p_value": 0.001 if low > 0.5 else 0.4}
         if status != "likely leak":
             of_run |= dict(zip(("alpha_low", "alpha_high"), alpha_interval(low, high), strict=True))
+        of_run |= {
+            "short_steps": 100,
+            "short_aucs": [auc - drop for drop in (0.01, 0.03, 0.2)],
+            "total_steps": steps + 200,
+        }
     condition = {
         "name": name,
         "figure": FIGURES.get(name),

@@ -35,7 +35,7 @@ def planted_scores(rng, auc, labels, scenes, shared=0.5):
 
 
 def outcome(scores, labels, scenes, network="H", status="trained", speckle=None):
-    """scores (chips,) or (checks, chips), with a check at each step from 1."""
+    """scores (chips,) or (checks, chips), with a check at each step from 1. Three starts share the first."""
     scores = np.atleast_2d(scores)
     return Outcome(
         network=network,
@@ -47,6 +47,7 @@ def outcome(scores, labels, scenes, network="H", status="trained", speckle=None)
         training_loss=np.ones(len(scores)),
         checkpoints=np.arange(1, len(scores) + 1),
         test_scores=scores,
+        short_test_scores=np.array([-scores[0], scores[0] + 100 * labels, scores[0]]),
         test_labels=labels,
         test_groups=scenes.astype(str),
         test_chip_means=np.zeros(labels.size),

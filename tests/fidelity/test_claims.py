@@ -21,7 +21,7 @@ def pair(before, after, seed=0, chips=LAYOUTS["paired"]):
 )
 def test_planted_changes_are_judged_rightly(before, after, status):
     pairs = [pair(before, after, seed) for seed in range(3)]
-    claim = judge_claim("", pairs, None)
+    claim = judge_claim("", pairs, "full")
     alphas = [[alpha(pool_auc(own.test_scores[-1], own.test_labels)) for own in both] for both in pairs]
     assert (claim.status, claim.pairs, claim.training) == (status, 3, "full")
     assert [claim.alpha_before, claim.alpha_after] == pytest.approx(np.mean(alphas, axis=0))
@@ -30,20 +30,20 @@ def test_planted_changes_are_judged_rightly(before, after, status):
 
 def test_a_claim_can_hold_for_short_training_and_be_undecided_once_both_sides_saturate():
     pairs = [pair([0.97, 1 - 1e-12], [0.6, 1 - 1e-12])]
-    shortest, full = (judge_claim("", pairs, step) for step in (1, None))
+    shortest, full = (judge_claim("", pairs, effort) for effort in ("shortest", "full"))
     assert (shortest.training, shortest.status, full.status) == ("shortest", "held", "undecided")
 
 
 def test_a_rise_smaller_than_an_auc_of_one_can_rule_out_is_undecided():
-    claim = judge_claim("", [pair(1 - 1e-12, 0.997, seed) for seed in range(40)], None)
+    claim = judge_claim("", [pair(1 - 1e-12, 0.997, seed) for seed in range(40)], "full")
     assert claim.interval[0] > 0
     assert claim.status == "undecided"
 
 
 def test_one_draw_of_scenes_serves_every_run():
     one = pair(0.85, 0.75)
-    assert judge_claim("", [(one[0], one[0])], None).interval == (0, 0)
-    assert judge_claim("", [one] * 5, None).interval == pytest.approx(judge_claim("", [one], None).interval)
+    assert judge_claim("", [(one[0], one[0])], "full").interval == (0, 0)
+    assert judge_claim("", [one] * 5, "full").interval == pytest.approx(judge_claim("", [one], "full").interval)
 
 
 def test_a_drawn_auc_is_that_of_the_scenes_repeated():
@@ -53,22 +53,24 @@ def test_a_drawn_auc_is_that_of_the_scenes_repeated():
     counts = rng.integers(0, 4, (5, names.size))
     times = [[dict(zip(names, row, strict=True))[str(scene)] for scene in scenes] for row in counts]
     expected = [pool_auc(scores.repeat(own), labels.repeat(own)) for own in times]
-    assert claims._aucs(outcome(scores, labels, scenes), None, names, counts) == pytest.approx(expected)
+    assert claims._aucs(outcome(scores, labels, scenes), "full", names, counts) == pytest.approx(expected)
 
 
 def test_with_no_change_few_claims_are_decided(monkeypatch):
     monkeypatch.setattr(claims, "DRAWS", 400)
     chips = layout(even(0, 8), even(0, 8))
-    assert sum(judge_claim("", [pair(0.8, 0.8, seed, chips)], None).status != "undecided" for seed in range(150)) <= 10
+    assert (
+        sum(judge_claim("", [pair(0.8, 0.8, seed, chips)], "full").status != "undecided" for seed in range(150)) <= 10
+    )
 
 
 def test_a_reversed_auc_is_no_sign_of_a_gap():
-    assert judge_claim("", [pair(0.02, 0.5)], None).alpha_before == 1
+    assert judge_claim("", [pair(0.02, 0.5)], "full").alpha_before == 1
 
 
 def test_too_few_scenes_of_a_class_or_only_failed_runs_leave_a_claim_undecided():
-    few = judge_claim("", [pair(0.99, 0.5, chips=layout(even(0, 5), even(5, 5)))], None)
+    few = judge_claim("", [pair(0.99, 0.5, chips=layout(even(0, 5), even(5, 5)))], "full")
     assert (few.status, few.interval) == ("undecided", None)
     good, failed = pair(0.99, 0.5), outcome(np.zeros(128), *LAYOUTS["paired"], status="failed")
-    assert judge_claim("", [(good[0], failed)], None).status == "undecided"
-    assert judge_claim("", [(good[0], failed), good], None) == judge_claim("", [good], None)
+    assert judge_claim("", [(good[0], failed)], "full").status == "undecided"
+    assert judge_claim("", [(good[0], failed), good], "full") == judge_claim("", [good], "full")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -105,3 +107,13 @@ def test_the_detectable_auc_is_found_about_four_times_in_five(name):
     critical_z = relabel(np.array([planted_scores(rng, 0.5, *chips) for _ in range(4)]), *chips).critical_z
     planted = relabel(np.array([planted_scores(rng, stated, *chips) for _ in range(200)]), *chips)
     assert 0.7 < np.mean(planted.observed > critical_z) < 0.9
+
+
+def test_a_runner_up_that_disagrees_marks_the_run_and_widens_its_interval():
+    labels, scenes = LAYOUTS["paired"]
+    strong, weak = (planted_scores(np.random.default_rng(0), auc, labels, scenes) for auc in (0.95, 0.7))
+    alone, other = (evaluate([outcome(own, labels, scenes)]).runs[0] for own in (strong, weak))
+    (both,) = evaluate([replace(outcome(strong, labels, scenes), runner_up_test_scores=weak[None])]).runs
+    assert (alone.status, both.status) == ("trained", "unsettled")
+    assert (both.alpha, both.runner_up_alpha) == (alone.alpha, other.alpha)
+    assert (both.alpha_low, both.alpha_high) == (alone.alpha_low, other.alpha_high)

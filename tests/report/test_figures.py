@@ -5,7 +5,9 @@ from matplotlib.cbook import is_math_text
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.text import Text
 
+from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.report import figures
+from sas_fidelity.report.grouping import at_short_effort
 from sas_fidelity.report.style import literal, network_colours
 from tests.made_up_records import NETWORKS, SETTINGS, made_up_findings, made_up_record, made_up_study
 
@@ -91,7 +93,7 @@ def test_intervals_and_repeats_stand_on_their_bar_and_say_what_they_cover():
     assert of_auc.tolist() == [[-0.2, run.auc_low], [-0.2, run.auc_high]]
     (repeats,) = (line for line in figure.axes[0].lines if line.get_marker() == "o")
     assert list(repeats.get_ydata()) == pytest.approx([0.81128, 0], abs=1e-5)
-    assert "test scenes, not the training seed" in words(figure) and "repeat" in words(figure)
+    assert "test scenes and the best two starts" in words(figure) and "repeat" in words(figure)
     assert "repeat" not in words(figures.figure2([made_up_record("targets")]))
 
 
@@ -181,7 +183,19 @@ def test_files_depend_on_neither_the_date_the_records_order_nor_a_matplotlibrc(t
     with matplotlib.rc_context({"text.usetex": True, "font.family": "serif", "savefig.bbox": "tight"}):
         figures.draw_figures(records[::-1], tmp_path / "second")
     names = sorted(path.name for path in (tmp_path / "first").iterdir())
-    assert names == sorted(f"{draw.__name__}.{kind}" for draw in FIGURES for kind in ("png", "pdf"))
+    stems = [*(draw.__name__ for draw in FIGURES), "figure2_short", "figure3_short"]
+    assert names == sorted(f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf"))
     for name in names:
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
     assert b"/Type3" not in (tmp_path / "first/figure2.pdf").read_bytes()
+
+
+def test_the_short_effort_shows_the_median_start_and_the_full_one_the_runner_up():
+    record = made_up_record("targets", auc=0.9, runner_up_auc=0.7, status="unsettled")
+    full, short = figures.figure2([record]), figures.figure2(at_short_effort([record]))
+    for figure, bar_auc, start_aucs in ((full, 0.9, [0.7]), (short, 0.87, [0.89, 0.87, 0.7])):
+        (bar,), (dashes,) = figure.axes[0].patches, [line for line in figure.axes[0].lines if line.get_marker() == "_"]
+        assert bar.get_y() + bar.get_height() == pytest.approx(alpha(bar_auc))
+        assert list(dashes.get_ydata()) == pytest.approx(alpha(start_aucs))
+    assert "unsettled" in words(full) and "after only" not in words(full)
+    assert "unsettled" not in words(short) and "after only 100 steps" in words(short)

@@ -122,7 +122,7 @@ def test_the_claims_give_both_lengths_and_the_levels_of_alpha():
     records += [made_up_record(network=network, auc=0.95, **shared) for network in ("0.9", "1.0", "unpaired")]
     _, claim, _, levels = claims_section(made_up_findings().claims, records).blocks
     assert re.match(r"Held at the shortest .*\+0.200 to \+0.350.* Undecided at the full .*−0.030 to", claim.text)
-    assert [row[2:5] for row in levels.rows[:2]] == [["shortest", "0.245", "0 of 3"], ["full", "0.081", "2 of 3"]]
+    assert [row[2:5] for row in levels.rows[:2]] == [["shortest", "0.242", "0 of 3"], ["full", "0.081", "2 of 3"]]
     assert [row[5] for row in levels.rows] == ["–", "–", "1 of 2", "1 of 2"]
 
 

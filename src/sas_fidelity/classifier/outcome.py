@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from sas_fidelity.classifier.architecture import Design
-from sas_fidelity.classifier.screening import Screen
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.hdf5 import reading, write_file
 

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -101,7 +100,11 @@ def _copies(chips: list[Array]) -> list[Array]:
 
 def _merge(groups: Array, copies: list[Array]) -> Array:
     """Give groups that are linked by copies the lowest number among them."""
-    links = np.array([pair for chips in copies for pair in pairwise(groups[chips])], int).reshape(-1, 2)
+    links = np.array([pair for chips in copies for pair in pairwise(groups[chips])])
+    if not links.size:
+        return groups
+    from scipy import sparse  # every stage would wait for it
+
     graph = sparse.coo_array((np.ones(len(links)), tuple(links.T)), shape=(groups.max() + 1,) * 2)
     _, components = sparse.csgraph.connected_components(graph, directed=False)
     _, lowest = np.unique(components, return_index=True)

@@ -1,14 +1,14 @@
 """Tests of the claim that one condition's α is higher than another's, by a joint bootstrap of the test scenes."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from sas_fidelity.classifier.outcome import Outcome
+from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
-from sas_fidelity.fidelity.findings import Claim
+from sas_fidelity.fidelity.findings import Claim, Effort
 from sas_fidelity.fidelity.intervals import auc_interval
 from sas_fidelity.fidelity.metrics import alpha, fewest_scenes
 
@@ -16,14 +16,13 @@ DRAWS = 2000
 _FEWEST_SCENES = 8  # of each class; below this a bootstrap's intervals are far too narrow
 
 
-def judge_claim(text: str, pairs: Sequence[tuple[Outcome, Outcome]], step: int | None, seed: int = 0) -> Claim:
-    """Whether mean α rises from the first of each pair to the second, at a step or with None at the end.
+def judge_claim(text: str, pairs: Sequence[tuple[Outcome, Outcome]], training: Effort, seed: int = 0) -> Claim:
+    """Whether mean α rises from the first of each pair to the second, after that training.
 
     One draw of scenes serves every run, since the runs share their scenes. The claim held if the 95 % interval of
     the rise lies above 0, and did not if it lies below. An AUC under 0.5 counts as 0.5: it is no sign of a gap.
     A bootstrap sees no doubt in an AUC of 1, so two means that such an AUC could not rule out decide nothing.
     """
-    training: Literal["shortest", "full"] = "full" if step is None else "shortest"
     pairs = [pair for pair in pairs if all(outcome.status != "failed" for outcome in pair)]
     if not pairs:
         return Claim(text=text, training=training, status="undecided", pairs=0)
@@ -31,7 +30,7 @@ def judge_claim(text: str, pairs: Sequence[tuple[Outcome, Outcome]], step: int |
     draws = np.random.default_rng(seed).multinomial(scenes.size, np.full(scenes.size, 1 / scenes.size), DRAWS)
     counts = np.vstack([np.ones(scenes.size), draws])  # the sample itself comes first
     before, after = (
-        np.mean([alpha(_aucs(outcome, step, scenes, counts).clip(0.5, 1)) for outcome in side], axis=0)
+        np.mean([alpha(_aucs(outcome, training, scenes, counts).clip(0.5, 1)) for outcome in side], axis=0)
         for side in zip(*pairs, strict=True)
     )
     fewest = min(fewest_scenes(outcome.test_labels, outcome.test_groups) for pair in pairs for outcome in pair)
@@ -61,9 +60,12 @@ def _interval(draws: Array, scenes: int) -> list[float]:
     return [float(end) for end in np.quantile(draws, [tail, 1 - tail])]
 
 
-def _aucs(outcome: Outcome, step: int | None, scenes: Array, counts: Array) -> Array:
+def _aucs(outcome: Outcome, training: Effort, scenes: Array, counts: Array) -> Array:
     """The AUC (draws,) when each scene's chips appear counts (draws, scenes) times."""
-    scores = outcome.test_scores[-1 if step is None else outcome.checkpoints.tolist().index(step)]
+    scores = outcome.test_scores[-1]
+    if training == "shortest":
+        starts = sorted(outcome.short_test_scores, key=lambda own: pool_auc(own, outcome.test_labels))
+        scores = starts[len(starts) // 2]
     weights, is_simulated = counts[:, np.searchsorted(scenes, outcome.test_groups)], outcome.test_labels == 1
     order = np.argsort(scores[~is_simulated])
     measured = scores[~is_simulated][order]

@@ -5,13 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from sas_fidelity.classifier.screening import Screen
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.runtime.atomic import write_text
 
 SPECKLE = "speckle statistics"
 HOW_TO_GET_INTERVALS = "name each chip's scene, or declare the chips independent"
 
+Effort = Literal["shortest", "full"]  # the median start at the first check, or the race's winner at its end
 Finding = Literal[
     "told apart",
     "not told apart",
@@ -109,7 +110,7 @@ class Claim(Settings):
     """That α, as a mean over networks, is higher in some conditions than in others."""
 
     text: str
-    training: Literal["shortest", "full"]
+    training: Effort
     status: Literal["held", "not held", "undecided"]
     pairs: int  # of runs
     alpha_before: float | None = None

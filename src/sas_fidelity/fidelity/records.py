@@ -78,6 +78,11 @@ class Run(_Frozen):
         return median_high(self.short_aucs) if self.short_aucs else None
 
     @property
+    def short_alpha(self) -> float | None:
+        """A start that has not yet learnt may rank the wrong way round, which is no sign of a gap."""
+        return None if self.short_auc is None or self.alpha is None else alpha(max(self.short_auc, 0.5))
+
+    @property
     def runner_up_alpha(self) -> float | None:
         return None if self.runner_up_auc is None or self.alpha is None else alpha(self.runner_up_auc)
 

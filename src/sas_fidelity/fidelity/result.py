@@ -134,11 +134,11 @@ class Score:
             f" {condition.speckle_auc:.3f}"
         )
         if "auc_low" in shown:
-            lines.append(
-                "The 95 % intervals cover the draw of the test scenes, not the training seed; repeats show that."
-            )
+            lines.append("The 95 % intervals cover the draw of the test scenes, for the best two starts.")
         if (table.status == "still learning").any():
             lines.append("Where a network is still learning, its alpha is an upper bound.")
+        if (table.status == "unsettled").any():
+            lines.append("Where a network is unsettled, its best two starts disagree, so read its interval.")
         if (table.status == "failed").any():
             lines.append("A failed network stayed dead through every restart, and says nothing about the simulator.")
         for record in self.records:

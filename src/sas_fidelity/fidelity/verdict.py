@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from sas_fidelity.classifier.screening import Screen
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.fidelity.findings import Control, Verdict

@@ -12,21 +12,23 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from sas_fidelity.fidelity.metrics import alpha
-from sas_fidelity.fidelity.records import RunRecord
+from sas_fidelity.fidelity.records import Run, RunRecord
 from sas_fidelity.report.style import FAINT, GREY, INK, TEXT_PT, WARNING, tidy
-from sas_fidelity.report.wording import INTERVALS_COVER
+from sas_fidelity.report.wording import RUN_INTERVALS_COVER
 
 HATCH = "//////"
 _FOOT = -(0.07**2)  # bars start this far below zero, so that α = 0 still shows its colour and hatching
 _MARKS = {  # label: marker, size, colour
     "still learning: α is an upper bound": ("v", 3.2, INK),
+    "unsettled: the best two starts disagree": ("^", 3.2, WARNING),
     "failed to train: no α": ("x", 3.2, WARNING),
     "likely leak: no α": ("D", 3.2, WARNING),
     "tuned on the training scenes": ("*", 4.6, INK),
 }
-_UPPER_BOUND, _FAILED, _LEAK, _TUNED = _MARKS
+_UPPER_BOUND, _UNSETTLED, _FAILED, _LEAK, _TUNED = _MARKS
 _REPEAT: dict[str, Any] = {"linestyle": "", "marker": "o", "color": INK, "markerfacecolor": "white"}
 _REPEAT |= {"markersize": 2.2, "markeredgewidth": 0.45}
+_START: dict[str, Any] = {"linestyle": "", "marker": "_", "color": INK, "markersize": 3, "markeredgewidth": 0.6}
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,18 @@ def draw_bars(top: Axes, strip: Axes, bars: Sequence[Bar], colours: Mapping[str,
         repeats = alpha(run.repeat_aucs).tolist()
         if repeats:
             top.plot([bar.x] * len(repeats), repeats, zorder=3.6, **_REPEAT)
-        draw_marks(top, bar.record, bar.x, _above(max([run.alpha, run.alpha_high or 0, *repeats]), 0.045))
+        if starts := _other_starts(run):
+            top.plot([bar.x] * len(starts), starts, zorder=3.6, **_START)
+        draw_marks(top, bar.record, bar.x, _above(max([run.alpha, run.alpha_high or 0, *repeats, *starts]), 0.045))
     _draw_intervals(top, strip, bars, colours)
     _auc_axis(strip, [bar.record for bar in bars])
+
+
+def _other_starts(run: Run) -> list[float]:
+    """The α of those that trained as long as the bar's own: all at the short effort, and after it the runner-up."""
+    if run.steps == run.short_steps:
+        return [alpha(max(auc, 0.5)) for auc in run.short_aucs]
+    return [] if run.runner_up_alpha is None else [run.runner_up_alpha]
 
 
 def _draw_intervals(top: Axes, strip: Axes, bars: Sequence[Bar], colours: Mapping[str, str]) -> None:
@@ -117,10 +128,12 @@ def bar_keys(records: Sequence[RunRecord]) -> list[Artist]:
     """Legend entries for all that `draw_bars` draws of these records, besides the bars."""
     keys: list[Artist] = []
     if any(record.run.auc_low is not None for record in records):
-        label = f"95 % interval: covers the {INTERVALS_COVER}"
+        label = f"95 % interval: covers the {RUN_INTERVALS_COVER}"
         keys.append(Line2D([], [], linestyle="", marker="|", color=INK, markersize=7, mew=0.7, label=label))
     if any(record.run.repeat_aucs for record in records):
         keys.append(Line2D([], [], label="repeat with another seed and split", **_REPEAT))
+    if any(_other_starts(record.run) for record in records):
+        keys.append(Line2D([], [], label="another start, on the same split", **_START))
     keys.append(Line2D([], [], linestyle="", marker="s", color=GREY, ms=3.5, label="only a stub below the axis: α = 0"))
     return keys + mark_keys(records)
 
@@ -138,6 +151,7 @@ def _caveats(record: RunRecord) -> list[str]:
     run = record.run
     applies = {
         _UPPER_BOUND: run.status == "still learning",
+        _UNSETTLED: run.status == "unsettled",
         _FAILED: run.status == "failed",
         _LEAK: run.status == "likely leak",
         _TUNED: run.tuned,

@@ -6,7 +6,7 @@ from sas_fidelity.fidelity.findings import Control, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.sections import Block, Gauge, Statement, Table
-from sas_fidelity.report.wording import INTERVALS_COVER, condition_label
+from sas_fidelity.report.wording import RUN_INTERVALS_COVER, condition_label
 
 NOTHING = "–"
 WHAT_ALPHA_IS = (
@@ -69,11 +69,13 @@ def runs_table(records: Sequence[RunRecord]) -> Table:
     columns = ["Network", "α, from 0 to 1", *["Spread"] * spread, "AUC", "p", "Status", "Parameters", "Steps"]
     notes = ["Each network on the test chips."]
     if any(run.auc_low is not None for run in runs):
-        notes.append(f"The 95 % intervals cover the {INTERVALS_COVER}, and each p is for its network alone.")
+        notes.append(f"The 95 % intervals cover the {RUN_INTERVALS_COVER}, and each p is for its network alone.")
     if spread:
         notes.append("The spread is α's standard deviation over repeats with other seeds and splits.")
     if any(run.status == "still learning" for run in runs):
         notes.append("Where a network is still learning, its α is an upper bound.")
+    if any(run.status == "unsettled" for run in runs):
+        notes.append("Where a network is unsettled, its best two starts disagree, so read its interval.")
     for name, auc in (
         ("the chip's mean alone", condition.chip_mean_auc),
         ("speckle statistics", condition.speckle_auc),

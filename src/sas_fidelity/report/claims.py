@@ -24,11 +24,12 @@ def claims_section(claims: Sequence[Claim], records: Sequence[RunRecord]) -> Sec
     own = [record for record in of_figures(records, "2", "3a", "3b") if not is_added(record)]
     about = (
         "Blanford and Williams made three claims from their measurements, each that something raises α. Too little"
-        " training also raises α, so each claim is tested twice: at the shortest training, and at the full one."
+        " training also raises α, and the paper does not say how long it trained. So each claim is tested twice: on the"
+        " median start after the shortest training, and on the best start after the full one."
     )
     source = ", ".join(measured_sources(own))
     tests = [
-        Statement(f"{text} ({source})", " ".join(_sentence(claim) for claim in claims if claim.text == text))
+        Statement(f"{text} ({source})", _reading([claim for claim in claims if claim.text == text]))
         for text in dict.fromkeys(claim.text for claim in claims)
     ]
     rule = (
@@ -43,6 +44,18 @@ def claims_section(claims: Sequence[Claim], records: Sequence[RunRecord]) -> Sec
         [row for name in _LEVELS for row in _level_rows(name, own)],
     )
     return Section("The paper's claims", [about, *tests, rule, levels], provenance(own))
+
+
+def _reading(claims: Sequence[Claim]) -> str:
+    """One claim, at both efforts."""
+    sentences = list(map(_sentence, claims))
+    held = [claim for claim in claims if claim.status == "held"]
+    if [claim.training for claim in held] == ["shortest"]:
+        least_rise = (held[0].interval or (0, 0))[0]
+        full = [claim.interval for claim in claims if claim.training == "full" and claim.interval]
+        if full and full[0][1] < least_rise:
+            sentences.append("So this effect belongs to short training: it shrinks as the networks learn.")
+    return " ".join(sentences)
 
 
 def _sentence(claim: Claim) -> str:
@@ -75,6 +88,6 @@ def _alphas(records: Sequence[RunRecord], name: str | None, training: str) -> di
     for record in records:
         run = record.run
         if record.condition.name == name and run.alpha is not None:
-            step = run.steps if training == "full" else int(record.settings["training.min_steps"])
-            alphas[record.condition.density, run.network] = alpha(max(run.auc_by_step[step], 0.5))
+            auc = run.auc if training == "full" else run.short_auc
+            alphas[record.condition.density, run.network] = alpha(max(auc or 0, 0.5))
     return alphas

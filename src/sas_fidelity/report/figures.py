@@ -14,7 +14,7 @@ from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report import bars, legends
-from sas_fidelity.report.grouping import by_condition, of_figures
+from sas_fidelity.report.grouping import at_short_effort, by_condition, of_figures
 from sas_fidelity.report.style import (
     GREY,
     SMALL_PT,
@@ -47,10 +47,12 @@ def draw_figures(
     controls: Sequence[Control] = (),
     left_out: Mapping[str, str] | None = None,
 ) -> None:
-    """Write figure2, figure3, figure4 and training_length into `folder`, each as PNG and PDF."""
-    for draw in (figure2, figure3, figure4, training_length):
-        name, figure = draw.__name__, draw(records, controls)
-        if reasons := left_out_sentences(left_out or {}, *FIGURE_CONDITIONS.get(name, ())):
+    """Write the figures into `folder`, each as PNG and PDF. Those that end in _short show the fixed short effort."""
+    drawings = {draw.__name__: (draw, records) for draw in (figure2, figure3, figure4, training_length)}
+    drawings |= {f"{draw.__name__}_short": (draw, at_short_effort(records)) for draw in (figure2, figure3)}
+    for name, (draw, shown) in drawings.items():
+        figure = draw(shown, controls)
+        if reasons := left_out_sentences(left_out or {}, *FIGURE_CONDITIONS.get(draw.__name__, ())):
             _add_footnote(figure, reasons)
         save(figure, folder / f"{name}.png", folder / f"{name}.pdf")
 
@@ -244,6 +246,8 @@ def _name_bars(axes: Axes, placed: Sequence[bars.Bar], room: int) -> None:
 
 
 def _heading(axes: Axes, title: str, records: Sequence[RunRecord]) -> None:
+    if all(record.run.steps == record.run.short_steps for record in records):
+        title += f"\nThe median start, after only {records[0].run.steps} steps"
     axes.set_title(literal(title), loc="left", fontsize=TEXT_PT + 1, fontweight="bold")
     axes.set_title(literal(source_note(records), 76), loc="right", fontsize=SMALL_PT, fontstyle="italic")
 

@@ -26,6 +26,18 @@ def of_figures(records: Iterable[RunRecord], *figures: str) -> list[RunRecord]:
     return in_order(record for record in records if record.condition.figure in figures)
 
 
+def at_short_effort(records: Iterable[RunRecord]) -> list[RunRecord]:
+    """The runs as their median starts stood after the short effort, without the winners' intervals and marks."""
+    short = []
+    for record in records:
+        run = record.run
+        if run.short_alpha is not None:
+            own = {"steps": run.short_steps, "auc": run.short_auc, "alpha": run.short_alpha, "status": "trained"}
+            absent = dict.fromkeys(("auc_low", "auc_high", "alpha_low", "alpha_high", "p_value", "runner_up_auc"))
+            short.append(record.model_copy(update={"run": run.model_copy(update={**own, **absent, "repeat_aucs": []})}))
+    return short
+
+
 def by_condition(records: Iterable[RunRecord]) -> list[list[RunRecord]]:
     """Each condition's runs, in order. The first one's `condition` speaks for the group."""
     groups: dict[tuple[str, int | None], list[RunRecord]] = {}

@@ -12,19 +12,28 @@ from sas_fidelity.report.grouping import by_condition, is_added, of_figures
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.score_page import least_real_blocks
 from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
-from sas_fidelity.report.wording import INTERVALS_COVER, condition_label, left_out_sentences, measured_sources
+from sas_fidelity.report.wording import (
+    INTERVALS_COVER,
+    RUN_INTERVALS_COVER,
+    condition_label,
+    left_out_sentences,
+    measured_sources,
+)
 
-PICTURES = ("figure2", "figure3", "figure4", "training_length", "gallery")
+PICTURES = ("figure2", "figure3", "figure2_short", "figure3_short", "figure4", "training_length", "gallery")
 
 _TITLE = "Can a small network tell simulated sonar images from measured ones?"
-_BARS = f"Bars give α for each network, smallest first. Whiskers are 95 % intervals, and cover the {INTERVALS_COVER}."
+_BARS = f"Bars give α for each network, smallest first. Whiskers, at 95 %, cover the {RUN_INTERVALS_COVER}."
+_SHORT = "at the fixed short effort. Each bar is the median start, and each dash one start."
 _CAPTIONS = {
     "figure2": "Figure 2. Simulated against measured targets, alone (solid) and on a background that both classes"
     f" share (hatched). {_BARS} The strip below gives the AUC behind each bar.",
     "figure3": "Figure 3. Simulated against measured backgrounds by the density of points, alone (a) and with targets"
     f" that both classes share (b). {_BARS}",
+    "figure2_short": f"Figure 2 {_SHORT}",
+    "figure3_short": f"Figure 3 {_SHORT}",
     "figure4": f"Figure 4. Each density against the same model's dense limit, a Gaussian field. {_BARS}",
-    "training_length": "α on the test scenes as training goes on, a line for each network. A dot ends each run.",
+    "training_length": "α on the test scenes as training goes on, for each network's best start. A dot ends it.",
     "gallery": f"{blocks.GALLERY_CAPTION} A row marked as stored shows your files as a viewer does.",
 }
 
@@ -44,10 +53,12 @@ def write_study_page(
     alone = [record for record in records if record.condition.name in ("targets", "background")]
     controls = findings.controls
     short_training = (
-        "A network that has not yet learnt reports a high α, which reads as a good simulator. Where a line is still"
-        " falling at its end, the gap is wider than that run's α says."
+        "A network that has not yet learnt reports a high α, which reads as a good simulator. The figures above"
+        " show the best of several starts, trained until they settle; these show what less training would have said."
+        " Where a line is still falling at its end, the gap is wider than that run's α says."
     )
     absent = {figure: left_out_sentences(findings.left_out, *names) for figure, names in FIGURE_CONDITIONS.items()}
+    short = [pictures[name] for name, own in (("figure2_short", targets), ("figure3_short", backgrounds)) if own]
     sections = [
         _verdict_section(records, findings),
         _figure_section("Targets", [pictures["figure2"]], targets, absent["figure2"]),
@@ -55,7 +66,7 @@ def write_study_page(
         _figure_section("How many points", [_density_answer(dense), pictures["figure4"]], dense),
         claims_section(findings.claims, records),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(alone)),
-        Section("Training length", [short_training, pictures["training_length"]], blocks.provenance(records)),
+        Section("Training length", [short_training, *short, pictures["training_length"]], blocks.provenance(records)),
         Section("Chips", [pictures["gallery"]], blocks.data_provenance(targets + backgrounds)),
         *extra,
     ]

@@ -16,6 +16,7 @@ RESULT_COLUMNS = (
     *("status", "auc", "alpha", "auc_low", "auc_high", "alpha_low", "alpha_high", "p_value", "alpha_spread", "tuned"),
     *("test_loss", "chip_mean_auc", "chip_mean_p_value", "speckle_auc", "gain_db", "failed_controls"),
     *("finding", "verdict_auc", "verdict_alpha", "verdict_p_value"),
+    *("total_steps", "runner_up_alpha", "short_steps", "short_auc", "short_alpha"),
 )
 
 
@@ -30,7 +31,7 @@ def write_results(records: Sequence[RunRecord], path: Path, controls: Sequence[C
         condition, run = record.condition, record.run
         failed = [f"{control.name} ({control.chips})" for control in failed_controls(controls, condition)]
         fields = dict(condition) | dict(run) | {"condition": condition.name, "failed_controls": "; ".join(failed)}
-        fields["alpha_spread"] = run.alpha_spread
+        fields |= {name: getattr(run, name) for name in ("alpha_spread", "runner_up_alpha", "short_auc", "short_alpha")}
         fields |= verdict_fields(verdicts.get((condition.name, condition.density)))
         rows.append([fields[column] for column in RESULT_COLUMNS])
     write_csv(path, RESULT_COLUMNS, rows)

@@ -6,6 +6,7 @@ from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 
 INTERVALS_COVER = "test scenes, not the training seed"
+RUN_INTERVALS_COVER = "test scenes and the best two starts"
 
 _TITLES = {
     "targets": "Targets alone",

@@ -28,13 +28,9 @@ def records_of(folder: Path) -> list[RunRecord]:
     repeats = [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))]
     # Added networks have no such note: their condition's own records hold it.
     compared = Compared.model_validate_json((folder / COMPARED).read_bytes()) if (folder / COMPARED).exists() else None
-    evaluation = evaluate(
-        outcomes,
-        repeats,
-        note.measured.grouped,
-        note.levels_matched,
-        names=list(map(np.array, compared.names)) if compared else None,
-    )
+    is_named = compared is not None and note.measured.origin is not None  # the study's own chips go by their numbers
+    names = list(map(np.array, compared.names)) if compared and is_named else None
+    evaluation = evaluate(outcomes, repeats, note.measured.grouped, note.levels_matched, names=names)
     condition = Condition(
         name=name,
         figure=CONDITIONS[name].figure,
@@ -47,9 +43,8 @@ def records_of(folder: Path) -> list[RunRecord]:
     )
     settings = note.measured.settings | note.simulated.settings | note.settings
     records = run_records(condition, outcomes, evaluation.runs, settings, note.hashes, folder)
-    if compared is None or note.measured.origin is None:  # the study's own chips have no names to look up
+    if compared is None or names is None:
         return records
     logits = {outcome.network: outcome.test_scores[-1] for outcome in outcomes if outcome.status != "failed"}
-    names, scenes = (list(map(np.array, labels)) for labels in (compared.names, compared.scenes))
-    chips = ScoredChips(names, scenes, [np.ones(len(own), bool) for own in names], logits)
+    chips = ScoredChips(names, list(map(np.array, compared.scenes)), list(map(np.array, compared.is_test)), logits)
     return [record.model_copy(update={"least_real": chips.least_real(record.run.network)}) for record in records]

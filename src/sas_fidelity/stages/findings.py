@@ -25,7 +25,7 @@ def main(out: str) -> None:
         measured_source=" + ".join(dict.fromkeys(about.source for about in sets.values())),
         controls=[_control(chips, name, sets) for chips in sets for name in ("early_late", "blurred")],
         left_out={name: reason for name, reason in reasons.items() if reason},
-        claims=_claims(densities, params.read("training.min_steps", int), grouped),
+        claims=_claims(densities, grouped),
     )
     write_findings(Path(out), findings)
 
@@ -35,7 +35,7 @@ def _control(chips: str, name: str, sets: dict[str, About]) -> Control:
     return judge_control(name, chips.replace("_", " "), outcomes, sets[chips].grouped, LEVEL / len(sets))
 
 
-def _claims(densities: list[int], shortest: int, grouped: bool) -> list[Claim]:
+def _claims(densities: list[int], grouped: bool) -> list[Claim]:
     backgrounds = ("background", "background_with_targets")
     comparisons = {
         "A measured background raises the targets' α": [("targets", "targets_on_background")],
@@ -50,7 +50,7 @@ def _claims(densities: list[int], shortest: int, grouped: bool) -> list[Claim]:
     for text, conditions in comparisons.items():
         served = [names for names in conditions if grouped and not why_left_out(*(MODELS / name for name in names))]
         pairs = [pair for before, after in served for pair in zip(_outcomes(before), _outcomes(after), strict=True)]
-        claims += [judge_claim(text, pairs, step) for step in (shortest, None)]
+        claims += [judge_claim(text, pairs, "shortest"), judge_claim(text, pairs, "full")]
     return claims
 
 

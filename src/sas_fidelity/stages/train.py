@@ -39,10 +39,7 @@ def _load(sets: Sequence[Path], levels: Levels, seed: int, note: Path | None) ->
     """The note is written here, since only the process that trains holds the chips."""
     comparison = load_comparison(sets, levels, seed, overwrite=True)
     if note:
-        is_test = comparison.is_test(seed)
-        names, scenes = (
-            [own[tested].tolist() for own, tested in zip(labels, is_test, strict=True)]
-            for labels in (comparison.names, comparison.scenes)
-        )
-        write_text(note, Compared(sides=comparison.noticed, names=names, scenes=scenes).model_dump_json() + "\n")
+        labels = {"names": comparison.names, "scenes": comparison.scenes, "is_test": comparison.is_test(seed)}
+        as_lists = {field: [own.tolist() for own in sides] for field, sides in labels.items()}
+        write_text(note, Compared.model_validate({"sides": comparison.noticed, **as_lists}).model_dump_json() + "\n")
     return *comparison.zeta, *comparison.scenes

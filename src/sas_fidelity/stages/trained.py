@@ -21,9 +21,10 @@ class Trained(Settings):
 
 
 class Compared(Settings):
-    """What the first seed's comparison noticed; and, for each side, its test chips' names and scenes."""
+    """What the first seed's comparison noticed; and, for each side, its chips' names, scenes and pools."""
 
     format_version: Literal[1] = 1
     sides: Sides
     names: list[list[str]]
     scenes: list[list[str]]
+    is_test: list[list[bool]]

@@ -20,7 +20,7 @@ RECORD_FILE = "record.json"
 
 _OF_RUN = (
     *("auc", "auc_low", "auc_high", "alpha", "alpha_low", "alpha_high", "alpha_spread", "p_value"),
-    *("test_loss", "steps", "total_steps", "restarts", "runner_up_alpha", "short_auc"),
+    *("test_loss", "steps", "total_steps", "restarts", "runner_up_alpha", "short_alpha"),
 )
 _OF_CONDITION = ("chip_mean_auc", "chip_mean_p_value", "speckle_auc", "gain_db")
 _OF_VERDICT = ("auc", "alpha", "p_value", "detectable_auc")
