@@ -88,8 +88,10 @@ def test_pictures_of_the_seabed_serve_the_backgrounds_and_the_rest_says_why_not(
     assert not scene_paths("data/pings/simulated_targets")
     page = Path("reports/index.html").read_text()
     assert "30 8-bit chips of 56 x 56 tiled from 5 files" in page
-    for title in ("Targets alone", "Background with shared targets", "The ladder of physics", "The transfer study"):
-        assert f"{title}: left out, because the measured side (sea bed) has no targets" in page
+    assert (
+        "Left out, because the measured side (sea bed) has no targets: targets alone; targets on a shared background;"
+        " background with shared targets; the ladder of physics; the transfer study."
+    ) in page
     records = read_records(Path("reports/records/background-32.json"))
     assert [record.condition.verdict.levels_matched for record in records] == [True, False]
     assert records[0].condition.sides.measured.scenes == tuple(f"scene_000{index}" for index in (0, 1, 2, 3, 5))

@@ -91,7 +91,7 @@ def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Sectio
     if used := _chips_used(records):
         shown.append(Statement("What was used", " ".join(used)))
     if findings.left_out:
-        shown.append(Statement("Left out", " ".join(left_out_sentences(findings.left_out, *findings.left_out))))
+        shown.append(Statement("Not compared", " ".join(left_out_sentences(findings.left_out, *findings.left_out))))
     if any(map(is_added, records)):
         shown.append(_added_table(records))
     return Section("Verdicts", shown, blocks.provenance(of_figures(records, "2", "3a", "3b")))

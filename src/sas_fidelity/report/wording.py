@@ -35,7 +35,11 @@ def condition_label(condition: Condition) -> str:
 
 def left_out_sentences(left_out: Mapping[str, str], *names: str) -> list[str]:
     """Why those of these conditions that were left out have no runs."""
-    return [f"{condition_title(name)}: left out, because {left_out[name]}." for name in names if name in left_out]
+    titles: dict[str, list[str]] = {}
+    for name in (name for name in names if name in left_out):
+        title = condition_title(name)
+        titles.setdefault(left_out[name], []).append(title[0].lower() + title[1:])
+    return [f"Left out, because {reason}: {'; '.join(own)}." for reason, own in titles.items()]
 
 
 def measured_sources(records: Iterable[RunRecord]) -> list[str]:

@@ -91,9 +91,7 @@ class Measured(Reading):
         """Why each part that a user's files lack is not there."""
         sources = ", ".join(map(source_name, self.own_paths.values()))
         absent = [part for part in PARTS if self.own_paths and part not in self.own_paths]
-        return {
-            part: f"the measured side ({sources}) has no {part}, and measured.{part}_path is null" for part in absent
-        }
+        return {part: f"the measured side ({sources}) has no {part}" for part in absent}
 
 
 class Simulated(Settings):
@@ -191,7 +189,8 @@ class _Finder:
         if not kept:
             raise InputError(f"params.yaml: measured.leave_out leaves no file of {field}")
         pings = [file for file in kept if _is_hdf5(file) and kind_of(file) == "pings"]
-        files = {FILES / _name(path) / file.relative_to(root): file for file in pings[: self._scenes] or kept}
+        home = FILES / _name(path)
+        files = {home / file.relative_to(root): file for file in pings[: self._scenes] or kept}
         for number, linked in enumerate([] if pings else self._linked(kept)):
             self._outputs.keep_clear(field, linked)
             files[_LINKED / str(number)] = linked
