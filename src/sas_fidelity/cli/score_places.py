@@ -23,16 +23,18 @@ def check_places(measured: Path, simulated: Path, out: Path | None) -> None:
             raise InputError(f"--out {out} lies inside {side}, where its figures would be taken for chips")
     if not next(folder for folder in (out, *out.parents) if folder.exists()).is_dir():
         raise InputError(f"--out {out} is not a folder")
-    taken = [name for name in OUTPUTS if (out / name).exists()]
-    if taken and not _holds_a_score(out):
+    taken = [name for name in OUTPUTS if (out / name).exists() and name not in _earlier_outputs(out)]
+    if taken:
         raise InputError(f"{out / taken[0]} is not from an earlier score and would be replaced; choose another --out")
 
 
-def _holds_a_score(folder: Path) -> bool:
+def _earlier_outputs(folder: Path) -> set[str]:
+    """What an earlier score wrote there. One that recorded nothing of its sides wrote no table of chips."""
     try:
-        return bool(read_records(folder / RECORDS))
+        records = read_records(folder / RECORDS)
     except (OSError, ValueError):
-        return False
+        return set()
+    return {name for record in records for name in OUTPUTS if name != CHIPS or record.condition.sides}
 
 
 def new_folder() -> Path:

@@ -65,13 +65,16 @@ def stored_row(side: ChipSet, which: Array, scale: Scale, dynamic_range_db: floa
 def comparison_rows(comparison: Comparison, titles: Sequence[str]) -> dict[str, Row]:
     """Each side as it is stored; and, where the networks saw anything else, the same chips as they saw them."""
     stored, seen = {}, {}
+    # With its first row at the bottom, a turned picture would look mirrored too.
+    on_top = comparison.sides[0].is_picture
     for number, (side, title) in enumerate(zip(comparison.sides, titles, strict=True)):
         which = evenly(len(side.values), _NAMED_CHIPS)
         names, scenes = comparison.names[number][which], comparison.scenes[number][which]
         captions = [f"{n}\nscene {s}" if side.scenes is not None else n for n, s in zip(names, scenes, strict=True)]
         row = stored_row(side, which, comparison.scales[number], comparison.dynamic_range_db)
         stored[title] = replace(row, captions=captions)
-        seen[f"{title}, as compared"] = zeta_row(comparison.zeta_of(number, which), comparison.noticed.dynamic_range_db)
+        row = zeta_row(comparison.zeta_of(number, which), comparison.noticed.dynamic_range_db)
+        seen[f"{title}, as compared"] = replace(row, first_row_on_top=on_top, range_runs="down" if on_top else "up")
     is_changed = any(row.unit == "grey level" or row.range_runs != "up" for row in stored.values())
     return stored | seen if is_changed or comparison.levels_matched else stored
 
