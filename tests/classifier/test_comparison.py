@@ -127,8 +127,10 @@ def test_matched_chips_all_have_a_measured_histogram(mapping):
 
 
 def test_matching_keeps_the_order_of_a_chips_pixels():
-    matched, _ = compared(MAPPINGS["root"](SEA), MODEL, match_levels=True).chips(1, slice(1))
-    assert (np.diff(matched.ravel()[abs(MODEL[0]).argsort(axis=None)]) >= -1).all()
+    comparison = compared(MAPPINGS["root"](SEA), MODEL, match_levels=True)
+    matched, rounded = comparison.chips(1, slice(1))[0].ravel(), comparison.level_map.rounding(1, MODEL[0]).ravel()
+    assert (np.diff(rounded[abs(MODEL[0]).argsort(axis=None)]) >= 0).all()
+    assert (np.diff(matched[np.lexsort((matched, rounded))]) >= 0).all()
 
 
 @pytest.mark.parametrize("curve", [np.square, np.sqrt, lambda shares: (shares - 0.2) / 0.4])

@@ -1,6 +1,5 @@
 """sf.score and sf.diagnose on sides that differ in grey mapping, orientation, level or range."""
 
-
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
@@ -33,7 +32,7 @@ def test_faults_are_still_seen_and_named_with_matched_levels(fault, named):
     options = {"independent": True, "match_levels": True}
     result = sf.score(*sides, **options, **QUICK)
     diagnosis = sf.diagnose(*sides, **options, score=result)
-    assert result.verdict.finding == "told apart" and diagnosis.faults[0] == named
+    assert result.verdict.finding == "told apart" and diagnosis.faults == [named]
     assert not {"level_spread", "scintillation", "inverse_k_shape", "contrast"} & set(diagnosis.table.statistic)
     assert diagnosis.evidence.auc == pytest.approx(result.table.auc[0])
     with pytest.raises(sf.InputError, match="match_levels=True"):

@@ -10,7 +10,7 @@ from sas_fidelity.diagnosis.clues import Diagnosis, Evidence
 from sas_fidelity.diagnosis.pointer import point, visible_parts
 from sas_fidelity.diagnosis.ranking import rank_statistics
 from sas_fidelity.diagnosis.sampling import sample_scenes
-from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX, Description, describe
+from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX, NARROW, Description, describe
 from sas_fidelity.fidelity.arguments import AnyChips, RangeAxes, Scales, checked_sides, comparison_maker
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.runtime.fingerprints import array_sha256
@@ -55,7 +55,7 @@ def diagnose_comparison(comparison: Comparison, evidence: Evidence | None = None
     left_out = {"amplitudes"} if "display" in comparison.scales else set()
     left_out |= {"amplitudes", "levels"} if comparison.levels_matched else set()
     clues = rank_statistics(measured.without(left_out), simulated.without(left_out), comparison.grouped)
-    faults, sentence = point(clues, parts, comparison.grouped)
+    faults, sentence = point(clues, parts, comparison.grouped, comparison.levels_matched)
     return Diagnosis(
         scale=comparison.scales[0],
         levels_matched=comparison.levels_matched,
@@ -78,10 +78,11 @@ def _describe(comparison: Comparison, side: int) -> Description:
         raise InputError(
             f"{name}: chips of {chips.shape[1:]} pixels are too small to diagnose; {MIN_SIDE_PX} a side are needed"
         )
-    kept, scale = sample_scenes(scenes, chips.shape[1:]), comparison.scales[side]
-    if comparison.levels_matched:
-        (chips, scale), scenes, kept = comparison.chips(side, kept), scenes[kept], np.arange(kept.size)
-    return describe(chips, scenes, scale, kept, comparison.dynamic_range_db)
+    kept, range_db = sample_scenes(scenes, chips.shape[1:]), comparison.dynamic_range_db
+    if not comparison.levels_matched:
+        return describe(chips, scenes, comparison.scales[side], kept, range_db)
+    matched, scale = comparison.chips(side, kept)
+    return describe(matched, scenes[kept], scale, np.arange(kept.size), range_db, NARROW)
 
 
 def score_evidence(comparison: Comparison, score: Score, network: str | None = None) -> Evidence | None:

@@ -6,8 +6,6 @@ from scipy.ndimage import uniform_filter, uniform_filter1d
 
 from sas_fidelity.core.checks import Array
 
-LOCAL_PX = 31
-TEXTURE_LAGS_PX = (8, 20)
 FREQUENCIES = np.linspace(0, 0.5, 33)  # cycles a pixel
 
 
@@ -22,9 +20,9 @@ def inverse_k_shape(intensity: Array) -> float:
     return float((intensity * log).mean() / intensity.mean() - log.mean() - 1)
 
 
-def over_local_mean(intensity: Array, columns: Array) -> Array:
-    """I / its mean in a box of LOCAL_PX, which leaves the speckle. Only `columns` (x,) count; the others get 1."""
-    mean = _box_sum(intensity * columns, LOCAL_PX) / np.maximum(_box_count(len(intensity), columns, LOCAL_PX), 1)
+def over_local_mean(intensity: Array, columns: Array, box_px: int) -> Array:
+    """I / its mean in a box, which leaves the speckle. Only `columns` (x,) count; the others get 1."""
+    mean = _box_sum(intensity * columns, box_px) / np.maximum(_box_count(len(intensity), columns, box_px), 1)
     return np.divide(intensity, mean, out=np.ones_like(intensity), where=columns & (mean > 0))
 
 
@@ -57,15 +55,15 @@ def spectrum(covariance: Array) -> Array:
     return np.asarray(1 + 2 * np.cos(2 * np.pi * np.outer(FREQUENCIES, lags[1:])) @ weighted[1:])
 
 
-def texture_db2(level_db: Array, columns: Array) -> float:
-    """The mean covariance of levels at TEXTURE_LAGS_PX in the chosen `columns` (x,), less a parabola in range.
+def texture_db2(level_db: Array, columns: Array, lags_px: tuple[int, int]) -> float:
+    """The mean covariance of levels between `lags_px` in the chosen `columns` (x,), less a parabola in range.
 
     Speckle is uncorrelated at those lags, so it adds nothing, however spiky it is.
     """
     rows = np.linspace(-1, 1, len(level_db))
     trend = np.polyval(np.polyfit(rows, level_db[:, columns].mean(1), 2), rows)
     deviations = (level_db - trend[:, None].astype(np.float32)) * columns
-    inner, outer = (2 * lag + 1 for lag in TEXTURE_LAGS_PX)
+    inner, outer = (2 * lag + 1 for lag in lags_px)
     ring = _box_sum(deviations, outer) - _box_sum(deviations, inner)
     pairs = (_box_count(rows.size, columns, outer) - _box_count(rows.size, columns, inner)) * columns
     return float((deviations * ring).sum() / pairs.sum())

@@ -63,9 +63,16 @@ _SIDE_EFFECTS = {
     "extra echo": {"misplaced echo", "missing echo", "blur", "too sharp"},
     "misplaced echo": {"missing echo", "extra echo", "blur", "too sharp"},
 }
+# Where every chip has one histogram, a change of texture or of resolution moves every statistic of the other.
+_MATCHED_SIDE_EFFECTS = _SIDE_EFFECTS | dict.fromkeys(
+    ["blur", "too sharp", "missing texture", "excess texture"], ADVICE.keys() - {"range trend"}
+)
+_MATCHED_TEXTURE_WEIGHT = 2  # texture moves the resolution about as much as itself, and the reverse is far weaker
 
 
-def point(clues: Sequence[Clue], parts: Sequence[set[str]], grouped: bool) -> tuple[list[str], str]:
+def point(
+    clues: Sequence[Clue], parts: Sequence[set[str]], grouped: bool, levels_matched: bool
+) -> tuple[list[str], str]:
     """The faults, likeliest first, and a sentence. Clues come best separated first; `parts` is of `visible_parts`."""
     if clues[0].p_value is None:
         cause = (
@@ -82,9 +89,12 @@ def point(clues: Sequence[Clue], parts: Sequence[set[str]], grouped: bool) -> tu
     if any(_fault(clue) == "blur" for clue in speaking):  # blurring magnitudes evens the speckle too
         speaking = [clue for clue in speaking if _fault(clue) != "too smooth"]
     speaking = [clue for clue in speaking if _fault(clue) != "target level"] or speaking  # most faults move it
+    side_effects = _MATCHED_SIDE_EFFECTS if levels_matched else _SIDE_EFFECTS
+    weight = _MATCHED_TEXTURE_WEIGHT if levels_matched else 1
+    speaking.sort(key=lambda clue: -abs(clue.separation) * (weight if clue.statistic == "texture" else 1))
     faults: list[str] = []
     for fault in map(_fault, speaking):
-        if not any(fault == named or fault in _SIDE_EFFECTS.get(named, ()) for named in faults):
+        if not any(fault == named or fault in side_effects.get(named, ()) for named in faults):
             faults.append(fault)
     others = f" There are weaker signs of: {', '.join(faults[1:])}." * (len(faults) > 1)
     return faults, f"Likely fault: {ADVICE[faults[0]]}. {_grounds(speaking[0])}{others}"

@@ -20,6 +20,17 @@ _PROFILE_HALF_WIDTH_PX, _MAIN_ECHO_PX = 4, 5
 _FINE_CYCLES_PX = 0.25
 
 
+class Windows(NamedTuple):
+    """The box that gives the speckle its local mean, and the lags that count as texture."""
+
+    box_px: int
+    lags_px: tuple[int, int]
+
+
+# Matched levels hide texture from the histogram, and in wide windows what is left of it passes for resolution.
+WIDE, NARROW = Windows(31, (8, 20)), Windows(7, (3, 8))
+
+
 class Statistic(NamedTuple):
     title: str
     unit: str = ""
@@ -59,11 +70,19 @@ class Description:
 
 
 def describe(
-    chips: Array, scenes: Array, scale: Scale, kept: Array, dynamic_range_db: float = PAPERS_RANGE_DB
+    chips: Array,
+    scenes: Array,
+    scale: Scale,
+    kept: Array,
+    dynamic_range_db: float = PAPERS_RANGE_DB,
+    windows: Windows = WIDE,
 ) -> Description:
     """Of the chips (chips, y, x) whose indices are `kept`. Their values must have passed `check_values`."""
-    described = parallel_map(lambda index: _describe(_level_db(chips[index], scale, dynamic_range_db)), kept.tolist())
-    numbers, curves = zip(*described, strict=True)
+
+    def of(index: int) -> tuple[dict[str, float], dict[str, Array]]:
+        return _describe(_level_db(chips[index], scale, dynamic_range_db), windows)
+
+    numbers, curves = zip(*parallel_map(of, kept.tolist()), strict=True)
     return Description(
         {name: np.array([own[name] for own in numbers], float) for name in STATISTICS},
         {name: np.mean([own[name] for own in curves], axis=0) for name in curves[0]},
@@ -80,23 +99,25 @@ def _level_db(chip: Array, scale: Scale, dynamic_range_db: float) -> Array:
     return np.asarray(np.maximum(level - level.max(), -dynamic_range_db - _BELOW_RANGE_DB), np.float32)
 
 
-def _describe(level_db: Array) -> tuple[dict[str, float], dict[str, Array]]:
+def _describe(level_db: Array, windows: Windows) -> tuple[dict[str, float], dict[str, Array]]:
     intensity = np.exp(np.float32(np.log(10) / 10) * level_db)
     row, column = map(int, np.unravel_index(level_db.argmax(), level_db.shape))
-    numbers, curves = _background(level_db, intensity, column)
+    numbers, curves = _background(level_db, intensity, column, windows)
     echo_numbers, curves["range_profile"] = _echo(intensity, row, column)
     numbers["whole_scintillation"] = estimators.scintillation_index(intensity)
     numbers["contrast"] = -float(np.median(level_db))
     return numbers | echo_numbers, curves
 
 
-def _background(level_db: Array, intensity: Array, peak_column: int) -> tuple[dict[str, float], dict[str, Array]]:
+def _background(
+    level_db: Array, intensity: Array, peak_column: int, windows: Windows
+) -> tuple[dict[str, float], dict[str, Array]]:
     """Without the third of the columns about the peak, so that a target's faults do not pass for the background's."""
     width = intensity.shape[1]
     first = np.clip(peak_column - width // 6, 0, width - width // 3)
     columns = np.ones(width, bool)
     columns[first : first + width // 3] = False
-    speckle = estimators.over_local_mean(intensity, columns)
+    speckle = estimators.over_local_mean(intensity, columns, windows.box_px)
     kept = speckle[:, columns]
     kept_db = 10 * np.log10(kept)
     deviations = (speckle - kept.mean()) * columns
@@ -115,7 +136,7 @@ def _background(level_db: Array, intensity: Array, peak_column: int) -> tuple[di
         "correlation_along": estimators.fall_px(along, 1 / np.e),
         "correlation_across": estimators.fall_px(across, 1 / np.e),
         "fine_spectrum": float(both[estimators.FREQUENCIES > _FINE_CYCLES_PX].sum() / both.sum()),
-        "texture": estimators.texture_db2(level_db, columns),
+        "texture": estimators.texture_db2(level_db, columns, windows.lags_px),
         "range_slope": estimators.range_slope_db(intensity[:, columns]),
     }, curves
 
