@@ -205,7 +205,9 @@ def common_scales(sides: Pair) -> tuple[Scale, Scale]:
     if first == second and set(evident) == {"db", "linear"}:
         first, second = ("db", "linear") if evident[0] == "db" else ("linear", "db")
     if first != second:
-        convertible = f" pass --scale {first} --scale {second}," if "display" not in (first, second) else ""
+        convertible = f" pass --scale {first} --scale {second} (scale={first, second})," * (
+            "display" not in (first, second)
+        )
         raise InputError(
             f"the measured chips are {SCALE_WORDS[first]}, and the simulated {SCALE_WORDS[second]}; "
             f"save both on one scale,{convertible} {_OR_MATCH}"
@@ -228,7 +230,7 @@ def _check_kinds(looks: list[_Look], declared: list[Scale | None]) -> None:
                 f"{CLASSES[1 - real]} is complex and {CLASSES[real]} is real (floating-point), so their scales may"
                 f" differ; if the real chips are magnitudes, pass --scale linear (scale='linear'), {_OR_MATCH}"
             )
-    elif kinds[0] != kinds[1] and max(levels) > _FEW_LEVELS:
+    elif kinds[0] != kinds[1] and max(levels) > max(_FEW_LEVELS, 2 * min(levels)):  # else only the container differs
         raise InputError(
             f"the measured chips are {kinds[0]}, and the simulated {kinds[1]}; a network would learn the rounding, so"
             f" save both with the same type and depth, {_OR_MATCH}"

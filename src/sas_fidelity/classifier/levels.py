@@ -44,7 +44,7 @@ class LevelMap:
 
     def __call__(self, side: int, chips: Array) -> Array:
         """Chips (chips, y, x) of side 0 (measured) or 1 (simulated), at the measured levels."""
-        matched = np.empty(chips.shape, np.float32)
+        matched = np.empty(chips.shape, self.levels.dtype)
         for chip, own in zip(chips, matched, strict=True):
             numbers = self.rounding(side, chip).astype(float)
             # Of equal pixels, the one with the brighter neighbours ranks higher.
