@@ -65,6 +65,14 @@ def test_the_blurred_control_blurs_amplitudes_at_any_range():
     assert_allclose(60 * (blurred - 1), 30 * (at_60 - 1), atol=0.2)
 
 
+def test_with_matched_levels_the_blurred_control_has_the_measured_histogram():
+    zeta = compared(match_levels=True).zeta[0]
+    sharp, blurred, *_ = control_comparison("blurred", zeta, SCENES, levels_matched=True)
+    assert (sharp == zeta).all()
+    assert (np.sort(blurred.reshape(64, -1)) == np.sort(zeta.reshape(64, -1))).all()
+    assert np.diff(blurred).std() < np.diff(sharp).std() / 1.5
+
+
 @pytest.mark.parametrize(
     ("simulated", "louder_db", "phase"),
     [
@@ -100,6 +108,13 @@ def test_independent_chips_share_no_scene_across_the_sides():
     comparison = make_comparison(ChipSet(SEA), ChipSet(MODEL[:20]), 0, independent=True)
     assert np.unique(np.concatenate(comparison.scenes)).size == 84 and comparison.grouped
     assert [own.sum() for own in comparison.is_test(0)] == [32, 10]
+
+
+def test_independent_chips_that_were_made_from_each_other_stay_together():
+    simulated = np.concatenate([SEA[:40], MODEL[40:]])
+    sides = ChipSet(MAPPINGS["top 40 dB"](SEA)), ChipSet(simulated)
+    first, second = make_comparison(*sides, 0, independent=True, match_levels=True).scenes
+    assert np.flatnonzero(first == second).tolist() == list(range(40))
 
 
 def test_pixel_spacings_must_agree_between_the_sides_and_within_one():

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.special import polygamma
 
 from sas_fidelity.diagnosis import estimators
-from sas_fidelity.diagnosis.statistics import WIDE, LEVEL_EDGES_DB, PROFILE_PX, describe
+from sas_fidelity.diagnosis.statistics import LEVEL_EDGES_DB, PROFILE_PX, WIDE, describe
 
 DB = 10 / np.log(10)
 SHAPE = (4, 256, 256)
@@ -51,7 +51,7 @@ def test_correlation_lengths_and_spectrum():
     for axis, sigma_px in (("across", 2), ("along", 1.2)):
         assert found[f"correlation_{axis}"] == pytest.approx(np.sqrt(2) * sigma_px, rel=0.06)
         exact = np.sqrt(2 * np.pi) * sigma_px * np.exp(-2 * (np.pi * sigma_px * estimators.FREQUENCIES) ** 2)
-        past_the_local_mean = estimators.FREQUENCIES > 2 / WIDE.box_px
+        past_the_local_mean = 2 / WIDE.box_px < estimators.FREQUENCIES
         assert found[f"spectrum_{axis}"][past_the_local_mean] == pytest.approx(exact[past_the_local_mean], abs=0.15)
 
 

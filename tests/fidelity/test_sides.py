@@ -1,5 +1,7 @@
 """sf.score and sf.diagnose on sides that differ in grey mapping, orientation, level or range."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
@@ -132,7 +134,7 @@ def _count(title, sides_of, **options):
         for seed in range(100, 110)
     ]
     told = sum(verdict.finding == "told apart" for verdict in verdicts)
-    print(f"\n{title}: {told} of 10 told apart", {verdict.finding for verdict in verdicts})
+    print(f"\n{title}: {told} of 10 told apart", Counter(verdict.finding for verdict in verdicts))
     return told
 
 

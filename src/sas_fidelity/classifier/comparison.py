@@ -12,6 +12,7 @@ from sas_fidelity.classifier.normalisation import (
     MOST_RANGE_DB,
     PAPERS_RANGE_DB,
     chunks,
+    magnitudes,
     needed_range_db,
     zeta_of,
 )
@@ -22,6 +23,8 @@ from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.scene_names import scene_key
+
+_TWIN_PX, _TWIN_DEVIATIONS = 64, 10  # the second is generous, since neighbouring pixels are not independent
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +133,11 @@ def make_comparison(
 
 
 def _scenes(sides: guards.Pair, independent: bool) -> tuple[Array, Array]:
-    """Each scene is spelt as it first appears. An independent chip is a scene of its own, on its side alone."""
+    """Each scene is spelt as it first appears. An independent chip is a scene of its own.
+
+    Only where a simulated chip was plainly made from the measured one in its place do the two share a scene, since
+    they would otherwise leak across the split.
+    """
     spelling: dict[str, str] = {}
 
     def of(name: str, side: ChipSet) -> Array:
@@ -140,7 +147,18 @@ def _scenes(sides: guards.Pair, independent: bool) -> tuple[Array, Array]:
         spelt = {label: spelling.setdefault(scene_key(label), label) for label in dict.fromkeys(labels)}
         return np.array([spelt[label] for label in labels])
 
-    return of(CLASSES[0], sides[0]), of(CLASSES[1], sides[1])
+    first, second = of(CLASSES[0], sides[0]), of(CLASSES[1], sides[1])
+    if independent and sides[0].scenes is None and sides[1].scenes is None:
+        twins = np.flatnonzero(list(map(_share_speckle, sides[0].values, sides[1].values)))
+        second[twins] = first[twins]
+    return first, second
+
+
+def _share_speckle(first: Array, second: Array) -> bool:
+    """Whether two chips rise and fall together from pixel to pixel, as one chip does under any two grey mappings."""
+    corners = (magnitudes(chip[:_TWIN_PX, :_TWIN_PX]) for chip in (first, second))
+    one, other = (np.subtract(own[:, 1:] > own[:, :-1], own[:, 1:] < own[:, :-1], dtype=float) for own in corners)
+    return bool((one * other).sum() > _TWIN_DEVIATIONS * np.abs(one * other).sum() ** 0.5)
 
 
 def _scales(sides: guards.Pair, match_levels: bool, is_constant: bool) -> tuple[Scale, Scale]:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter
 
 from sas_fidelity.classifier.architecture import NETWORKS, Design
+from sas_fidelity.classifier.levels import by_rank, typical_levels
 from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
@@ -27,12 +28,13 @@ def train_controls(
     schedule: Schedule,
     seed: int,
     dynamic_range_db: float = PAPERS_RANGE_DB,
+    levels_matched: bool = False,
 ) -> dict[str, list[Outcome]]:
     """Each control's outcomes; none where the chips are too few. ζ is (chips, y, x)."""
     cheap, outcomes = control_networks(networks, zeta.shape[1:]), {}
     for name in CONTROLS:
         try:
-            chips = control_comparison(name, zeta, groups, dynamic_range_db)
+            chips = control_comparison(name, zeta, groups, dynamic_range_db, levels_matched)
             outcomes[name] = train_networks(*chips, cheap, schedule, seed)
         except TooFewChipsError:
             outcomes[name] = []
@@ -46,14 +48,24 @@ def control_networks(networks: Mapping[str, Design], chip_shape: tuple[int, ...]
 
 
 def control_comparison(
-    name: str, zeta: Array, groups: ArrayLike | None, dynamic_range_db: float = PAPERS_RANGE_DB
+    name: str,
+    zeta: Array,
+    groups: ArrayLike | None,
+    dynamic_range_db: float = PAPERS_RANGE_DB,
+    levels_matched: bool = False,
 ) -> Comparison:
-    """Early scenes are the first half in order of appearance."""
+    """Early scenes are the first half in order of appearance. Matched levels must not give a blur away either."""
     kept = slice(None, None, -(-len(zeta) // _MOST_CHIPS))
     zeta, scenes = zeta[kept], np.array(group_names("measured_groups", groups, len(zeta)))[kept]
+    levels = typical_levels(zeta) if levels_matched else None
+
+    def matched(chips: Array) -> Array:
+        return chips if levels is None else np.array([by_rank(chip, levels) for chip in chips])
+
+    zeta = matched(zeta)
     if name == "blurred":
         amplitudes = gaussian_filter(10 ** (zeta * (dynamic_range_db / 40)), (0, BLUR_PX, BLUR_PX))
-        return zeta, normalise(amplitudes, dynamic_range_db=dynamic_range_db), scenes, scenes
+        return zeta, matched(normalise(amplitudes, dynamic_range_db=dynamic_range_db)), scenes, scenes
     in_order = list(dict.fromkeys(scenes))
     is_early = np.isin(scenes, in_order[: len(in_order) // 2])
     return zeta[is_early], zeta[~is_early], scenes[is_early], scenes[~is_early]

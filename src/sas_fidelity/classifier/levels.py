@@ -46,17 +46,33 @@ class LevelMap:
         """Chips (chips, y, x) of side 0 (measured) or 1 (simulated), at the measured levels."""
         matched = np.empty(chips.shape, self.levels.dtype)
         for chip, own in zip(chips, matched, strict=True):
-            numbers = self.rounding(side, chip).astype(float)
-            # Of equal pixels, the one with the brighter neighbours ranks higher.
-            order = np.argsort(numbers + gaussian_filter(numbers, 1) / (numbers.max() + 1), axis=None, kind="stable")
-            own.flat[order] = self.levels
+            own[...] = by_rank(self.rounding(side, chip), self.levels)
         return matched
+
+
+def by_rank(chip: Array, levels: Array) -> Array:
+    """A chip (y, x) with the ascending `levels` (pixels,) in the order of its own values.
+
+    Of equal pixels, the one with the brighter neighbours ranks higher.
+    """
+    values, ranked = chip.astype(float), np.empty(chip.shape, levels.dtype)
+    ranked.flat[np.lexsort((gaussian_filter(values, 1).ravel(), values.ravel()))] = levels
+    return ranked
+
+
+def typical_levels(chips: Array) -> Array:
+    """(pixels,): for each rank within a chip, the median over the chips (chips, y, x) of the value there."""
+    some = magnitudes(chips[_fitted(len(chips), chips[0].size)])
+    return np.asarray(np.sort(np.sort(some.reshape(len(some), -1), axis=1), axis=0)[len(some) // 2])
+
+
+def _fitted(count: int, pixels_a_chip: int) -> Array:
+    return evenly(count, min(_FITTED_CHIPS, _FITTED_PIXELS // pixels_a_chip))
 
 
 def fit_levels(stacks: Sequence[Array], training: Sequence[Array], scales: tuple[Scale, Scale]) -> LevelMap:
     """From the chips whose indices are `training`, of each side's stack (chips, y, x)."""
-    count = min(_FITTED_CHIPS, _FITTED_PIXELS // stacks[0][0].size)
-    chips = [stack[own[evenly(len(own), count)]] for stack, own in zip(stacks, training, strict=True)]
+    chips = [stack[own[_fitted(len(own), stack[0].size)]] for stack, own in zip(stacks, training, strict=True)]
 
     def rounded(from_peak: bool) -> tuple[float, Rounding]:
         first, second = (
@@ -66,8 +82,7 @@ def fit_levels(stacks: Sequence[Array], training: Sequence[Array], scales: tuple
         return _misfit(first, second), Rounding(scales, from_peak, _shared_cuts(first, second))
 
     _, rounding = min(rounded(False), rounded(True), key=lambda each: each[0])
-    ascending = np.sort(magnitudes(chips[0]).reshape(len(chips[0]), -1), axis=1)
-    return LevelMap(rounding, np.sort(ascending, axis=0)[len(ascending) // 2])
+    return LevelMap(rounding, typical_levels(chips[0]))
 
 
 def _values(chip: Array, scale: Scale, from_peak: bool) -> Array:

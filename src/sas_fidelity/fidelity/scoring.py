@@ -115,7 +115,9 @@ def score(
         **evaluation.condition_fields,
     )
     zeta, scenes, range_db = comparison.zeta[0], comparison.scenes[0], comparison.dynamic_range_db
-    trained = train_controls(zeta, scenes, chosen, schedule, seed, range_db) if controls else {}
+    trained = (
+        train_controls(zeta, scenes, chosen, schedule, seed, range_db, comparison.levels_matched) if controls else {}
+    )
     known = independent or sides[0].scenes is not None
     checks = [judge_control(name, "measured chips", own, known) for name, own in trained.items()]
     settings = {"seed": seed, "independent": independent, **comparison.settings}

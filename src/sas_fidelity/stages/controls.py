@@ -41,5 +41,5 @@ def _comparison(name: str, chips: Path, levels: Levels) -> Comparison:
     side = load_side(chips)
     range_db = levels.range_db(side) or PAPERS_RANGE_DB
     return control_comparison(
-        name, normalise(side.values, side_scale(side), side.source, range_db), side.scenes, range_db
+        name, normalise(side.values, side_scale(side), side.source, range_db), side.scenes, range_db, levels.match
     )
