@@ -35,6 +35,7 @@ class ChipSet:
     pixel_m: Array | None = None  # (chips, 2): the recorded spacing along y and x
     kind: str | None = None  # how the files hold a pixel: "complex", "floating-point", "8-bit", ...
     compression: str | None = None  # "lossless", or the lossy method and its quality
+    phase: Phase | None = None  # of complex chips that are held as magnitudes
     path: str | None = None  # the file or folder that was read
     summary: str = ""  # what was read, how the scenes were found, and what was left out
 
