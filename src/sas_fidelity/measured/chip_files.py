@@ -134,7 +134,9 @@ def _names(listing: Listing, file: Stored) -> list[str]:
 def _summary(listing: Listing, kind: str, n_chips: int, scenes: Array | None) -> str:
     (n_cut, height, width), n_files, cut = listing.shape, len(listing.files), listing.cut
     how = "tiled from" if cut.tile else "cropped from" if cut.crop else "in"
-    groups = listing.scene_words if scenes is None else f"{len(set(scenes))} groups from {listing.scene_words}"
+    groups = (
+        listing.scene_words if scenes is None else f"{_counted(len(set(scenes)), 'group')} from {listing.scene_words}"
+    )
     notes = [f"{n_chips} {kind} chips of {height} x {width} {how} {_counted(n_files, 'file')}, {groups}"]
     if listing.n_too_small:
         notes.append(f"{_counted(listing.n_too_small, 'file')} too small")

@@ -6,27 +6,27 @@ A class taken for a scene puts whole classes in one half of the split, and equal
 import re
 from pathlib import Path
 
-_SCENE_WORD = re.compile(
-    r"scene|line|run|pass|track|leg|transect|swath|strip|survey|mission|dive|sortie|site|area|day|date|trial|session"
-    r"|collection|recording|scan|snippet|seed|realisation|realization"
+_SCENE_WORDS = (
+    "scene|line|run|pass|track|leg|transect|swath|strip|survey|mission|dive|sortie|site|area|day|trial|session"
+    "|collection|recording|scan|snippet|seed|realisation|realization"
 )
-_CLASS_WORD = re.compile(r"class|cls|c|label|category|cat|type|kind|target|object|obj|shape|sediment|bottom|deg")
-_DATE = re.compile(r"(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](19|20)\d\d")
+_DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d"
+_SCENE_MARK = re.compile(rf"(?<![a-z])(?:{_SCENE_WORDS})[-_. ]?(?:\d+|[a-z](?![a-z]))|{_DATE}")
+_CLASS_WORDS = "class|cls|c|label|category|cat|type|kind|target|object|obj|shape|sediment|bottom|deg"
+_CLASS_WORD = re.compile(rf"(?<![a-z0-9])(?:{_CLASS_WORDS})(?![a-z])")
 _FEWEST_NUMBERED, _FEWEST_NAMED = 5, 32  # fewer than these are as likely to be classes
 _INNERMOST = "([^/]+)/[^/]+$"
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
-
-
 def name_scenes(names: list[str]) -> bool:
     """True for scene01, line_04 or dates; for five or more in numbered series; and for very many of any name."""
-    if all(_DATE.search(name) or any(map(_SCENE_WORD.fullmatch, _words(name))) for name in names):
+    names = [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).casefold() for name in names]  # DiveA is dive_a
+    marks = {tuple(_SCENE_MARK.findall(name)) for name in names}
+    if all(marks) and len(marks) > 1:  # so not run1_mine and run1_rock
         return True
-    if all(any(map(_CLASS_WORD.fullmatch, _words(name))) for name in names):
+    if all(map(_CLASS_WORD.search, names)):
         return False
-    series = {re.sub(r"\d+", "#", name.casefold()) for name in names}
+    series = {re.sub(r"\d+", "#", name) for name in names}
     is_numbered = all("#" in each for each in series) and len(names) >= max(_FEWEST_NUMBERED, 3 * len(series))
     return is_numbered or len(names) >= _FEWEST_NAMED
 

@@ -16,6 +16,7 @@ from sas_fidelity.measured.formats.stored import MIN_SIDE, NotChipsError, Stack,
 
 MAX_FILES, MAX_PIXELS = 200_000, 2**30  # of one side; that many pixels take 4 GiB, or 8 if they are complex
 RESULTS_FOLDER = "sasfid-score"  # our own figures, which are never chips
+_MOST_FAULTS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,27 +129,31 @@ def find_files(root: Path) -> tuple[list[Path], list[Path]]:
 
 def _probe_all(root: Path, paths: list[Path], variable: str | None, axes: str | None) -> list[Stored]:
     """The files that hold chips. A file that another links to is read through that one, and only once."""
-    files, faults = [], {}
+    files: list[Stored] = []
+    faults: dict[Path, InputError] = {}
+    other_kinds: dict[Path, InputError] = {}
     for path in paths:
         try:
             files.append(probe(path, variable, axes))
+        except NotChipsError as error:
+            other_kinds[path] = error
         except InputError as error:
-            faults[path] = error
-    others = {path for path, error in faults.items() if isinstance(error, NotChipsError)}
+            faults[path] = error  # not yet raised, since a later file may link to this one
+            if len(faults) > _MOST_FAULTS:
+                raise next(iter(faults.values())) from None
     # `sasfid simulate` and `sasfid beamform` draw each file that they write.
-    own = others | {file.path for file in files if file.source is not None}
-    drawings = {path.with_suffix(".png") for path in own}
-    drawings |= {path for path in paths if own and path.name.endswith((".pings.png", ".chips.png"))}
+    own = [*other_kinds, *(file.path for file in files if file.source is not None)]
+    unused = {path.with_suffix(".png") for path in own}
+    unused |= {path for path in paths if own and path.name.endswith((".pings.png", ".chips.png"))}
     if linked := {path.resolve() for file in files for path in file.linked}:
-        others |= {path for path in paths if path.resolve() in linked}
-    unused = others | drawings
-    files = [file for file in files if file.path not in unused]
+        unused |= {path for path in paths if path.resolve() in linked}
     for path, fault in faults.items():
         if path not in unused:
             raise fault
+    files = [file for file in files if file.path not in unused]
     if not files:
-        of_pings = [error for error in faults.values() if "beamform" in str(error)]
-        raise next(iter(of_pings or faults.values()), InputError(f"{root}: its files only link to each other"))
+        causes = sorted(other_kinds.values(), key=lambda cause: "holds pings" not in str(cause))  # they have a remedy
+        raise causes[0] if causes else InputError(f"{root}: its files only link to each other")
     return files
 
 

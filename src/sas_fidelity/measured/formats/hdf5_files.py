@@ -92,7 +92,7 @@ def _packing(dataset: h5py.Dataset) -> Packing:
     fields = part_fields(dataset.dtype)
     packing = cf_packing(dataset.attrs, dataset.dtype[fields[0]] if fields else dataset.dtype)
     # HDF5's own fill value marks what was never written. As in netCDF, every value of one byte is data.
-    if not fields and dataset.dtype.itemsize > 1 and dataset.fillvalue != 0 and not packing.read_as:
+    if not fields and dataset.dtype.itemsize > 1 and dataset.fillvalue != 0 and packing.read_as is None:
         return replace(packing, no_data=(*packing.no_data, dataset.fillvalue))
     return packing
 

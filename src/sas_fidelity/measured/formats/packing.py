@@ -33,7 +33,7 @@ class Packing:
     def dtype(self, stored: np.dtype) -> np.dtype:
         if self.is_scaled:
             return np.result_type(stored, self.gain, self.offset, np.float32)
-        return self.read_as or stored
+        return self.read_as if self.read_as is not None and stored.kind in "iu" else stored
 
     def gaps(self, numbers: Array) -> Array | np.bool_:
         gaps: Array | np.bool_ = np.ma.nomask
@@ -47,7 +47,7 @@ class Packing:
         return numbers.astype(self.dtype(numbers.dtype)) * self.gain + self.offset if self.is_scaled else numbers
 
     def unpacked(self, numbers: Array) -> Array:
-        numbers = numbers.astype(self.read_as) if self.read_as else numbers
+        numbers = numbers.astype(self.read_as) if self.read_as is not None else numbers
         return np.ma.masked_array(self.scaled(numbers), self.gaps(numbers))
 
 
@@ -86,7 +86,9 @@ def cf_packing(attributes: Mapping[str, Any], stored: np.dtype) -> Packing:
         """A double that marks single-precision values was rounded with them, and a signed one wraps as they do."""
         if stored.kind == "f":
             return stored.type(value)
-        return np.asarray(value).astype(read_as)[()] if read_as and value < 0 and np.isfinite(value) else value
+        return (
+            np.asarray(value).astype(read_as)[()] if read_as is not None and value < 0 and np.isfinite(value) else value
+        )
 
     least, greatest = (
         numbers("valid_range")

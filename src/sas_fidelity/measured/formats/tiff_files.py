@@ -76,24 +76,21 @@ def probe_tiff(path: Path, variable: str | None, axes: str | None) -> Stored:
         stacks = [_stack(image, pixel_m) for image in images]
         methods = {image.page.compression: image.page for image in images}
         compression = max(map(tiff_tags.compression_of, methods.values()))  # a lossy one, if there is any
-    is_one_stack = len({(stack.shape[1:], stack.dtype, stack.scale) for stack in stacks}) == 1
-    if is_one_stack:
-        stacks = [replace(stacks[0], shape=(sum(stack.count for stack in stacks), *stacks[0].shape[1:]))]
+    if len({(stack.size, stack.dtype, stack.scale) for stack in stacks}) == 1:
+        stacks = [replace(stacks[0], shape=(sum(stack.count for stack in stacks), *stacks[0].size))]
 
     def blocks() -> Blocks:
+        places = ((number, index) for number, stack in enumerate(stacks) for index in range(stack.count))
         with _images(path) as images:
-            first = 0
-            for number, image in enumerate(images):
-                packing, _ = tiff_tags.packing_of(image.page)
-                for index, pixels in enumerate(_slices(image), first):
-                    for rows in slabs(pixels.shape):
-                        block = np.ma.masked_array(packing.scaled(pixels.data[rows]), pixels[rows].mask)
-                        stack = 0 if is_one_stack else number
-                        if stacks[stack].count == 1:
-                            yield stack, (rows.start,), block
-                        else:
-                            yield stack, (index, rows.start), block[None]
-                first = first + image.count if is_one_stack else 0
+            slices = ((image.page, levels) for image in images for levels in _slices(image))
+            for (number, index), (page, levels) in zip(places, slices, strict=True):
+                packing, _ = tiff_tags.packing_of(page)
+                for rows in slabs(levels.shape):
+                    block = np.ma.masked_array(packing.scaled(levels.data[rows]), levels[rows].mask)
+                    if stacks[number].count == 1:
+                        yield number, (rows.start,), block
+                    else:
+                        yield number, (index, rows.start), block[None]
 
     return Stored(path, ".tif", [_named(stack, axes) for stack in stacks], blocks, compression, is_picture=True)
 

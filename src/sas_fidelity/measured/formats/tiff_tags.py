@@ -40,7 +40,7 @@ def packing_of(page: TiffPage) -> tuple[Packing, str]:
     """How a page's numbers become values, and their unit. A tag on the first page stands for all."""
     first, imagej = page.parent.pages.first, page.parent.imagej_metadata or {}
     no_data, notes = (page.tags.valueof(tag, first.tags.valueof(tag)) for tag in ("GDAL_NODATA", "GDAL_METADATA"))
-    marks = () if no_data is None else (float(no_data.replace(",", ".")),)
+    marks = (float(no_data.replace(",", ".")),) if no_data else ()
     if "cf" in imagej:
         if imagej["cf"] != 0:
             raise InputError("has an ImageJ calibration that is no straight line; convert it to 32 bits in ImageJ")
