@@ -43,7 +43,7 @@ def test_a_lost_scheduler_is_one_line_and_finished_work_stays(tmp_path, request,
     wait_for(lambda: (tmp_path / "at.json").read_bytes().endswith(b"}"))
     address = json.loads((tmp_path / "at.json").read_bytes())["address"]
     stage = start(sys.executable, "-c", STAGE, SASFID_DASK_SCHEDULER=address)
-    wait_for((tmp_path / "scene1").exists)
+    wait_for(lambda: (tmp_path / "scene1").exists() or stage.poll() is not None)
     scheduler.send_signal(end)
     _, errors = stage.communicate(timeout=120)
     assert "Traceback" not in errors

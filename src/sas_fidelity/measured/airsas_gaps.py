@@ -1,7 +1,7 @@
 """A few lost readings in a log or a table are bridged. Many mean that the file is bad."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -27,6 +27,7 @@ def dropouts(values: Array, jump: float, drift: float) -> Array:
     known = np.isfinite(values)
     bad = ~known
     if known.any():
-        near = median_filter(values[known], _NEIGHBOURS, mode="mirror")
+        padded = np.pad(values[known], _NEIGHBOURS // 2, "reflect")
+        near = np.median(sliding_window_view(padded, _NEIGHBOURS), axis=1)  # SciPy 1.15.0's median_filter crashes
         bad[known] = (np.abs(values[known] - near) > jump) | (np.abs(values[known] - np.median(values[known])) > drift)
     return bad

@@ -61,17 +61,18 @@ def _on_cluster(address: str, prepare: Callable[[], Any], tasks: Sequence[Any], 
         raise ClusterError(f"{VARIABLE}: no scheduler answers at {address}; start it, or unset the variable") from None
     for name in ("distributed.client", "distributed.batched"):  # they log a traceback for each failed connection
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    lost = (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError)
-    try:
-        with client:
+    with client:
+        try:
             _submit_and_wait(client, prepare, tasks, label)
-    except distributed.KilledWorker:
-        raise ClusterError(f"{label} killed every worker that tried it; give them more memory") from None
-    except lost:
-        raise ClusterError(
-            f"{VARIABLE}: lost the scheduler at {address}; start it again, or unset the variable, and run again to "
-            "resume"
-        ) from None
+        except distributed.KilledWorker:
+            raise ClusterError(f"{label} killed every worker that tried it; give them more memory") from None
+        except Exception as error:  # a closed client's error differs between versions
+            if client.status == "running" and not isinstance(error, CancelledError | distributed.comm.CommClosedError):
+                raise
+            raise ClusterError(
+                f"{VARIABLE}: lost the scheduler at {address}; start it again, or unset the variable, and run again "
+                "to resume"
+            ) from None
 
 
 def _submit_and_wait(client: Any, prepare: Callable[[], Any], tasks: Sequence[Any], label: str) -> None:
