@@ -134,6 +134,15 @@ def test_white_is_zero_at_any_depth(tmp_path, dtype):
     assert np.ptp(shown + CHIP) == 0
 
 
+def test_black_is_zero_where_the_file_does_not_say(tmp_path):
+    path = tiff(tmp_path / "a.tif", CHIP, byteorder="<")
+    photometric, thresholding = (struct.pack("<HHI", code, 3, 1) for code in (262, 263))
+    path.write_bytes(path.read_bytes().replace(photometric, thresholding, 1))
+    with tifffile.TiffFile(path) as file:
+        assert 262 not in file.pages.first.tags
+    assert assert_reads(path, [CHIP]).scale is None
+
+
 @pytest.mark.parametrize("step", [1, 257])
 def test_a_palette_may_have_8_or_16_bits(tmp_path, step):
     palette = np.tile(step * np.arange(255, -1, -1, dtype="u2"), (3, 1))

@@ -109,8 +109,13 @@ def _stack(image: _Image, pixel_m: Array | None) -> Stack:
     shape = (image.count, *upright_size(page.imagelength, page.imagewidth, image.orientation))
     if pixel_m is not None and swaps_axes(image.orientation):
         pixel_m = pixel_m[::-1]
-    scale = "display" if page.photometric == PHOTOMETRIC.MINISWHITE else stated_scale(unit)
+    scale = "display" if _is_inverted(page) else stated_scale(unit)
     return Stack(shape, "nyx", packing.dtype(page.dtype), scale, pixel_m)
+
+
+def _is_inverted(page: TiffPage) -> bool:
+    """tifffile also says that white is zero where the file says nothing."""
+    return page.photometric == PHOTOMETRIC.MINISWHITE and "PhotometricInterpretation" in page.tags
 
 
 def _named(stack: Stack, axes: str | None) -> Stack:
@@ -153,7 +158,7 @@ def _levels(page: TiffPage, channels: Array, gaps: Array | np.bool_) -> Array:
     levels, white = grey(channels, gaps), 2**page.bitspersample - 1
     if page.bitspersample < 8:
         levels, white = (levels.astype(np.uint16) * 255 // white).astype(np.uint8), 255
-    if page.photometric != PHOTOMETRIC.MINISWHITE:
+    if not _is_inverted(page):
         return levels
     if levels.dtype.kind == "f":  # which has no largest value, so viewers use the picture's own range
         levels = np.ma.masked_invalid(levels)
