@@ -13,7 +13,7 @@ from sas_fidelity.classifier import backends, race
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture, is_light
 from sas_fidelity.classifier.backends import Adam, KernelBackend
 from sas_fidelity.classifier.devices import DeviceChips
-from sas_fidelity.classifier.network import build_network, features, initial_weights, save_weights
+from sas_fidelity.classifier.network import build_network, features, initial_weights, mirrored, save_weights
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.race import Start
@@ -143,6 +143,12 @@ def test_a_step_is_pytorchs_adam_on_the_plain_module():
     assert_allclose(scores, training_logits(module, chips.cut(pools.training)).detach(), atol=1e-2)
     nn.utils.vector_to_parameters(plain_weights, module.parameters())
     assert_allclose(scores, module(chips.cut(pools.training))[:, 0].detach(), atol=1e-3)
+
+
+def test_mirrored_weights_see_the_mirror_image():
+    crops = torch.tensor(SHARP[:, None])
+    weights = initial_weights(TINY, crops, np.random.default_rng(0))
+    assert_allclose(features(TINY, mirrored(TINY, weights), crops), features(TINY, weights, crops.flip(-1)), atol=1e-5)
 
 
 def test_every_filter_starts_with_zero_mean_and_unit_variance():

@@ -91,6 +91,14 @@ def initial_weights(architecture: Design, crops: Tensor, rng: np.random.Generato
     return weights
 
 
+def mirrored(architecture: Architecture, weights: Tensor) -> Tensor:
+    """The weights with every kernel reversed along x: to within the pools' edges, they see each chip's mirror image."""
+    reversed_weights = weights.clone()
+    for kernel, _ in unflatten(architecture, reversed_weights)[:-1]:
+        kernel.copy_(kernel.flip(-1))
+    return reversed_weights
+
+
 def absorb_standardisation(architecture: Design, weights: Tensor, mean: float, spread: float) -> Array:
     """Weights that take ζ, from those that take (ζ - mean) / spread: w' = w / spread, b' = b - mean Σ w'."""
     if isinstance(architecture, ResNet18):  # it trained on ζ

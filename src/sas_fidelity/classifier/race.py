@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from sas_fidelity.classifier.architecture import Design
+from sas_fidelity.classifier.architecture import Architecture, Design
 from sas_fidelity.classifier.backends import Adam, Backend
 from sas_fidelity.classifier.devices import DeviceChips
-from sas_fidelity.classifier.network import initial_weights
+from sas_fidelity.classifier.network import initial_weights, mirrored
 from sas_fidelity.classifier.outcome import Status
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.verdicts import is_dead, is_still_learning, pool_auc
 from sas_fidelity.core.checks import Array
 
 _FEWEST_STARTS = 3  # for a median at the short effort
+_CLEAR_LEAD = 0.1  # in training AUC
 
 
 class Start:
@@ -25,7 +26,7 @@ class Start:
         self, design: Design, backend: Backend, chips: DeviceChips, schedule: Schedule, rng: np.random.Generator
     ) -> None:
         self._backend, self._pools, self._schedule, self._rng = backend, chips.pools, schedule, rng
-        self.course = schedule.course(design)
+        self._design, self.course = design, schedule.course(design)
         self._adam = Adam.starting_from(initial_weights(design, chips.cut(self._draw(1)[0]), rng))
         self.losses = np.empty(0, np.float32)
         self.weights: dict[int, Tensor] = {}
@@ -73,6 +74,12 @@ class Start:
                 self.aucs[step] = pool_auc(scores, labels)
         return self
 
+    def mirrored_auc(self) -> float:
+        """On the training pool's mirror images, whose speckle it cannot have learnt by heart."""
+        assert isinstance(self._design, Architecture)  # ResNet-18 does not race
+        scores = self._backend.scores(mirrored(self._design, self.weights[self.steps]), self._pools.training)
+        return pool_auc(scores, self._pools.training[:, 0])
+
     def test_scores(self, step: int | None = None) -> Array:
         """Logits (test chips,) at a check, by default the latest."""
         return self._backend.scores(self.weights[step or self.steps], self._pools.test)
@@ -113,8 +120,16 @@ def race(new_start: Callable[[], Start], max_restarts: int) -> Race:
         restarts += 1
         starts.append(new_start().run())
         finished = _best_first(starts[-1:])
-    winner, *others = [*_best_first(finished), *waiting] or starts[-1:]
+    winner, *others = [*_in_final_order(finished), *waiting] or starts[-1:]
     return Race(starts, winner, others[0] if others else None, restarts)
+
+
+def _in_final_order(finished: list[Start]) -> list[Start]:
+    """A small lead on the training pool is as likely to come from memory as from insight, so the mirror decides."""
+    ranked = _best_first(finished)
+    if len(ranked) < 2 or ranked[0].separates or ranked[0].merit[0] - ranked[1].merit[0] > _CLEAR_LEAD:
+        return ranked
+    return sorted(ranked, key=Start.mirrored_auc, reverse=True)
 
 
 def _best_first(starts: list[Start]) -> list[Start]:
