@@ -13,6 +13,7 @@ from PIL import Image
 from sas_fidelity.classifier.comparison import make_comparison
 from sas_fidelity.cli import score, score_folder
 from sas_fidelity.measured.chip_files import read_chip_set
+from sas_fidelity.report import gallery, roc
 from sas_fidelity.report.gallery import comparison_rows, gallery_figure
 from tests.classifier.seabeds import MAPPINGS, seabed
 from tests.measured.chip_writer import each, npy
@@ -20,7 +21,8 @@ from tests.measured.command import refused, succeeded
 from tests.measured.scoring_rig import rig  # noqa: F401
 
 SEA, MODEL = (seabed(seed, scenes=3, side=100)[0] for seed in (0, 1))
-SAVE_PAGE = score_folder.save_page
+DRAWING = [(score_folder, "save_page"), (gallery, "draw_gallery"), (roc, "draw_roc_curves")]
+UNRIGGED = [(module, name, getattr(module, name)) for module, name in DRAWING]
 
 
 def pictures(folder, images, name="{number}.png"):
@@ -42,12 +44,8 @@ def test_a_set_is_not_told_from_its_own_rotation(rig, sea):
 def test_the_refusal_offers_matching_and_names_reach_the_records_and_the_page(rig, sea, monkeypatch):
     arguments = sea, npy(Path("model.npy"), MODEL), "--tile", 48
     refused(rig.run(*arguments), "8-bit", "complex", "--match-levels")
-    monkeypatch.setattr(score_folder, "save_page", SAVE_PAGE)
-    rig.out.mkdir()
-    for name in ("roc.png", "gallery.png"):  # the rig draws neither
-        Image.new("L", (1, 1)).save(name)
-    monkeypatch.setattr(score_folder, "ROC", Path("roc.png").resolve())
-    monkeypatch.setattr(score_folder, "GALLERY", Path("gallery.png").resolve())
+    for original in UNRIGGED:
+        monkeypatch.setattr(*original)
     (row,) = json.loads(succeeded(rig.run(*arguments, "--match-levels")).out)
     (record,) = json.loads((rig.out / "records.json").read_text())
     saved, verdict = pd.read_csv(rig.out / "scores.csv").iloc[0], record["condition"]["verdict"]

@@ -79,7 +79,7 @@ def test_a_loud_simulator_with_no_phase_is_reported_and_not_failed():
     assert "dB louder" in repr(result) and "measured uniform, simulated all zero" in repr(result)
 
 
-def test_the_result_states_the_range_and_the_models_take_it():
+def test_the_result_states_the_range():
     bright = seabed(0, highlight_db=42)[0]
     result = score(bright)
     assert result.dynamic_range_db > 70 and f"top {result.dynamic_range_db:g} dB" in repr(result)
@@ -96,7 +96,7 @@ NOISE = np.random.default_rng(0).uniform(size=MODEL.shape)
 )
 def test_a_plainly_bad_simulator_is_scored(simulated, match_levels):
     verdict = score(SEA, simulated, match_levels=match_levels).verdict
-    assert verdict.auc > 0.95 and verdict.finding in ("told apart", "too little variety")
+    assert verdict.auc > 0.95 and verdict.finding == "told apart"
 
 
 DRAWN_OUT = [seabed(seed, speckle_px=(0.6, 1.4))[0] for seed in (0, 1)]

@@ -35,7 +35,7 @@ class Condition(_Frozen):
     measured_source: str  # "stand-in", "airsas" or "user"; "none" where both classes are simulated
     simulated_source: str = "point model"  # or "user"
     gain_db: float | None = None  # applied to the simulated part of a composite
-    chip_mean_auc: float | None = None  # of a chip's mean alone; far from 0.5, the contrast gives provenance away
+    chip_mean_auc: float | None = None  # of ζ's mean; far from 0.5, contrast gives provenance away
     chip_mean_p_value: float | None = None  # of that AUC against 0.5, by relabelling whole scenes
     speckle_auc: float | None = None  # of a regression on speckle statistics
     verdict: Verdict | None = None
