@@ -15,7 +15,8 @@ from PIL import Image
 
 import sas_fidelity as sf
 from sas_fidelity.core.chips import Chips, write_chips
-from sas_fidelity.measured import chip_files, stored
+from sas_fidelity.measured import chip_files
+from sas_fidelity.measured.formats import stored
 from tests.measured.chip_writer import each, npy, speckle
 from tests.measured.command import COMMAND, refused, run, succeeded
 from tests.measured.scoring_rig import rig  # noqa: F401
