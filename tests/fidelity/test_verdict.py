@@ -117,3 +117,11 @@ def test_a_runner_up_that_disagrees_marks_the_run_and_widens_its_interval():
     assert (alone.status, both.status) == ("trained", "unsettled")
     assert (both.alpha, both.runner_up_alpha) == (alone.alpha, other.alpha)
     assert (both.alpha_low, both.alpha_high) == (alone.alpha_low, other.alpha_high)
+
+
+@pytest.mark.parametrize("rounding", [1e-9, -1e-9])
+def test_twins_that_differ_by_rounding_are_neither_told_apart_nor_a_leak(rounding):
+    labels, scenes = LAYOUTS["paired"]
+    scores = np.tile(np.random.default_rng(0).normal(size=64), 2) + rounding * labels
+    evaluation = evaluate([outcome(scores, labels, scenes)])
+    assert (evaluation.verdict.finding, evaluation.runs[0].status) == ("not told apart", "trained")

@@ -16,7 +16,7 @@ from sas_fidelity.fidelity.relabelling import LEVEL, Relabelled
 
 LEAK_LEVEL = 0.01  # stricter than the verdict's, since a leak withholds α
 POWER = 0.8
-_PLAIN_AUC = 0.9
+_PLAIN_AUC, _LEAST_GAP_AUC = 0.9, 0.02
 # A sample passes nothing if it cannot tell the first from chance, or could detect no less than the second.
 _SUSPECT_AUC, _BLIND_AUC = 0.8, 0.95
 
@@ -34,7 +34,7 @@ def choose_verdict(scores: Mapping[str, Array], labels: Array, scenes: Array, te
         return verdict("likely leak", aucs.argmin()) if leaking else verdict("no groups", aucs.argmax())
     if not test.can_reach(LEVEL):
         return verdict("too few scenes", aucs.argmax())
-    above, below = test.p_values(corrected=True), test.p_values(-1, corrected=True)
+    above, below = _p_values(aucs, test, 1), _p_values(aucs, test, -1)
     if leaking:
         return verdict("likely leak", below.argmin(), p_value=float(below.min()))
     best = (aucs + (above <= LEVEL)).argmax()
@@ -71,7 +71,12 @@ def find_leaks(aucs: Array, test: Relabelled | None) -> Array:
     """Which classifiers rank the test chips the wrong way round: significantly, or with no groups, plainly."""
     if test is None:
         return aucs <= 1 - _PLAIN_AUC
-    return (test.p_values(-1, corrected=True) <= LEAK_LEVEL) & test.can_reach(LEAK_LEVEL)
+    return (_p_values(aucs, test, -1) <= LEAK_LEVEL) & test.can_reach(LEAK_LEVEL)
+
+
+def _p_values(aucs: Array, test: Relabelled, sign: int) -> Array:
+    """Corrected. Between twin chips the paired test is sharp enough to find mere rounding, which is no gap."""
+    return np.where(abs(aucs - 0.5) < _LEAST_GAP_AUC, 1.0, test.p_values(sign, corrected=True))
 
 
 def _detectable_auc(scores: Array, labels: Array, scenes: Array, critical_z: float) -> float:
