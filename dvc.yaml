@@ -568,6 +568,7 @@ stages:
       - ${src}/stages/diagnosis_settings.py
       - ${src}/stages/imaging.py
       - ${src}/stages/project.py
+      - ${src}/stages/trained.py
     params: [diagnosis, seeds.training]
     outs:
       - reports/records/diagnosis.json
@@ -729,6 +730,7 @@ stages:
       - ${src}/stages/gallery.py
       - ${src}/stages/imaging.py
       - ${src}/stages/project.py
+      - ${src}/stages/trained.py
     params: [seeds.training]
     outs:
       - reports/gallery.png: {cache: false}

@@ -201,7 +201,7 @@ def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folde
     about = About.read("data/pings/measured_background")
     assert (about.source, about.origin.scenes) == ("stack.npy", ["line 0", "line 1", "line 3"])
     assert np.array_equal(read_chips("data/pings/measured_background/scene_0002.h5").values, np.load("stack.npy")[3::4])
-    assert str(folder) not in about.model_dump_json()
+    assert str(folder) not in about.model_dump_json() + json.dumps(listing("measured_background"))
 
 
 def test_values_that_a_file_takes_from_another_are_read_and_watched(folder):

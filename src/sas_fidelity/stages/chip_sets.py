@@ -13,9 +13,11 @@ from sas_fidelity.classifier.normalisation import magnitudes, needed_range_db
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Scale, read_chips
+from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.stages.imaging import PAPERS_RANGE_DB, DynamicRangeDb
 from sas_fidelity.stages.project import About, Origin, Params, in_the_studys_words, scene_paths
+from sas_fidelity.stages.trained import Compared
 
 
 class Levels(NamedTuple):
@@ -90,7 +92,16 @@ def load_comparison(folders: Sequence[Path | str], levels: Levels, seed: int, ov
     return levels.compare(measured, simulated, seed, oriented=oriented, overwrite=overwrite)
 
 
-def load_zeta(folders: Sequence[Path | str], levels: Levels, seed: int) -> tuple[Array, Array, Array, Array]:
-    """What training takes: ζ of each side, then the scenes of each."""
+def load_zeta(
+    folders: Sequence[Path | str], levels: Levels, seed: int, note: Path | None = None
+) -> tuple[Array, Array, Array, Array]:
+    """What training takes: ζ of each side, then the scenes of each.
+
+    The `note` on the comparison is written here, since only the process that trains holds the chips.
+    """
     comparison = load_comparison(folders, levels, seed, overwrite=True)
+    if note:
+        labels = {"names": comparison.names, "scenes": comparison.scenes, "is_test": comparison.is_test(seed)}
+        as_lists = {field: [own.tolist() for own in sides] for field, sides in labels.items()}
+        write_text(note, Compared.model_validate({"sides": comparison.noticed, **as_lists}).model_dump_json() + "\n")
     return *comparison.zeta, *comparison.scenes

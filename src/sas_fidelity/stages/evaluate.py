@@ -26,11 +26,9 @@ def records_of(folder: Path) -> list[RunRecord]:
     note = Trained.model_validate_json((folder / NOTE).read_bytes())
     outcomes = [read_outcome(folder / f"{network}.h5") for network in note.networks]
     repeats = [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))]
-    # Added networks have no such note: their condition's own records hold it.
-    compared = Compared.model_validate_json((folder / COMPARED).read_bytes()) if (folder / COMPARED).exists() else None
-    is_named = compared is not None and note.measured.origin is not None  # the study's own chips go by their numbers
-    names = list(map(np.array, compared.names)) if compared and is_named else None
-    evaluation = evaluate(outcomes, repeats, note.measured.grouped, note.levels_matched, names=names)
+    compared = Compared.model_validate_json((folder / COMPARED).read_bytes())
+    names = list(map(np.array, compared.names)) if note.measured.origin else None  # the study's own go by their numbers
+    evaluation = evaluate(outcomes, repeats, note.measured.grouped, compared.sides.levels_matched, names=names)
     condition = Condition(
         name=name,
         figure=CONDITIONS[name].figure,
@@ -38,12 +36,12 @@ def records_of(folder: Path) -> list[RunRecord]:
         measured_source="none" if name == "dense_limit" else note.measured.source,
         simulated_source=note.simulated.source,
         gain_db=note.simulated.gain_db,
-        sides=compared.sides if compared else None,
+        sides=compared.sides,
         **evaluation.condition_fields,
     )
     settings = note.measured.settings | note.simulated.settings | note.settings
     records = run_records(condition, outcomes, evaluation.runs, settings, note.hashes, folder)
-    if compared is None or names is None:
+    if names is None:
         return records
     logits = {outcome.network: outcome.test_scores[-1] for outcome in outcomes if outcome.status != "failed"}
     chips = ScoredChips(names, list(map(np.array, compared.scenes)), list(map(np.array, compared.is_test)), logits)

@@ -1,5 +1,6 @@
 """Train and evaluate the tuned network and ResNet-18. Finished work is kept beside DVC's outputs, to outlive a kill."""
 
+import shutil
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from sas_fidelity.stages.evaluate import records_of
 from sas_fidelity.stages.model_files import chip_hashes, repeat_folder, write_model, write_note
 from sas_fidelity.stages.networks import training_seeds
 from sas_fidelity.stages.project import About, Params, real_root
+from sas_fidelity.stages.trained import COMPARED
 from sas_fidelity.stages.tuning import Tuning
 
 STORE = ".tuning"
@@ -57,13 +59,13 @@ def train_extra_networks(tuning: Tuning, comparisons: dict[str, tuple[str, str]]
 
     def train_resnet(own: _Task) -> None:
         torch.set_num_threads(1)  # for good, or a task that ends would give its neighbours more
-        chips = load_zeta(own.chips, levels, own.seed)
+        chips = load_zeta(own.chips, levels, own.seed, own.path.with_name(COMPARED))
         write_outcome(own.path, *train_networks(*chips, {RESNET: ResNet18()}, schedule, own.seed))
 
     def search(own: _Task) -> None:
         """Afresh for each seed, whose test pool holds scenes that another seed tuned on."""
         torch.set_num_threads(1)
-        chips = load_zeta(own.chips, levels, own.seed)
+        chips = load_zeta(own.chips, levels, own.seed, own.path.with_name(COMPARED))
         tuned = train_tuned(*chips, tuning.trials, schedule, own.seed, cap, store, own.condition)
         write_text(own.path.with_suffix(".json"), _TRIALS.dump_json(tuned.trials).decode())
         write_outcome(own.path, tuned.outcome)
@@ -85,6 +87,7 @@ def train_extra_networks(tuning: Tuning, comparisons: dict[str, tuple[str, str]]
         folder = models / condition
         for network, (repeat, seed) in product(networks, enumerate(seeds)):
             write_model(repeat_folder(folder, repeat), read_outcome(task(network, condition, seed).path))
-        write_note(folder, networks, chips, hashes[condition], params.used, levels.match)
+        shutil.copyfile(task(networks[0], condition, seeds[0]).path.with_name(COMPARED), folder / COMPARED)
+        write_note(folder, networks, chips, hashes[condition], params.used)
         records += [as_found(record, condition) for record in records_of(folder)]
     write_records(out, records)

@@ -14,7 +14,7 @@ from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.stages.beyond import TransferSettings
 from sas_fidelity.stages.imaging import Imaging
 from sas_fidelity.stages.project import INPUTS, LEFT_OUT, LINKS, Density, Params, Scenes
-from sas_fidelity.stages.sources import Measured, Reading, Simulated, outside_files
+from sas_fidelity.stages.sources import TABLE, Measured, Reading, Simulated, outside_files
 
 _HASHED = LINKS / "hashed.json"
 
@@ -27,7 +27,10 @@ def main() -> None:
     inputs = outside_files(measured, simulated, params.read("scenes", Scenes), densities, letters)
     hashes = _hashes([file for found in inputs.values() for file in found.files.values()])
     # DVC fails on a listed parameter that params.yaml lacks, so those with defaults reach it through these files.
-    reading = {"reading": measured.model_dump(include=set(Reading.model_fields)), "chip_px": imaging.chip_px}
+    options = measured.model_dump(include=set(Reading.model_fields))
+    if measured.table:  # by its link, since its own path belongs to one machine
+        options["groups"] = (TABLE / Path(measured.table).name).as_posix()
+    reading = {"reading": options, "chip_px": imaging.chip_px}
     for name, found in inputs.items():
         shutil.rmtree(LINKS / name, ignore_errors=True)
         for inside, file in found.files.items():

@@ -62,21 +62,9 @@ def chip_hashes(folders: Sequence[Path | str]) -> dict[str, str]:
 
 
 def write_note(
-    folder: Path,
-    networks: list[str],
-    chips: Sequence[Path | str],
-    hashes: dict[str, str],
-    settings: dict[str, str],
-    levels_matched: bool,
+    folder: Path, networks: list[str], chips: Sequence[Path | str], hashes: dict[str, str], settings: dict[str, str]
 ) -> None:
     measured, simulated = map(About.read, chips)
     hashes = hashes | {"code": source_sha256("classifier")}
-    note = Trained(
-        networks=networks,
-        measured=measured,
-        simulated=simulated,
-        settings=settings,
-        hashes=hashes,
-        levels_matched=levels_matched,
-    )
+    note = Trained(networks=networks, measured=measured, simulated=simulated, settings=settings, hashes=hashes)
     write_text(folder / NOTE, note.model_dump_json(indent=2) + "\n")

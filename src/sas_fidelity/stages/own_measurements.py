@@ -88,9 +88,7 @@ def _cut_chips(part: str, links: Path, listed: dict[str, Any], folder: Path) -> 
     used = chips.summary.replace(" (see --groups)", "").replace(f"{links / TABLE}{os.sep}", "")
     if count < len(scenes):
         used += f"; {count} of the chips are used, from {len(members)} scenes"
-    # The table goes by its name, since its path belongs to one machine.
     shown = reading.model_dump(mode="json", exclude={"cut"}, exclude_defaults=True)
-    shown |= {"groups": Path(reading.table).name} if reading.table else {}
     return origin, flattened("measured", shown), used
 
 
@@ -99,7 +97,7 @@ def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
     (root,) = (links / FILES).iterdir()
     options = reading.model_dump(include={"scale", "group_pattern", "variable", "axes", "independent"})
     options["range_axis"] = reading.range_axis or "y"
-    options["groups"] = next((links / TABLE).iterdir()) if reading.table else reading.groups
+    options["groups"] = links / reading.table if reading.table else reading.groups
     options[cut] = chip_px
     found = list_chip_set(root, **options)
     if not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files):

@@ -199,7 +199,7 @@ class _Finder:
                 raise InputError(
                     f"params.yaml: measured.groups must be folders, files, none or a CSV file; there is no {table!r}"
                 )
-            files[TABLE / _name(table)] = _place(table)
+            files[TABLE / Path(table).name] = _place(table)
         notes = {"source": source_name(path), "pings": len(pings), "n_left_out": len(found) - len(kept)}
         return Input(files=files, notes=notes)
 

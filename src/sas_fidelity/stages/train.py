@@ -1,17 +1,14 @@
 """Train each network of a list on one condition, and keep its weights and its scores of the test chips."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.core.checks import Array
-from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.resume import resumable
-from sas_fidelity.stages.chip_sets import Levels, load_comparison
+from sas_fidelity.stages.chip_sets import Levels, load_zeta
 from sas_fidelity.stages.networks import Custom, Names, architectures, training_seeds
 from sas_fidelity.stages.project import About, Params, leave_out, why_left_out
-from sas_fidelity.stages.trained import COMPARED, Compared
+from sas_fidelity.stages.trained import COMPARED
 
 
 def main(field: str, measured: str, simulated: str, out: str) -> None:
@@ -30,16 +27,6 @@ def main(field: str, measured: str, simulated: str, out: str) -> None:
     with resumable(Path(out), hashes, list(map(About.read, sets)), networks, params.used, training_device()) as folder:
         # Levels are matched on training scenes, and each seed has its own. Otherwise one ζ serves all.
         for repeat, own in enumerate([[seed] for seed in seeds] if levels.match else [list(seeds)]):
-            load = partial(_load, sets, levels, own[0], None if repeat else folder / COMPARED)
+            load = partial(load_zeta, sets, levels, own[0], None if repeat else folder / COMPARED)
             train_into(repeat_folder(folder, repeat), load, networks, schedule, own, out)
-        write_note(folder, list(networks), sets, hashes, params.used, levels.match)
-
-
-def _load(sets: Sequence[Path], levels: Levels, seed: int, note: Path | None) -> tuple[Array, Array, Array, Array]:
-    """The note is written here, since only the process that trains holds the chips."""
-    comparison = load_comparison(sets, levels, seed, overwrite=True)
-    if note:
-        labels = {"names": comparison.names, "scenes": comparison.scenes, "is_test": comparison.is_test(seed)}
-        as_lists = {field: [own.tolist() for own in sides] for field, sides in labels.items()}
-        write_text(note, Compared.model_validate({"sides": comparison.noticed, **as_lists}).model_dump_json() + "\n")
-    return *comparison.zeta, *comparison.scenes
+        write_note(folder, list(networks), sets, hashes, params.used)

@@ -1,13 +1,12 @@
 """The notes that training leaves beside its models, for evaluation."""
 
-from pathlib import Path
 from typing import Literal
 
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.stages.project import About
 
-NOTE, COMPARED = Path("training.json"), Path("compared.json")
+NOTE, COMPARED = "training.json", "compared.json"
 
 
 class Trained(Settings):
@@ -17,7 +16,6 @@ class Trained(Settings):
     simulated: About
     settings: dict[str, str]
     hashes: dict[str, str]
-    levels_matched: bool = False
 
 
 class Compared(Settings):
