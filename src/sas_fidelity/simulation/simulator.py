@@ -16,6 +16,7 @@ from sas_fidelity.simulation.facets import facet_echoes
 from sas_fidelity.simulation.letters import letter_facets
 from sas_fidelity.simulation.scene import Interface, Ripples, Targets
 from sas_fidelity.simulation.sphere import sphere_echoes
+from sas_fidelity.simulation.streams import Streams
 from sas_fidelity.simulation.texture import patchy, rippled
 from sas_fidelity.simulation.transducers import Transducer, low_passed, narrowband
 
@@ -71,8 +72,8 @@ class Simulator:
     def targets(self, targets: Targets) -> SceneMaker:
         """Scenes of spheres or letters on a smooth interface, which itself returns nothing."""
 
-        def spheres(acquisition: Acquisition, rng: np.random.Generator) -> Array:
-            centres_m, radius_m = targets.draw_centres_m(rng), targets.diameter_m / 2
+        def spheres(acquisition: Acquisition, streams: Streams) -> Array:
+            centres_m, radius_m = targets.draw_centres_m(streams.layout), targets.diameter_m / 2
             return sphere_echoes(acquisition, centres_m, radius_m, targets.reflection, self.effects.most_bounces)
 
         if targets.shape == "sphere":
@@ -80,8 +81,8 @@ class Simulator:
         facet_m = self.sonar.sound_speed_m_s / self.sonar.band_hz[1] / FACETS_PER_WAVELENGTH
         facets = letter_facets(targets.shape, targets.letter, facet_m)
 
-        def letters(acquisition: Acquisition, rng: np.random.Generator) -> Array:
-            poses = targets.draw_centres_m(rng)[:, :2], targets.draw_headings_deg(rng)
+        def letters(acquisition: Acquisition, streams: Streams) -> Array:
+            poses = targets.draw_centres_m(streams.layout)[:, :2], targets.draw_headings_deg(streams.layout)
             return facet_echoes(acquisition, facets, *poses, targets.reflection, self.effects.most_bounces)
 
         return partial(self._record, letters)
@@ -91,15 +92,17 @@ class Simulator:
         spacing_m = self.sonar.sound_speed_m_s / (2 * self.sonar.sample_rate_hz)  # a quarter of the shortest wave
         total = lambert_sum(self.nominal, interface, interface.n_points(density_per_m or 1 / spacing_m))
 
-        def echoes(acquisition: Acquisition, rng: np.random.Generator) -> Array:
+        def echoes(acquisition: Acquisition, streams: Streams) -> Array:
             if density_per_m is None:
-                strips = interface.draw_gaussian_field(spacing_m, rng)
+                strips = interface.draw_gaussian_field(spacing_m, streams.layout)
             else:
-                strips = interface.draw_points(density_per_m, rng)
+                strips = interface.draw_points(density_per_m, streams.layout)
             if self.effects.patchiness_db:
-                strips = patchy(interface, strips, self.effects.patchiness_db, self.effects.patch_length_m, rng)
+                strips = patchy(
+                    interface, strips, self.effects.patchiness_db, self.effects.patch_length_m, streams.of("patchiness")
+                )
             if self.effects.ripples.amplitude_m:
-                strips = rippled(interface, strips, self.effects.ripples, self.sonar.first_tx_m, rng)
+                strips = rippled(interface, strips, self.effects.ripples, self.sonar.first_tx_m, streams.of("ripples"))
             return total(acquisition, strips)
 
         return partial(self._record, echoes)
@@ -109,13 +112,14 @@ class Simulator:
         points = interface.draw_points(np.sqrt(20_000 / interface.area_m2), np.random.default_rng(0))
         return float(np.sqrt(np.mean(np.square(direct_sum(self.nominal.thinned(64), points), dtype=float))))
 
-    def _record(self, echoes: Callable[[Acquisition, np.random.Generator], Array], rng: np.random.Generator) -> Pings:
+    def _record(self, echoes: Callable[[Acquisition, Streams], Array], rng: np.random.Generator) -> Pings:
         """Echoes follow the true places and sound speeds. The record holds the nominal ones, as errors are unknown."""
         sonar, nominal = self.sonar, self.nominal
         slip_m = np.outer(rng.normal(0, sonar.position_error_m, sonar.n_pings), [1, 0, 0])
         speed_m_s = rng.normal(nominal.sound_speed_m_s, sonar.sound_speed_error_m_s)
         true = replace(nominal, tx_m=nominal.tx_m + slip_m, rx_m=nominal.rx_m + slip_m, sound_speed_m_s=speed_m_s)
-        samples = echoes(true, rng)
+        streams = Streams(rng)
+        samples = echoes(true, streams)
         if self.effects.noise_rms:
-            samples += self.effects.noise_rms * rng.standard_normal(samples.shape, np.float32)
+            samples += self.effects.noise_rms * streams.of("noise").standard_normal(samples.shape, np.float32)
         return Pings(samples, sonar.sample_rate_hz, nominal.tx_m, nominal.rx_m, nominal.sound_speed_m_s)

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.simulation.acquisition import phasor
 from sas_fidelity.simulation.air import NEPERS_PER_DB
 from sas_fidelity.simulation.scene import Interface, Points, Ripples
 
-_SIGMA_CELLS = 6
+_CELLS_PER_LENGTH = 12
+_MOST_CYCLES_PER_LENGTH = 1.0  # a smooth field's spectrum is 43 dB down there
 _CREST_WAVELENGTHS = 4  # the correlation length of the crests' wandering
 
 
@@ -21,7 +23,7 @@ def patchy(
     """The points times log-normal factors of unit mean intensity, whose levels correlate as exp(-r² / length²)."""
     unit, cell_m = _smooth_field(interface, length_m, rng)
     spread_np = spread_db * NEPERS_PER_DB
-    factors = np.exp(spread_np * unit - spread_np**2).astype(np.float32)
+    factors = np.exp(spread_np * unit - spread_np**2, dtype=np.float32)
     for x_m, y_m, amplitudes in strips:
         rows, columns = (cells.astype(int) for cells in _cells(interface, cell_m, x_m, y_m))
         yield x_m, y_m, amplitudes * factors[rows, columns]
@@ -53,13 +55,25 @@ def rippled(
 
 
 def _smooth_field(interface: Interface, length_m: float, rng: np.random.Generator) -> tuple[Array, float]:
-    """A unit Gaussian field (x, y) over the interface that correlates as exp(-r² / length²), and its cell's side."""
-    from scipy.ndimage import gaussian_filter
+    """A unit Gaussian field (x, y) over the interface that correlates as exp(-r² / length²), and its cell's side.
 
-    cell_m, margin = length_m / 2 / _SIGMA_CELLS, 4 * _SIGMA_CELLS
-    shape = [int(np.ptp(side_m) / cell_m) + 2 + 2 * margin for side_m in (interface.x_m, interface.y_m)]
-    smooth = gaussian_filter(rng.standard_normal(shape), _SIGMA_CELLS)[margin:, margin:]
-    return smooth * (2 * np.sqrt(np.pi) * _SIGMA_CELLS), cell_m
+    It is a Fourier series. Each term has the same random weight whatever the length, which only fades terms in and out.
+    """
+    cell_m = length_m / _CELLS_PER_LENGTH
+    along, across = (_waves(high_m - low_m, length_m, cell_m) for low_m, high_m in (interface.x_m, interface.y_m))
+    weights = np.array([row.standard_normal(len(along), np.float32) for row in rng.spawn(len(across))])
+    return (weights @ along).T @ across, cell_m
+
+
+def _waves(side_m: float, length_m: float, cell_m: float) -> Array:
+    """(terms, cells): a cosine and a sine for each harmonic of one side, with a Gaussian spectrum and unit power."""
+    period_m = max(2 * side_m, side_m + 3 * length_m)  # so that opposite edges are unrelated
+    cycles_m = np.arange(int(_MOST_CYCLES_PER_LENGTH * period_m / length_m) + 1) / period_m
+    power = np.exp(-((np.pi * length_m * cycles_m) ** 2))
+    power[0] /= 2  # the others stand for a negative frequency too
+    at_m = cell_m * np.arange(int(side_m / cell_m) + 2)
+    waves = np.sqrt(power / power.sum(), dtype=np.float32)[:, None] * phasor(np.outer(cycles_m, at_m))
+    return np.stack([waves.real, waves.imag], axis=1).reshape(-1, len(at_m))
 
 
 def _cells(interface: Interface, cell_m: float, x_m: Array, y_m: Array) -> tuple[Array, Array]:
