@@ -19,7 +19,8 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
+      - ${src}/airsas
+      - ${src}/chip_files
       - ${src}/classifier
       - ${src}/fidelity
       - ${src}/diagnosis
@@ -47,7 +48,8 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
+      - ${src}/airsas
+      - ${src}/chip_files
       - ${src}/classifier
       - ${src}/fidelity
       - ${src}/diagnosis
@@ -86,7 +88,8 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
+      - ${src}/airsas
+      - ${src}/chip_files
       - ${src}/stages/__main__.py
       - ${src}/stages/outputs.py
       - ${src}/stages/project.py
@@ -108,7 +111,8 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
+      - ${src}/airsas
+      - ${src}/chip_files
       - ${src}/stages/__main__.py
       - ${src}/stages/measure.py
       - ${src}/stages/outputs.py
@@ -131,14 +135,11 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
       - ${src}/stages/__main__.py
-      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
       - ${src}/stages/simulate.py
-      - ${src}/stages/sources.py
     params: [scenes, seeds.scenes, model, targets]
     outs:
       - data/pings/simulated_targets
@@ -160,14 +161,11 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
       - ${src}/stages/__main__.py
-      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
       - ${src}/stages/simulate.py
-      - ${src}/stages/sources.py
     params: [scenes, seeds.scenes, model, interface]
     outs:
       - data/pings/background-${item.density}
@@ -180,14 +178,11 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
       - ${src}/stages/__main__.py
-      - ${src}/stages/outputs.py
       - ${src}/stages/project.py
       - ${src}/stages/scene_sets.py
       - ${src}/stages/scenes.py
       - ${src}/stages/simulate.py
-      - ${src}/stages/sources.py
     params: [scenes, seeds.scenes, model, interface]
     outs:
       - data/pings/dense_limit
@@ -635,7 +630,8 @@ stages:
       - ${src}/core
       - ${src}/runtime
       - ${src}/simulation
-      - ${src}/measured
+      - ${src}/airsas
+      - ${src}/chip_files
       - ${src}/imaging
       - ${src}/classifier
       - ${src}/fidelity

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from tests.airsas.airsas_writer import write_data_set
+from tests.airsas.figshare_server import Figshare
 from tests.classifier.made_up import speckle
 from tests.cli.test_airsas_fetch import zipped
-from tests.measured.airsas_writer import write_data_set
-from tests.measured.figshare_server import Figshare
 from tests.stages.studies import ROOT, commit, new_study, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,3 +1,4 @@
+from .chip_files.loading import read_chip_set as read_chip_set
 from .classifier.architecture import Architecture as Architecture
 from .classifier.schedule import Schedule as Schedule
 from .core.chip_set import ChipSet as ChipSet
@@ -17,7 +18,6 @@ from .fidelity.scoring import score as score
 from .imaging.beamforming import beamform as beamform
 from .imaging.cleaning import clean as clean
 from .imaging.compression import compress as compress
-from .measured.chip_files import read_chip_set as read_chip_set
 from .simulation.air import air_absorption_db_m as air_absorption_db_m
 from .simulation.points import simulate_points as simulate_points
 from .simulation.sphere import sphere_form_function as sphere_form_function

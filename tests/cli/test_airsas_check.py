@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 import pytest
 
-from tests.measured.airsas_writer import write_data_set
-from tests.measured.command import refused, run, succeeded
+from tests.airsas.airsas_writer import write_data_set
+from tests.cli.command import refused, run, succeeded
 
 SMALL = {"n_pings": 81, "n_samples": 800, "n_background_points": 50, "targets_m": [(0.45, 0.8)]}
 

@@ -13,10 +13,10 @@ import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, given, settings
 
-from sas_fidelity.measured import airsas_fetch, download
+from sas_fidelity.airsas import download, fetching
+from tests.airsas.figshare_server import Figshare
+from tests.cli.command import COMMAND, refused, run, succeeded
 from tests.damage import DAMAGE
-from tests.measured.command import COMMAND, refused, run, succeeded
-from tests.measured.figshare_server import Figshare
 
 SIZE = 300_000
 SCENES = {
@@ -249,7 +249,7 @@ def test_a_full_disk_is_noticed_first(root, arguments, monkeypatch):
 def test_a_file_that_unpacks_past_the_limit_is_not_downloaded(server, root, arguments):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("t1e2_3.h5", b"scene")
-        archive.getinfo("t1e2_3.h5").file_size = airsas_fetch.MOST_UNPACKED_BYTES + 1
+        archive.getinfo("t1e2_3.h5").file_size = fetching.MOST_UNPACKED_BYTES + 1
     server.files["more.zip"] = buffer.getvalue()
     refused(run(*arguments), "t1e2_3.h5", "the limit is 8 GiB")
     assert contents(root) == {}

@@ -11,7 +11,7 @@ import pytest
 from sas_fidelity.cli.main import app
 from sas_fidelity.core.errors import InputError, one_line_errors
 from tests.classifier.made_up import speckle
-from tests.measured.command import COMMAND
+from tests.cli.command import COMMAND
 from tests.stages.studies import ROOT, environment, one_line, run
 
 SCORE = ("score", "measured.npy", "simulated.npy", "--networks", "K", "--groups", "none")

@@ -14,12 +14,12 @@ import pytest
 from PIL import Image
 
 import sas_fidelity as sf
+from sas_fidelity.chip_files import loading
+from sas_fidelity.chip_files.formats import stored
 from sas_fidelity.core.chips import Chips, write_chips
-from sas_fidelity.measured import chip_files
-from sas_fidelity.measured.formats import stored
-from tests.measured.chip_writer import each, npy, speckle
-from tests.measured.command import COMMAND, refused, run, succeeded
-from tests.measured.scoring_rig import rig  # noqa: F401
+from tests.chip_files.chip_writer import each, npy, speckle
+from tests.cli.command import COMMAND, refused, run, succeeded
+from tests.cli.scoring_rig import rig  # noqa: F401
 
 SEA, MODEL = speckle(1), speckle(2)
 MODEL[:, 20:28, 20:28] *= 10  # a target that the sea lacks
@@ -135,7 +135,7 @@ def test_bad_files_are_refused_before_the_heavy_libraries_load(paths):
 
 def test_memory_grows_by_two_single_precision_copies(rig, paths, monkeypatch):
     """20,000 chips of 128 pixels then take 3 GB, and leave 1 GB of the promised 4 for the libraries."""
-    monkeypatch.setattr(chip_files, "MAX_DOUBLE_PIXELS", 0)
+    monkeypatch.setattr(loading, "MAX_DOUBLE_PIXELS", 0)
     monkeypatch.setattr(stored, "BLOCK_PIXELS", 2**16)
     succeeded(rig.run(*paths))  # imports and compilation
     peaks = []

@@ -10,13 +10,13 @@ import tifffile
 from PIL import Image
 from scipy.io import savemat
 
+from sas_fidelity.chip_files import listing, loading
+from sas_fidelity.chip_files.formats import stored
 from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.hdf5 import write_file
-from sas_fidelity.measured import chip_files, listing
-from sas_fidelity.measured.formats import stored
-from tests.measured.chip_writer import amplitudes, cell, chips_last, decibels, each, hdf5, levels, mat73, npy, speckle
-from tests.measured.command import refused
-from tests.measured.scoring_rig import rig  # noqa: F401
+from tests.chip_files.chip_writer import amplitudes, cell, chips_last, decibels, each, hdf5, levels, mat73, npy, speckle
+from tests.cli.command import refused
+from tests.cli.scoring_rig import rig  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SIDES = speckle(1), speckle(2, blur_pixels=(0.5, 0.5))
@@ -133,7 +133,7 @@ def test_jpeg_scores_as_its_decoded_values_do(rig, tmp_path, colours):
 
 
 def test_a_large_side_of_doubles_scores_as_its_singles_do(rig, tmp_path, monkeypatch):
-    monkeypatch.setattr(chip_files, "MAX_DOUBLE_PIXELS", 1000)
+    monkeypatch.setattr(loading, "MAX_DOUBLE_PIXELS", 1000)
     rig.assert_same(both(tmp_path, "double.npy", npy, SIDES), *map(single, SIDES))
 
 

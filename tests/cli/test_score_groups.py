@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from sas_fidelity.classifier import training
-from tests.measured.chip_writer import each, npy, speckle
-from tests.measured.command import refused, succeeded
-from tests.measured.scoring_rig import rig  # noqa: F401
+from tests.chip_files.chip_writer import each, npy, speckle
+from tests.cli.command import refused, succeeded
+from tests.cli.scoring_rig import rig  # noqa: F401
 
 SIDES = speckle(1).astype(np.complex64), speckle(2).astype(np.complex64)
 IN_FOURS = np.arange(24) // 4

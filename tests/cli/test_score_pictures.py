@@ -10,15 +10,15 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from sas_fidelity.chip_files.loading import read_chip_set
 from sas_fidelity.classifier.comparison import make_comparison
 from sas_fidelity.cli import score, score_folder
-from sas_fidelity.measured.chip_files import read_chip_set
 from sas_fidelity.report import gallery, roc
 from sas_fidelity.report.gallery import comparison_rows, gallery_figure
+from tests.chip_files.chip_writer import each, npy
 from tests.classifier.seabeds import MAPPINGS, seabed
-from tests.measured.chip_writer import each, npy
-from tests.measured.command import refused, succeeded
-from tests.measured.scoring_rig import rig  # noqa: F401
+from tests.cli.command import refused, succeeded
+from tests.cli.scoring_rig import rig  # noqa: F401
 
 SEA, MODEL = (seabed(seed, scenes=3, side=100)[0] for seed in (0, 1))
 DRAWING = [(score_folder, "save_page"), (gallery, "draw_gallery"), (roc, "draw_roc_curves")]

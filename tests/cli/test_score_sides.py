@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.measured.chip_writer import amplitudes, chips_last, decibels, each, hdf5, levels, npy, speckle
-from tests.measured.command import refused, succeeded
-from tests.measured.scoring_rig import rig  # noqa: F401
+from tests.chip_files.chip_writer import amplitudes, chips_last, decibels, each, hdf5, levels, npy, speckle
+from tests.cli.command import refused, succeeded
+from tests.cli.scoring_rig import rig  # noqa: F401
 
 SEA, MODEL = speckle(1), speckle(2)
 

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sas_fidelity.airsas.layout import scene_files
+from sas_fidelity.airsas.recordings import read_airsas_sonar
 from sas_fidelity.core.sonar import BeamPattern
-from sas_fidelity.measured.airsas import read_airsas_sonar
-from sas_fidelity.measured.airsas_layout import scene_files
 from sas_fidelity.simulation import background
 from sas_fidelity.simulation.background import direct_sum, lambert_sum
 from sas_fidelity.simulation.gridding import Gridder
 from sas_fidelity.simulation.scene import Interface
 from sas_fidelity.simulation.simulator import Simulator
 from sas_fidelity.simulation.wavenumber import WavenumberSum
-from tests.measured.airsas_writer import write_data_set
+from tests.airsas.airsas_writer import write_data_set
 from tests.measures import error_db
 from tests.simulation.reference import lambert_reference
 from tests.simulation.rigs import EFFECTS, INTERFACE, RIG, SONAR, with_errors

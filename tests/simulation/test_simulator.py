@@ -7,12 +7,12 @@ import pytest
 from pydantic import ValidationError
 
 import sas_fidelity as sf
-from sas_fidelity.measured.airsas import read_airsas_sonar, read_scene
-from sas_fidelity.measured.airsas_layout import scene_files
+from sas_fidelity.airsas.layout import scene_files
+from sas_fidelity.airsas.recordings import read_airsas_sonar, read_scene
 from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.simulation.simulator import Effects, Simulator
-from tests.measured.airsas_writer import write_data_set
+from tests.airsas.airsas_writer import write_data_set
 from tests.measures import error_db
 from tests.simulation.reference import echo_spectra, sphere_sum
 from tests.simulation.rigs import INTERFACE, RIG, SONAR, STAND_IN

@@ -19,7 +19,7 @@ from sas_fidelity.report.transfer import transfer_sections
 from sas_fidelity.stages import check, chips, inputs, ladder, measure, model_files, simulate, sonar, transfer, workbench
 from sas_fidelity.stages.study_setup import CHIPS, Setup
 from sas_fidelity.stages.workbench import Workbench
-from tests.measured.airsas_writer import write_data_set
+from tests.airsas.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, set_params
 
 TARGETS_M = [[0.45, 0.4], [0.55, 0.4], [0.45, 0.5], [0.55, 0.5]]

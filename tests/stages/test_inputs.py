@@ -16,7 +16,7 @@ from sas_fidelity.runtime.fingerprints import file_sha256
 from sas_fidelity.stages import check, inputs
 from sas_fidelity.stages.outputs import Outputs
 from sas_fidelity.stages.project import listing
-from tests.measured.airsas_writer import write_data_set
+from tests.airsas.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, TINY, commit, hashes, new_study, one_line, run, set_params, stages_run
 
 OUTPUT = "data/pings/simulated_targets"

@@ -12,7 +12,7 @@ import pytest
 from sas_fidelity.core.chips import read_chips
 from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.core.sonar import read_sonar
-from tests.measured import airsas_writer
+from tests.airsas import airsas_writer
 from tests.stages.studies import TINY, commit, new_study, run, set_params, stages_run, tracked_runs
 
 TARGETS_M = [[0.8, 0.6], [1.2, 0.6], [0.8, 1.0], [1.2, 1.0]]

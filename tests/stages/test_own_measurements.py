@@ -22,7 +22,7 @@ from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.stages import train
 from sas_fidelity.stages.chip_sets import Levels, load_comparison, load_zeta
 from sas_fidelity.stages.project import About, listing, scene_paths
-from tests.measured.airsas_writer import write_data_set
+from tests.airsas.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, TINY, new_study, run, set_params, stages_of, stages_run, tracked_runs
 from tests.stages.test_beyond import LADDER, TARGETS_M, TRANSFER, VERY_SMALL
 

@@ -5,7 +5,7 @@ import pytest
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import read_recording
 from sas_fidelity.stages import check, inputs, simulate, sonar
-from tests.measured.airsas_writer import write_data_set
+from tests.airsas.airsas_writer import write_data_set
 from tests.measures import error_db
 from tests.stages.studies import set_params
 

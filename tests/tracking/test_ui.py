@@ -14,8 +14,8 @@ from uvicorn import Server
 
 from sas_fidelity.tracking import pages
 from sas_fidelity.tracking.logging import track
+from tests.cli.command import COMMAND, refused, run, succeeded
 from tests.made_up_records import made_up_record
-from tests.measured.command import COMMAND, refused, run, succeeded
 
 ALONE = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
 

@@ -42,9 +42,9 @@ def fetch(
     api_url: Annotated[str, typer.Option(help="figshare's API, or a mirror of it.")] = FIGSHARE_API,
 ) -> None:
     """Download only the files that a study needs. Run it again to resume."""
-    from sas_fidelity.measured import airsas_fetch
+    from sas_fidelity.airsas import fetching
 
-    airsas_fetch.fetch(
+    fetching.fetch(
         root,
         _sets(target, environment, background_environment),
         api_url=api_url,
@@ -64,7 +64,7 @@ def check(
     channel: Annotated[int, typer.Option(min=1, max=4, help="The microphone.")] = 1,
 ) -> None:
     """Say what is there and what is wrong, and compare our image of one scene with the one in its file."""
-    from sas_fidelity.measured.airsas_survey import survey
+    from sas_fidelity.airsas.survey import survey
 
     found = survey(root, _sets(target, environment, background_environment), channel)
     for fact in found.facts:
@@ -86,17 +86,15 @@ def _compare_images(root: Path, path: Path, channel: int) -> str:
 
     import numpy as np
 
+    from sas_fidelity.airsas.characterization import read_waveform
+    from sas_fidelity.airsas.recordings import read_scene, read_stored_image
     from sas_fidelity.imaging.beamforming import beamform
     from sas_fidelity.imaging.cleaning import clean
     from sas_fidelity.imaging.compression import compress
-    from sas_fidelity.measured.airsas import read_scene, read_stored_image
-    from sas_fidelity.measured.airsas_tables import read_acquisition
 
     stored, x_m, y_m = read_stored_image(path, channel)
-    recording, acquisition = read_scene(root, path, channel), read_acquisition(root)
-    pings = compress(
-        clean(recording.pings, pulse_s=acquisition.pulse_s, low_hz=acquisition.band_hz[0]), recording.replica
-    )
+    recording, waveform = read_scene(root, path, channel), read_waveform(root)
+    pings = compress(clean(recording.pings, pulse_s=waveform.pulse_s, low_hz=waveform.band_hz[0]), recording.replica)
     pings = replace(pings, start_s=pings.start_s + _STORED_LOOK_UP_EARLY_S)
     ours = beamform(pings, x_m, y_m, field_of_view_deg=_FIELD_OF_VIEW_DEG).astype(complex)
     norms = np.linalg.norm(ours) * np.linalg.norm(stored)

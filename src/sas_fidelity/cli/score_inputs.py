@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sas_fidelity.chip_files.loading import list_chip_set, load_chip_set
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.guards import SCALE_WORDS, check_compression, check_sizes
 from sas_fidelity.classifier.sides import as_magnitudes
@@ -13,7 +14,6 @@ from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError, printable
 from sas_fidelity.fidelity.arguments import checked_networks, comparison_maker
 from sas_fidelity.fidelity.records import RunRecord
-from sas_fidelity.measured.chip_files import list_chip_set, load_chip_set
 
 
 @dataclass(frozen=True, eq=False)

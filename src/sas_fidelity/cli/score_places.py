@@ -3,9 +3,9 @@
 from itertools import count
 from pathlib import Path
 
+from sas_fidelity.chip_files.listing import RESULTS_FOLDER
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import read_records
-from sas_fidelity.measured.listing import RESULTS_FOLDER
 
 OUTPUTS = "index.html", "records.json", "scores.csv", "chips.csv", "roc.png", "gallery.png"
 PAGE, RECORDS, TABLE, CHIPS, ROC, GALLERY = OUTPUTS

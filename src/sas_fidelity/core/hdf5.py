@@ -119,6 +119,15 @@ def opened(path: Path | str) -> Iterator[h5py.File]:
             yield file
 
 
+def is_hdf5(path: Path) -> bool:
+    return path.suffix.lower() in (".h5", ".hdf5")
+
+
+def hdf5_files(folder: Path) -> list[Path]:
+    """Those of a folder that are not hidden, in order of name."""
+    return sorted(path for path in folder.iterdir() if is_hdf5(path) and not path.name.startswith("."))
+
+
 def _kind(file: h5py.File) -> str | None:
     label = Fields(file).text("format")
     return label.removeprefix("sas-fidelity ") if label.startswith("sas-fidelity ") else None

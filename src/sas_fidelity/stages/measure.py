@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from sas_fidelity.airsas import recordings
 from sas_fidelity.core.pings import write_recording
 from sas_fidelity.core.sonar import read_sonar
-from sas_fidelity.measured import airsas
 from sas_fidelity.simulation import stand_in
 from sas_fidelity.simulation.scene import Interface
 from sas_fidelity.stages.project import INPUTS, SONAR, About, Params, leave_out, listing, missing_parts, supplied
@@ -24,7 +24,7 @@ def main(kind: str, out: str) -> None:
         import_part(kind, folder)
         return
     if root := supplied("measured"):
-        source = airsas.SOURCE
+        source = recordings.SOURCE
         _copy_set(params, root, kind, folder)
         if note := listing("measured").get(kind):
             notes[f"used.{kind}"] = note
@@ -40,6 +40,6 @@ def _copy_set(params: Params, root: Path, kind: str, folder: Path) -> None:
     paths, channel = params.read("measured.sets", Selection).files(root, kind), params.read("measured.channel", Channel)
 
     def copy(index: int, to: Path) -> None:
-        write_recording(to, airsas.read_scene(root, paths[index], channel))
+        write_recording(to, recordings.read_scene(root, paths[index], channel))
 
     make_scenes(folder, len(paths), [INPUTS / "measured.json"], params.used, lambda: copy)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from sas_fidelity.chip_files.loading import list_chip_set, read_chip_set
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import read_recording, write_recording
-from sas_fidelity.measured.chip_files import list_chip_set, read_chip_set
 from sas_fidelity.stages.project import (
     FEWEST_CHIPS,
     INPUTS,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sas_fidelity.core.chips import read_chips, write_chips
-from sas_fidelity.core.hdf5 import kind_of
+from sas_fidelity.core.hdf5 import hdf5_files, kind_of
 from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.core.sonar import read_sonar
 from sas_fidelity.simulation.scene import Model
@@ -12,7 +12,6 @@ from sas_fidelity.simulation.simulator import Effects, Simulator
 from sas_fidelity.stages.project import SONAR, About, Origin, Params, leave_out, missing_parts, supplied
 from sas_fidelity.stages.scene_sets import simulate_set
 from sas_fidelity.stages.scenes import make_scenes
-from sas_fidelity.stages.sources import users_files
 
 
 def main(kind: str, out: str, density: str | None = None) -> None:
@@ -32,7 +31,7 @@ def main(kind: str, out: str, density: str | None = None) -> None:
 
 
 def _copy_set(root: Path, folder: Path) -> Origin:
-    paths = users_files(root)
+    paths = hdf5_files(root)
 
     def copy(index: int, to: Path) -> None:
         path = paths[index]

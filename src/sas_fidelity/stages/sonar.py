@@ -1,7 +1,7 @@
 """Describe the sonar: from the measured files where there are any, and from the parameters otherwise."""
 
+from sas_fidelity.airsas.recordings import SOURCE, read_airsas_sonar
 from sas_fidelity.core.sonar import write_sonar
-from sas_fidelity.measured.airsas import SOURCE, read_airsas_sonar
 from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.stages.project import SONAR, About, Params, supplied
 from sas_fidelity.stages.sources import Channel, Selection

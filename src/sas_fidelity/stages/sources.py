@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal, Self
 import h5py
 from pydantic import Field, model_validator
 
+from sas_fidelity.airsas.layout import characterization_files, scene_files, scene_sets
 from sas_fidelity.core.chip_set import RangeAxis
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.hdf5 import kind_of
+from sas_fidelity.core.hdf5 import hdf5_files, is_hdf5, kind_of
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.measured.airsas_layout import characterization_files, scene_files, scene_sets
 from sas_fidelity.stages.outputs import Outputs
 from sas_fidelity.stages.project import PARTS, real_root
 
@@ -141,11 +141,6 @@ def outside_files(
     return inputs
 
 
-def users_files(folder: Path) -> list[Path]:
-    """A folder's HDF5 files, one a scene, in order of name."""
-    return sorted(path for path in folder.iterdir() if _is_hdf5(path) and not path.name.startswith("."))
-
-
 class _Finder:
     def __init__(self, measured: Measured, scenes: int, paths: dict[str, str]) -> None:
         self._measured, self._scenes, self._paths = measured, scenes, paths
@@ -178,7 +173,7 @@ class _Finder:
 
     def measured_part(self, part: str) -> Input:
         """Of pings, the first scenes, since each must be imaged. Of chips and pictures, all."""
-        from sas_fidelity.measured.listing import find_files  # loads the readers' libraries
+        from sas_fidelity.chip_files.listing import find_files  # loads the readers' libraries
 
         field = f"measured.{part}_path"
         root = _place(path := self._paths[field])
@@ -188,7 +183,7 @@ class _Finder:
         kept = self._kept(field, root, found)
         if not kept:
             raise InputError(f"params.yaml: measured.leave_out leaves no file of {field}")
-        pings = [file for file in kept if _is_hdf5(file) and kind_of(file) == "pings"]
+        pings = [file for file in kept if is_hdf5(file) and kind_of(file) == "pings"]
         home = FILES / _name(path)
         files = {home / file.relative_to(root): file for file in pings[: self._scenes] or kept}
         for number, linked in enumerate([] if pings else self._linked(kept)):
@@ -209,8 +204,8 @@ class _Finder:
         root, files = self._folder(field), []
         by_density = [folder for folder in sorted(root.glob("*/")) if part == "background" and folder.name.isdigit()]
         for folder in by_density or [root]:
-            self._outputs.keep_clear(field, folder, *users_files(folder))
-            files += self._first(users_files(folder), f"{field} ({folder})")
+            self._outputs.keep_clear(field, folder, *hdf5_files(folder))
+            files += self._first(hdf5_files(folder), f"{field} ({folder})")
         missing = sorted(
             densities - {int(folder.name) for folder in by_density if folder.name == str(int(folder.name))}
         )
@@ -232,7 +227,7 @@ class _Finder:
 
     def _linked(self, files: list[Path]) -> list[Path]:
         """The files from which HDF5 files take their values. Reading reports those that hold no chips."""
-        from sas_fidelity.measured.formats.probing import probe
+        from sas_fidelity.chip_files.formats.probing import probe
 
         linked: list[Path] = []
         for file in filter(h5py.is_hdf5, files):
@@ -271,10 +266,6 @@ def _place(path: str) -> Path:
 
 def _name(path: str) -> str:
     return Path(os.path.normpath(_place(path))).name
-
-
-def _is_hdf5(path: Path) -> bool:
-    return path.suffix.lower() in (".h5", ".hdf5")
 
 
 def _spellings(names: Iterable[object]) -> set[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
+from sas_fidelity.airsas import recordings
+from sas_fidelity.airsas.layout import scene_files
 from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.core.checks import Array
@@ -15,8 +17,6 @@ from sas_fidelity.diagnosis.physics import Effect, acting_on
 from sas_fidelity.diagnosis.transfer import check_held_out, held_out, mixture, summarise, task_runs
 from sas_fidelity.diagnosis.transfer_records import SimulatorResult, Task, TaskResult, Transfer
 from sas_fidelity.fidelity.records import Condition, RunRecord
-from sas_fidelity.measured import airsas
-from sas_fidelity.measured.airsas_layout import scene_files
 from sas_fidelity.runtime.fingerprints import array_sha256, files_sha256
 from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.stages.beyond import SimulatorSettings, TransferSettings
@@ -150,7 +150,7 @@ class _TransferStudy:
         params = Params()
         channel, sets = params.read("measured.channel", Channel), params.read("measured.sets", Selection)
         paths = scene_files(letters, LETTERS[letter], sets.target_environment)
-        return self._bench.image(f"measured_{letter}", lambda index: airsas.read_scene(root, paths[index], channel))
+        return self._bench.image(f"measured_{letter}", lambda index: recordings.read_scene(root, paths[index], channel))
 
 
 def _classes(background: Scenes, targets: Sequence[Scenes], gain_db: float) -> Array:

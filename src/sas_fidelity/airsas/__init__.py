@@ -1,0 +1,1 @@
+"""The AirSAS data set: its download, and its files to pings."""

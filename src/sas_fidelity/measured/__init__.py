@@ -1,1 +1,0 @@
-"""The AirSAS data set to pings, and users' files to chips."""
