@@ -16,7 +16,7 @@ def findings(task: str, trials: int, by_chip: bool = False) -> Counter[str]:
     return Counter(each(lambda trial: evaluate(train(trial)).verdict.finding, chosen))
 
 
-def findings_on_halves(pictures: Path, trials: int, networks: str = "H,K,M") -> Counter[str]:
+def findings_on_halves(pictures: Path, trials: int, networks: str = "K,M") -> Counter[str]:
     """The same for random halves of a folder's real images, each a scene, in tiles of 96 pixels."""
     real = sf.read_chip_set(pictures, tile=96)
     names = np.unique(np.asarray(real.scenes))

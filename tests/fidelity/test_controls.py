@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+import sas_fidelity as sf
 from sas_fidelity.classifier.architecture import Architecture
-from sas_fidelity.classifier.controls import train_controls
-from sas_fidelity.classifier.normalisation import normalise
+from sas_fidelity.classifier.controls import control_networks
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.speckle import speckle_statistics
 from sas_fidelity.fidelity.evaluation import judge_control
@@ -14,9 +14,9 @@ SHORT = Schedule(min_steps=100, max_steps=100)
 SCENES = np.arange(24)[::-1].repeat(4) * 7 % 24  # their order of appearance is not that of their names
 
 
-def statuses(chips, groups=SCENES, networks=None):
-    trained = train_controls(normalise(chips), groups, networks or {"tiny": TINY}, SHORT, 0)
-    return {name: judge_control(name, "chips", own, groups is not None).status for name, own in trained.items()}
+def statuses(chips, groups=SCENES):
+    result = sf.score(chips, speckle(9, len(chips)), groups, groups, networks={"tiny": TINY}, schedule=SHORT)
+    return {control.name: control.status for control in result.controls}
 
 
 def test_steady_scenes_pass_both_controls():
@@ -38,8 +38,7 @@ def test_too_few_chips_leave_a_control_undecided():
 
 def test_the_cheapest_of_the_networks_serves_where_no_cheap_one_fits():
     networks = {"wide": Architecture(pre_pool=1, filters=8, blocks=((5,),), pools=()), "tiny": TINY}
-    trained = train_controls(normalise(speckle(0)), None, networks, Schedule(min_steps=1, max_steps=1), 0)
-    assert [own.network for own in trained["blurred"]] == ["tiny"]
+    assert control_networks(networks, (28, 28)) == {"tiny": TINY}
 
 
 @pytest.mark.parametrize("status", ["trained", "failed"])

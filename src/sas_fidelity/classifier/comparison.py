@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,15 @@ from sas_fidelity.core.scene_names import scene_key
 _TWIN_PX, _TWIN_DEVIATIONS = 64, 10  # the second is generous, since neighbouring pixels are not independent
 
 
+class Stacks(NamedTuple):
+    """All that training needs: each class's ζ (chips, y, x), and its chips' scenes (chips,)."""
+
+    measured: Array
+    simulated: Array
+    measured_scenes: Array
+    simulated_scenes: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """Every pair is (measured, simulated), and a side's number is its place in the pair."""
@@ -49,6 +59,10 @@ class Comparison:
     def zeta(self) -> tuple[Array, Array]:
         """(chips, y, x), float32."""
         return self._whole_zeta(0), self._whole_zeta(1)
+
+    @property
+    def stacks(self) -> Stacks:
+        return Stacks(*self.zeta, *self.scenes)
 
     @property
     def levels_matched(self) -> bool:

@@ -7,38 +7,16 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter
 
 from sas_fidelity.classifier.architecture import NETWORKS, Design
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.levels import by_rank, typical_levels
 from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
-from sas_fidelity.classifier.outcome import Outcome
-from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.split import TooFewChipsError, group_names
-from sas_fidelity.classifier.training import Comparison, train_networks
+from sas_fidelity.classifier.split import group_names
 from sas_fidelity.core.checks import Array
 
 CONTROLS = ("early_late", "blurred")
 BLUR_PX = 2.0
 _CHEAP = "KLM"
 _MOST_CHIPS = 1000  # so that the controls stay cheap beside a large comparison
-
-
-def train_controls(
-    zeta: Array,
-    groups: ArrayLike | None,
-    networks: Mapping[str, Design],
-    schedule: Schedule,
-    seed: int,
-    dynamic_range_db: float = PAPERS_RANGE_DB,
-    levels_matched: bool = False,
-) -> dict[str, list[Outcome]]:
-    """Each control's outcomes; none where the chips are too few. ζ is (chips, y, x)."""
-    cheap, outcomes = control_networks(networks, zeta.shape[1:]), {}
-    for name in CONTROLS:
-        try:
-            chips = control_comparison(name, zeta, groups, dynamic_range_db, levels_matched)
-            outcomes[name] = train_networks(*chips, cheap, schedule, seed)
-        except TooFewChipsError:
-            outcomes[name] = []
-    return outcomes
 
 
 def control_networks(networks: Mapping[str, Design], chip_shape: tuple[int, ...]) -> dict[str, Design]:
@@ -53,7 +31,7 @@ def control_comparison(
     groups: ArrayLike | None,
     dynamic_range_db: float = PAPERS_RANGE_DB,
     levels_matched: bool = False,
-) -> Comparison:
+) -> Stacks:
     """Early scenes are the first half in order of appearance. Matched levels must not give a blur away either."""
     kept = slice(None, None, -(-len(zeta) // _MOST_CHIPS))
     zeta, scenes = zeta[kept], np.array(group_names("measured_groups", groups, len(zeta)))[kept]
@@ -65,7 +43,7 @@ def control_comparison(
     zeta = matched(zeta)
     if name == "blurred":
         amplitudes = gaussian_filter(10 ** (zeta * (dynamic_range_db / 40)), (0, BLUR_PX, BLUR_PX))
-        return zeta, matched(normalise(amplitudes, dynamic_range_db=dynamic_range_db)), scenes, scenes
+        return Stacks(zeta, matched(normalise(amplitudes, dynamic_range_db=dynamic_range_db)), scenes, scenes)
     in_order = list(dict.fromkeys(scenes))
     is_early = np.isin(scenes, in_order[: len(in_order) // 2])
-    return zeta[is_early], zeta[~is_early], scenes[is_early], scenes[~is_early]
+    return Stacks(zeta[is_early], zeta[~is_early], scenes[is_early], scenes[~is_early])

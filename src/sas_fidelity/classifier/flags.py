@@ -28,8 +28,8 @@ class Flagged(Settings):
     def share(self) -> float:
         return self.count / self.examined
 
-    def named(self, names: Array) -> "Flagged":
-        return self.model_copy(update={"names": tuple(printable(str(names[chip])) for chip in self.numbers)})
+    def named(self, names: Sequence[str]) -> "Flagged":
+        return self.model_copy(update={"names": tuple(printable(names[chip]) for chip in self.numbers)})
 
     def words(self, side: str, fault: str) -> str:
         listed = "; ".join(self.names[:_MOST_QUOTED]) + "; …" * (self.count > _MOST_QUOTED)
@@ -61,7 +61,7 @@ class Screen(Settings):
         ]
         return [flagged.words(side, fault) for flagged, side, fault in faults if flagged.count]
 
-    def named(self, names: Sequence[Array]) -> "Screen":
+    def named(self, names: Sequence[Sequence[str]]) -> "Screen":
         """With each side's own names (chips,)."""
         simulated = {field: getattr(self, field).named(names[1]) for field in ("copies", "repeats", "strays")}
         return self.model_copy(update=simulated | {"measured_repeats": self.measured_repeats.named(names[0])})

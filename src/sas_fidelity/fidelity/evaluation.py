@@ -40,7 +40,7 @@ def evaluate(
     grouped: bool = True,
     levels_matched: bool = False,
     *,
-    names: Sequence[Array] | None = None,
+    names: Sequence[Sequence[str]] | None = None,
     turned: bool = False,
 ) -> Evaluation:
     """Outcomes that share a test pool. `repeats` are the same networks with other seeds and splits.

@@ -1,8 +1,6 @@
 """What `score` returns, and how it prints."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import nlargest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,49 +10,14 @@ from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.findings import Control, Verdict
-from sas_fidelity.fidelity.records import NamedChip, RunRecord
+from sas_fidelity.fidelity.jobs import Compared
+from sas_fidelity.fidelity.records import RunRecord
 
 if TYPE_CHECKING:
     import pandas as pd
     from torch import nn
 
 _SCORES = ["auc", "alpha", "auc_low", "auc_high", "alpha_low", "alpha_high", "p_value"]
-_LEAST_REAL = 8  # chips of each side, in a run record
-
-
-@dataclass(frozen=True, eq=False)
-class ScoredChips:
-    """For each side, (chips,): names, scenes, and which were tested. Each network's logits cover both test pools."""
-
-    names: Sequence[Array]
-    scenes: Sequence[Array]
-    is_test: Sequence[Array]
-    logits: dict[str, Array]
-
-    @property
-    def columns(self) -> dict[str, Array]:
-        """(chips,), the measured ones first. A training chip's logit is NaN."""
-        tested = np.concatenate(self.is_test)
-        columns = {
-            "side": np.repeat(CLASSES, list(map(len, self.names))),
-            "name": np.concatenate(self.names),
-            "scene": np.concatenate(self.scenes),
-            "pool": np.where(tested, "test", "training"),
-        }
-        for network, logits in self.logits.items():
-            columns[f"logit_{network}"] = np.where(tested, logits[tested.cumsum() - 1], np.nan)
-        return columns
-
-    def least_real(self, network: str) -> list[NamedChip]:
-        if network not in self.logits:
-            return []
-        sides = zip(CLASSES, self.names, self.scenes, self.is_test, strict=True)
-        by_side = np.split(self.logits[network], [self.is_test[0].sum()])
-        return [
-            NamedChip(side=side, name=printable(names[chip]), scene=printable(scenes[chip]), logit=logit)
-            for (side, names, scenes, is_test), logits in zip(sides, by_side, strict=True)
-            for logit, chip in nlargest(_LEAST_REAL, zip(logits.tolist(), np.flatnonzero(is_test), strict=True))
-        ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,25 +28,34 @@ class Score:
     left_out: list[str]
     models: dict[str, "nn.Sequential"]
     controls: list[Control]
-    _chips: ScoredChips
+    _chips: Compared
+    _logits: dict[str, Array]  # of each living network, over both test pools
 
     @property
     def scenes(self) -> list[Array]:
         """For each side, each chip's scene (chips,)."""
-        return list(self._chips.scenes)
+        return list(map(np.array, self._chips.scenes))
 
     @property
     def is_test(self) -> list[Array]:
         """For each side, which chips (chips,) were tested."""
-        return list(self._chips.is_test)
+        return list(map(np.array, self._chips.is_test))
 
     @property
     def chips(self) -> "pd.DataFrame":
         """One row a chip: its side, name, scene and pool, and each network's logit; higher is more simulated."""
         import pandas as pd
 
-        columns = self._chips.columns
-        return pd.DataFrame(columns | {key: list(map(printable, columns[key])) for key in ("name", "scene")})
+        chips, tested = self._chips, np.concatenate(self.is_test)
+        columns = {
+            "side": np.repeat(CLASSES, list(map(len, chips.names))),
+            "name": [printable(name) for side in chips.names for name in side],
+            "scene": [printable(scene) for side in chips.scenes for scene in side],
+            "pool": np.where(tested, "test", "training"),
+        }
+        for network, logits in self._logits.items():
+            columns[f"logit_{network}"] = np.where(tested, logits[tested.cumsum() - 1], np.nan)
+        return pd.DataFrame(columns)
 
     @property
     def sides(self) -> Sides:

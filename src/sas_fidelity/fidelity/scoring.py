@@ -6,11 +6,11 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from sas_fidelity.classifier.architecture import TUNED
+from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.controls import CONTROLS, control_comparison, control_networks
 from sas_fidelity.classifier.guards import check_sizes
-from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.search_space import MAX_TRIALS, MOST_PARAMETERS
+from sas_fidelity.classifier.search_space import MAX_TRIALS
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.arguments import (
@@ -26,11 +26,11 @@ from sas_fidelity.fidelity.arguments import (
     checked_switch,
     comparison_maker,
 )
-from sas_fidelity.fidelity.evaluation import evaluate, judge_control
-from sas_fidelity.fidelity.provenance import as_tuned, run_records
-from sas_fidelity.fidelity.records import Condition, Trial
-from sas_fidelity.fidelity.result import Score, ScoredChips
-from sas_fidelity.runtime.fingerprints import array_sha256, source_sha256
+from sas_fidelity.fidelity.evaluation import judge_control
+from sas_fidelity.fidelity.jobs import Job, Search
+from sas_fidelity.fidelity.records import Condition
+from sas_fidelity.fidelity.result import Score
+from sas_fidelity.runtime.fingerprints import array_sha256
 
 
 def score(
@@ -77,59 +77,41 @@ def score(
     controls = checked_switch("controls", controls)
     make = comparison_maker(sides, independent, match_levels, dynamic_range_db, range_axis)
     comparison = make(seed)
-    is_test = comparison.is_test(seed)
-
-    # Only now, so that bad input is refused without the seconds that torch takes to load.
-    from sas_fidelity.classifier.controls import train_controls
-    from sas_fidelity.classifier.network import trained_network
-    from sas_fidelity.classifier.training import train_networks
-
-    store = None if tuning_store is None else Path(tuning_store)
-
-    def train(own_seed: int) -> tuple[list[Outcome], list[Trial]]:
-        # Levels are matched, and networks tuned, afresh for each seed, whose test pool holds another's training scenes.
-        own = make(own_seed) if comparison.levels_matched and own_seed != seed else comparison
-        chips, outcomes, trials = (*own.zeta, *own.scenes), [], []
-        if tune:
-            from sas_fidelity.fidelity.tuning import train_tuned
-
-            tuned = train_tuned(*chips, tune, schedule, own_seed, store=store, label="tuning" if progress else None)
-            outcomes, trials = [tuned.outcome], tuned.trials
-        outcomes += train_networks(*chips, chosen, schedule, own_seed, "training" if progress else None)
-        return sorted(outcomes, key=lambda outcome: (outcome.architecture.parameters, outcome.network)), trials
-
-    (outcomes, trials), *others = map(train, range(seed, seed + repeats))
-    evaluation = evaluate(
-        outcomes,
-        [outcome for repeat, _ in others for outcome in repeat],
-        comparison.grouped,
-        comparison.levels_matched,
-        names=comparison.names,
-        turned=sides[0].range_axis != sides[1].range_axis,
-    )
-    condition = Condition(
-        name="score",
-        measured_source=printable(sides[0].source),
-        simulated_source=printable(sides[1].source),
-        sides=comparison.noticed,
-        **evaluation.condition_fields,
-    )
-    zeta, scenes, range_db = comparison.zeta[0], comparison.scenes[0], comparison.dynamic_range_db
-    trained = (
-        train_controls(zeta, scenes, chosen, schedule, seed, range_db, comparison.levels_matched) if controls else {}
-    )
-    known = independent or sides[0].scenes is not None
-    checks = [judge_control(name, "measured chips", own, known) for name, own in trained.items()]
+    comparison.is_test(seed)  # so that too few scenes are refused at once
     settings = {"seed": seed, "independent": independent, **comparison.settings}
     settings |= {f"training.{name}": value for name, value in schedule}
-    hashes = {name: array_sha256(side.values) for name, side in zip(CLASSES, sides, strict=True)}
-    hashes["code"] = source_sha256("classifier", "fidelity")
-    as_text = {name: str(value) for name, value in settings.items()}
-    records = [
-        as_tuned(record, trials, MOST_PARAMETERS) if record.run.network == TUNED else record
-        for record in run_records(condition, outcomes, evaluation.runs, as_text, hashes)
-    ]
-    logits = {outcome.network: outcome.test_scores[-1] for outcome in outcomes if outcome.status != "failed"}
-    chips = ScoredChips(comparison.names, comparison.scenes, is_test, logits)
-    records = [record.model_copy(update={"least_real": chips.least_real(record.run.network)}) for record in records]
-    return Score(records, left_out, {outcome.network: trained_network(outcome) for outcome in outcomes}, checks, chips)
+    sources = printable(sides[0].source), printable(sides[1].source)
+    job = Job(
+        Condition(name="score", measured_source=sources[0], simulated_source=sources[1]),
+        lambda own_seed: comparison if own_seed == seed else make(own_seed),
+        chosen,
+        range(seed, seed + repeats),
+        {name: str(value) for name, value in settings.items()},
+        {name: array_sha256(side.values) for name, side in zip(CLASSES, sides, strict=True)},
+        Search(tune, store=None if tuning_store is None else Path(tuning_store)) if tune else None,
+        differs_by_seed=comparison.levels_matched,
+    )
+    checks = [_control_job(name, comparison, job) for name in CONTROLS if controls]
+
+    # Only now, so that bad input is refused without the seconds that torch takes to load.
+    from sas_fidelity.classifier.network import trained_network
+    from sas_fidelity.fidelity.running import run_jobs
+
+    result, *checked = run_jobs([job, *checks], schedule, "training" if progress else None)
+    known = independent or sides[0].scenes is not None
+    judged = [judge_control(own.job.condition.name, "measured chips", own.outcomes, known) for own in checked]
+    models = {outcome.network: trained_network(outcome) for outcome in result.outcomes}
+    logits = {outcome.network: outcome.test_scores[-1] for outcome in result.outcomes if outcome.status != "failed"}
+    assert result.compared is not None
+    return Score(result.records, left_out, models, judged, result.compared, logits)
+
+
+def _control_job(name: str, comparison: Comparison, of: Job) -> Job:
+    zeta, scenes = comparison.zeta[0], comparison.scenes[0]
+    return Job(
+        of.condition.model_copy(update={"name": name}),
+        lambda _: control_comparison(name, zeta, scenes, comparison.dynamic_range_db, comparison.levels_matched),
+        control_networks(of.networks, zeta.shape[1:]),
+        of.seeds[:1],
+        may_be_too_small=True,
+    )

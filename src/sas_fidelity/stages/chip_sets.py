@@ -13,11 +13,11 @@ from sas_fidelity.classifier.normalisation import magnitudes, needed_range_db
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Scale, read_chips
+from sas_fidelity.fidelity.jobs import Compared
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.stages.imaging import PAPERS_RANGE_DB, DynamicRangeDb
 from sas_fidelity.stages.project import About, Origin, Params, in_the_studys_words, scene_paths
-from sas_fidelity.stages.trained import Compared
 
 
 class Levels(NamedTuple):
@@ -101,7 +101,5 @@ def load_zeta(
     """
     comparison = load_comparison(folders, levels, seed, overwrite=True)
     if note:
-        labels = {"names": comparison.names, "scenes": comparison.scenes, "is_test": comparison.is_test(seed)}
-        as_lists = {field: [own.tolist() for own in sides] for field, sides in labels.items()}
-        write_text(note, Compared.model_validate({"sides": comparison.noticed, **as_lists}).model_dump_json() + "\n")
+        write_text(note, Compared.of(comparison, seed).model_dump_json() + "\n")
     return *comparison.zeta, *comparison.scenes

@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from sas_fidelity.classifier.outcome import read_outcome
 from sas_fidelity.fidelity.evaluation import evaluate
+from sas_fidelity.fidelity.jobs import Compared
 from sas_fidelity.fidelity.provenance import run_records
 from sas_fidelity.fidelity.records import Condition, RunRecord, write_records
-from sas_fidelity.fidelity.result import ScoredChips
 from sas_fidelity.stages.conditions import CONDITIONS
 from sas_fidelity.stages.project import why_left_out
-from sas_fidelity.stages.trained import COMPARED, NOTE, Compared, Trained
+from sas_fidelity.stages.trained import COMPARED, NOTE, Trained
 
 
 def main(out: str, *models: str) -> None:
@@ -27,7 +25,7 @@ def records_of(folder: Path) -> list[RunRecord]:
     outcomes = [read_outcome(folder / f"{network}.h5") for network in note.networks]
     repeats = [read_outcome(path) for path in sorted(folder.glob("repeat_*/*.h5"))]
     compared = Compared.model_validate_json((folder / COMPARED).read_bytes())
-    names = list(map(np.array, compared.names)) if note.measured.origin else None  # the study's own go by their numbers
+    names = compared.names if note.measured.origin else None  # the study's own go by their numbers
     evaluation = evaluate(outcomes, repeats, note.measured.grouped, compared.sides.levels_matched, names=names)
     condition = Condition(
         name=name,
@@ -43,6 +41,5 @@ def records_of(folder: Path) -> list[RunRecord]:
     records = run_records(condition, outcomes, evaluation.runs, settings, note.hashes, folder)
     if names is None:
         return records
-    logits = {outcome.network: outcome.test_scores[-1] for outcome in outcomes if outcome.status != "failed"}
-    chips = ScoredChips(names, list(map(np.array, compared.scenes)), list(map(np.array, compared.is_test)), logits)
-    return [record.model_copy(update={"least_real": chips.least_real(record.run.network)}) for record in records]
+    named = zip(records, map(compared.least_real, outcomes), strict=True)
+    return [record.model_copy(update={"least_real": chips}) for record, chips in named]
