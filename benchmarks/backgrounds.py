@@ -5,19 +5,19 @@ include drawing the points, directivity, absorption, Lambert's law and the pulse
 """
 
 import time
-from dataclasses import replace
 
 import numba
 import numpy as np
 
 from benchmarks.timing import cpu_seconds
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.simulation.acquisition import Acquisition
-from sas_fidelity.simulation.background import lambert_sum
+from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.rig import Rig
-from sas_fidelity.simulation.scene import Interface
-from sas_fidelity.simulation.simulator import Effects, Simulator
+from sas_fidelity.simulation.seabed.interface import Interface
+from sas_fidelity.simulation.seabed.routes import lambert_sum
+from sas_fidelity.simulation.simulator import Simulator
 
 RIG = Rig(
     first_x_m=0.25,
@@ -49,7 +49,7 @@ def reference_seconds(density_per_m: int = 512) -> float:
     x_m, y_m = (rng.uniform(*side_m, count).astype(np.float32) for side_m in (INTERFACE.x_m, INTERFACE.y_m))
     amplitudes = rng.standard_normal(2 * count, np.float32).view(np.complex64)
     tx_m, rx_m = (places_m[::50].astype(np.float32) for places_m in (SONAR.tx_m, SONAR.rx_m))
-    cells_per_m = np.float32(_REFERENCE_UPSAMPLING * SONAR.sample_rate_hz / SONAR.sound_speed_m_s)
+    cells_per_m = np.float32(_REFERENCE_UPSAMPLING * SONAR.sample_rate_hz / SONAR.sound_speed_m_s[0])
     n_cells = _REFERENCE_UPSAMPLING * SONAR.n_samples
     seconds = cpu_seconds(lambda: _plain_sum(x_m, y_m, amplitudes, tx_m, rx_m, cells_per_m, n_cells))
     return seconds * SONAR.n_pings / len(tx_m)
@@ -60,11 +60,11 @@ def product_seconds(density_per_m: int | None = 512, scenes: int = 32) -> float:
 
     A small scene first compiles or loads the kernels, as the reference's warm-up does.
     """
-    small = Simulator(replace(SONAR, n_pings=11), Effects())
+    small = Simulator(RIG.model_copy(update={"n_pings": 11}).sonar(), Model())
     small.backgrounds(INTERFACE.model_copy(update={"x_m": (0.3, 1), "y_m": (0.1, 0.5)}), None)(np.random.default_rng(0))
 
     start = time.process_time()
-    make = Simulator(SONAR, Effects()).backgrounds(INTERFACE, density_per_m)
+    make = Simulator(SONAR, Model()).backgrounds(INTERFACE, density_per_m)
     parallel_map(lambda scene: make(np.random.default_rng(scene)).samples.shape, range(scenes))
     return (time.process_time() - start) / scenes
 
@@ -74,32 +74,29 @@ def error_db(density_per_m: int = 512, n_pings: int = 4, n_points: int = 2000) -
 
     Both are linear in the points, so a sample of `n_points` has the error of a whole scene.
     """
-    rng, nominal = np.random.default_rng(1), Simulator(SONAR, Effects()).nominal
-    few = nominal.thinned(n_pings)
-    slip_m = np.outer(rng.normal(0, SONAR.position_error_m, n_pings), [1, 0, 0])
-    speed_m_s = rng.normal(few.sound_speed_m_s, SONAR.sound_speed_error_m_s)
-    few = replace(few, tx_m=few.tx_m + slip_m, rx_m=few.rx_m + slip_m, sound_speed_m_s=speed_m_s)
+    rng, nominal = np.random.default_rng(1), Simulator(SONAR, Model()).nominal
+    few = nominal.thinned(n_pings).with_errors(rng)
     strips = list(INTERFACE.draw_points(np.sqrt(n_points / INTERFACE.area_m2), rng))
     found = lambert_sum(nominal, INTERFACE, INTERFACE.n_points(density_per_m))(few, strips)
     exact = np.array([sum(_exact_ping(few, ping, *strip) for strip in strips) for ping in range(n_pings)])
     return float(20 * np.log10(np.linalg.norm(found - exact) / np.linalg.norm(exact)))
 
 
-def _exact_ping(acquisition: Acquisition, ping: int, x_m: Array, y_m: Array, amplitudes: Array) -> Array:
+def _exact_ping(sonar: Sonar, ping: int, x_m: Array, y_m: Array, amplitudes: Array) -> Array:
     """The model's equation, for a transmitter with one pattern and an omnidirectional receiver."""
-    frequencies_hz, pulse = acquisition.spectrum(4096)
+    frequencies_hz, pulse = sonar.spectrum(4096)
     points_m = np.column_stack([x_m, y_m, np.zeros(len(x_m))])
-    out_m, back_m = points_m - acquisition.tx_m[ping], points_m - acquisition.rx_m[ping]
+    out_m, back_m = points_m - sonar.tx_m[ping], points_m - sonar.rx_m[ping]
     r_tx, r_rx = np.linalg.norm(out_m, axis=1), np.linalg.norm(back_m, axis=1)
     pattern, off_axis_deg = (
-        acquisition.transmitter.pattern,
-        np.degrees(np.arccos(out_m @ acquisition.transmitter.axis / r_tx)),
+        sonar.transmitter.pattern,
+        np.degrees(np.arccos(out_m @ sonar.transmitter.axis / r_tx)),
     )
     gains = np.interp(off_axis_deg, pattern.angles_deg, pattern.gain[0]) * np.sqrt(out_m[:, 2] * back_m[:, 2])
-    per_m = acquisition.absorption_db_m(frequencies_hz) * np.log(10) / 20
-    per_m = per_m + 2j * np.pi * frequencies_hz / acquisition.sound_speed_m_s[ping]
+    per_m = sonar.absorption_db_m(frequencies_hz) * np.log(10) / 20
+    per_m = per_m + 2j * np.pi * frequencies_hz / sonar.sound_speed_m_s[ping]
     spectrum = (amplitudes * gains / (r_tx * r_rx) ** 1.5) @ np.exp(-np.outer(r_tx + r_rx, per_m))
-    return np.fft.irfft(spectrum * pulse)[: acquisition.n_samples]
+    return np.fft.irfft(spectrum * pulse)[: sonar.n_samples]
 
 
 @numba.njit(fastmath=True)

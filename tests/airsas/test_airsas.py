@@ -45,15 +45,18 @@ def test_a_scene_holds_what_was_written(roots, order, channel):
 @pytest.mark.parametrize("order", [0, 1])
 def test_the_sonar_is_estimated_from_the_files(roots, order):
     sonar = read_airsas_sonar(roots[order], scene_files(roots[order], 3, 4), 2, tilt_deg=25)
-    np.testing.assert_allclose(sonar.first_tx_m, [0.25, 0, 0.7], atol=5e-5)
-    np.testing.assert_allclose(sonar.first_rx_m, [0.22, 0, 0.74], atol=5e-5)
+    np.testing.assert_allclose(sonar.tx_m[0], [0.25, 0, 0.7], atol=5e-5)
+    np.testing.assert_allclose(sonar.rx_m[0], [0.22, 0, 0.74], atol=5e-5)
     assert (sonar.n_pings, sonar.n_samples, list(sonar.band_hz)) == (101, 190, [10e3, 30e3])
-    assert sonar.step_m == pytest.approx(writer.STEP_M, rel=1e-3)
-    assert sonar.temperature_c == pytest.approx(writer.TEMPERATURE_C, abs=0.02)
-    assert sonar.humidity_percent == writer.HUMIDITY_PERCENT
+    assert sonar.rail.step_m == pytest.approx(writer.STEP_M, rel=1e-3)
+    assert sonar.rail.temperature_c == pytest.approx(writer.TEMPERATURE_C, abs=0.02)
+    assert sonar.rail.humidity_percent == writer.HUMIDITY_PERCENT
     assert sonar.position_error_m == pytest.approx(writer.POSITION_ERROR_M, rel=0.2)
     assert sonar.sound_speed_error_m_s == pytest.approx(0.61 * writer.TEMPERATURE_ERROR_C, rel=0.2)
-    for pattern, gain in ((sonar.tx_pattern, writer.speaker_gain), (sonar.rx_pattern, writer.microphone_gain)):
+    for pattern, gain in (
+        (sonar.transmitter.pattern, writer.speaker_gain),
+        (sonar.receiver.pattern, writer.microphone_gain),
+    ):
         np.testing.assert_allclose(pattern.gain, gain(pattern.angles_deg, pattern.frequencies_hz[:, None]), atol=1e-6)
 
 

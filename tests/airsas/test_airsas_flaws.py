@@ -1,7 +1,6 @@
 """Flaws that laboratory files have: a few are mended and announced, and many are refused."""
 
 import shutil
-from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -10,11 +9,12 @@ import pytest
 from sas_fidelity.airsas.patterns import read_pattern
 from sas_fidelity.airsas.recordings import read_airsas_sonar, read_scene
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.simulation.background import direct_sum, lambert_sum
-from sas_fidelity.simulation.scene import Interface
-from sas_fidelity.simulation.simulator import Effects, Simulator
+from sas_fidelity.simulation.model import Model
+from sas_fidelity.simulation.seabed.interface import Interface
+from sas_fidelity.simulation.seabed.routes import direct_sum, lambert_sum
+from sas_fidelity.simulation.simulator import Simulator
 from tests.airsas import airsas_writer as writer
-from tests.simulation.rigs import SONAR
+from tests.simulation.rigs import rig_sonar, with_patterns
 
 HZ = np.array([10e3, 20e3, 30e3])
 
@@ -156,6 +156,6 @@ def test_noise_is_smoothed_and_moves_no_axis(tmp_path, shape, noise_db):
 @pytest.mark.long
 def test_noisy_patterns_keep_the_fast_route(tmp_path):
     tx, rx = (noisy_pattern(tmp_path, shape, 0.1, 8) for shape in (writer.speaker_gain, writer.microphone_gain))
-    sonar = replace(SONAR, tx_pattern=tx, rx_pattern=rx, n_pings=1001, n_samples=3000)
+    sonar = with_patterns(rig_sonar(n_pings=1001, n_samples=3000), tx, rx)
     interface = Interface(x_m=(0.31, 5.19), y_m=(0.06, 2.5), lambert=0.033)
-    assert lambert_sum(Simulator(sonar, Effects()).nominal, interface, 10**6) is not direct_sum
+    assert lambert_sum(Simulator(sonar, Model()).nominal, interface, 10**6) is not direct_sum

@@ -19,6 +19,7 @@ from scipy.io import savemat
 import sas_fidelity as sf
 from sas_fidelity.chip_files.loading import list_chip_set
 from sas_fidelity.core.point_scene import PointScene, read_scene, write_scene
+from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.core.tables import read_table
 from tests.chip_files.chip_writer import cell, hdf5, levels, mat73, npy, speckle
 from tests.damage import DAMAGE
@@ -26,7 +27,7 @@ from tests.damage import DAMAGE
 CHIP = levels(speckle(0, (1, 9, 12)))[0]
 TRACK_M = np.arange(12.0).reshape(4, 3)
 RECORDING = sf.Recording(sf.Pings(CHIP[:4] + 1j, 1e5, TRACK_M, TRACK_M, 343), np.ones(3))
-SCENE = PointScene(TRACK_M + 1, np.ones(4), TRACK_M, TRACK_M, np.ones(3), 1e5, 9, 343.0)
+SCENE = PointScene(TRACK_M + 1, np.ones(4), Sonar(TRACK_M, TRACK_M, 343.0, np.ones(3), 1e5, 9))
 
 
 def chips_in(path):

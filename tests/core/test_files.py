@@ -7,7 +7,7 @@ import pytest
 import sas_fidelity as sf
 from sas_fidelity.core.hdf5 import kind_of, write_file
 from sas_fidelity.core.point_scene import PointScene, read_scene, write_scene
-from sas_fidelity.core.sonar import Sonar, read_sonar, write_sonar
+from sas_fidelity.core.sonar import Rail, Sonar, read_sonar, write_sonar
 from tests.matlab_files import write_as_matlab
 
 RNG = np.random.default_rng(0)
@@ -15,9 +15,17 @@ SAMPLES, (TX_M, RX_M) = RNG.normal(size=(4, 9, 2)) @ [1, 1j], RNG.normal(size=(2
 VALUES = (RNG.normal(size=(2, 3, 5, 2)) @ [1, 1j]).astype(np.complex64)
 PATTERN, FLAT = sf.BeamPattern([0, 45, 90], [1e4, 2e4], RNG.random((2, 3))), sf.BeamPattern([0], [0], [[1]])
 RECORDING = sf.Recording(sf.Pings(SAMPLES, 1e5, TX_M, RX_M, [340, 341, 342, 343], -1e-4), np.arange(3.0), "mesuré")
-SONAR = Sonar(TX_M[0], RX_M[0], 0.005, 4, np.ones(3), np.array([1e4, 3e4]), 1e5, 9, 25, PATTERN, FLAT, 20, 50, 1e-4, 0)
-SCENE = PointScene(TX_M[:2] + 1, np.array([1, 2j]), TX_M, RX_M, np.ones(3), 1e5, 9, 343.0, 0.5, PATTERN, TX_M[0])
+RAIL, RECORD = Rail(0.005, 25, 20, 50), {"pulse": np.ones(3), "sample_rate_hz": 1e5, "n_samples": 9}
+ERRORS = {"position_error_m": 1e-4, "sound_speed_error_m_s": 0.03}
+SONAR = Sonar.on_rail(RAIL, TX_M[0], RX_M[0], 4, PATTERN, FLAT, band_hz=(1e4, 3e4), **RECORD, **ERRORS)
+BEAMED = Sonar(TX_M, RX_M, 343.0, **RECORD, transmitter=sf.Transducer(PATTERN, [0, 0, -1]), absorption_db_m=0.5)
+SCENE = PointScene(TX_M[:2] + 1, np.array([1, 2j]), BEAMED)
 MATLAB_PINGS = {"samples": SAMPLES.T, "sample_rate_hz": 1e5, "tx_m": TX_M.T, "rx_m": RX_M.T, "sound_speed_m_s": 343}
+
+
+def values_of(noun):
+    """A sonar's function of absorption is compared by one of its values."""
+    return asdict(noun) | ({"absorption_db_m": noun.absorption_db_m(2e4)} if isinstance(noun, Sonar) else {})
 
 
 @pytest.mark.parametrize(
@@ -35,7 +43,7 @@ def test_a_file_gives_back_what_was_written_and_always_has_the_same_bytes(tmp_pa
     first, second = tmp_path / "first.h5", tmp_path / "second.h5"
     write(first, noun)
     write(second, noun)
-    np.testing.assert_equal(asdict(read(first)), asdict(noun))
+    np.testing.assert_equal(values_of(read(first)), values_of(noun))
     assert kind_of(first) == kind
     assert first.read_bytes() == second.read_bytes()
 
@@ -63,11 +71,12 @@ def test_one_chip_from_matlab_has_two_axes(tmp_path, shape):
 
 
 def test_a_sonar_from_matlab_has_whole_counts(tmp_path):
-    matrices = asdict(SONAR)
-    for group in ("tx_pattern", "rx_pattern"):
-        matrices |= {f"{group}/{name}": table.T for name, table in matrices.pop(group).items()}
+    matrices = RAIL._asdict() | RECORD | ERRORS
+    matrices |= {"first_tx_m": TX_M[0], "first_rx_m": RX_M[0], "n_pings": 4, "band_hz": [1e4, 3e4]}
+    for group, pattern in (("tx_pattern", PATTERN), ("rx_pattern", FLAT)):
+        matrices |= {f"{group}/{name}": table.T for name, table in asdict(pattern).items()}
     sonar = read_sonar(write_as_matlab(tmp_path / "a.h5", "sonar", **matrices))
-    np.testing.assert_equal(asdict(sonar), asdict(SONAR))
+    np.testing.assert_equal(values_of(sonar), values_of(SONAR))
     assert type(sonar.n_pings) is type(sonar.n_samples) is int
     np.testing.assert_allclose(sonar.rx_m[3] - RX_M[0], [0.015, 0, 0])
 

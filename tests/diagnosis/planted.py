@@ -9,8 +9,10 @@ from scipy.ndimage import gaussian_filter
 
 from sas_fidelity.core.pings import Recording
 from sas_fidelity.imaging.chipping import form_chips
-from sas_fidelity.simulation.scene import Interface, Targets
-from sas_fidelity.simulation.simulator import Effects, Simulator
+from sas_fidelity.simulation.model import Model
+from sas_fidelity.simulation.seabed.interface import Interface
+from sas_fidelity.simulation.simulator import Simulator
+from sas_fidelity.simulation.targets.placing import Targets
 from tests.simulation.rigs import RIG
 
 SONAR = RIG.model_copy(update={"n_pings": 161, "n_samples": 900}).sonar()
@@ -65,8 +67,8 @@ def _chips(part, effects, density_per_m, field_of_view_deg, side, seed, scenes):
 def chips(world, side, seed, parts=("target", "background"), scenes=12):
     """Magnitudes, one chip a scene. Each side has its own random streams."""
     made = {
-        "target": (Effects(most_bounces=world.most_bounces), None),
-        "background": (Effects(patchiness_db=world.patchiness_db, patch_length_m=0.08), world.density_per_m),
+        "target": (Model(most_bounces=world.most_bounces), None),
+        "background": (Model(patchiness_db=world.patchiness_db, patch_length_m=0.08), world.density_per_m),
     }
     values = sum(_chips(part, *made[part], world.field_of_view_deg, side, seed, scenes) for part in parts)
     return gaussian_filter(np.abs(values), (0, world.blur_px, world.blur_px))

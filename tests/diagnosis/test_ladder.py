@@ -1,29 +1,29 @@
 """The ladder's simulators, and its section of the page."""
 
-from dataclasses import replace
 from typing import get_args
 
 import pytest
 
 from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, plan_ladder
-from sas_fidelity.diagnosis.physics import Effect, acting_on, switched_on
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.report.ladder import ladder_sections
 from sas_fidelity.report.sections import Picture, Table
-from sas_fidelity.simulation.simulator import Effects
+from sas_fidelity.simulation.model import Effect, Model, acting_on
 
 EFFECTS = get_args(Effect)
-FULL = Effects(pattern_hz=None, tweeter_cutoff_hz=25e3, most_bounces=2, patchiness_db=1.5, noise_rms=0.01)
+FULL = Model(pattern_hz=None, tweeter_cutoff_hz=25e3, most_bounces=2, patchiness_db=1.5, noise_rms=0.01)
 
 
 def test_the_rungs_run_from_the_model_to_the_full_simulator():
-    assert switched_on([], Effects(), FULL) == Effects()
-    assert switched_on(["tweeter"], Effects(), FULL) == Effects(tweeter_cutoff_hz=25e3)
-    assert switched_on(EFFECTS, Effects(), FULL) == FULL
+    assert Model().switched_on([], FULL) == Model()
+    assert Model().switched_on(["tweeter"], FULL) == Model(tweeter_cutoff_hz=25e3)
+    assert Model().switched_on(EFFECTS, FULL) == FULL
 
 
 def test_noise_follows_the_calibration():
-    assert switched_on(EFFECTS, Effects(calibration=100), FULL) == replace(FULL, calibration=100, noise_rms=1)
+    assert Model(calibration=100).switched_on(EFFECTS, FULL) == FULL.model_copy(
+        update={"calibration": 100, "noise_rms": 1}
+    )
 
 
 @pytest.mark.parametrize(("part", "count"), [("targets", 4), ("background", 5)])

@@ -12,27 +12,27 @@ def directivity(transducer, ping, steps_m, frequencies_hz):
     return np.array([np.interp(frequencies_hz, pattern.frequencies_hz, column) for column in by_angle.T])
 
 
-def echo_spectra(acquisition, ping, out_m, back_m, frequencies_hz):
+def echo_spectra(sonar, ping, out_m, back_m, frequencies_hz):
     """(paths, frequencies) for unit points at the ends of the steps out_m and back_m (paths, 3)."""
     r_tx, r_rx = np.linalg.norm(out_m, axis=1)[:, None], np.linalg.norm(back_m, axis=1)[:, None]
     return (
-        directivity(acquisition.transmitter, ping, out_m, frequencies_hz)
-        * directivity(acquisition.receiver, ping, back_m, frequencies_hz)
-        * 10 ** (-acquisition.absorption_db_m(frequencies_hz) * (r_tx + r_rx) / 20)
-        * np.exp(-2j * np.pi * frequencies_hz * (r_tx + r_rx) / acquisition.sound_speed_m_s[ping])
+        directivity(sonar.transmitter, ping, out_m, frequencies_hz)
+        * directivity(sonar.receiver, ping, back_m, frequencies_hz)
+        * 10 ** (-sonar.absorption_db_m(frequencies_hz) * (r_tx + r_rx) / 20)
+        * np.exp(-2j * np.pi * frequencies_hz * (r_tx + r_rx) / sonar.sound_speed_m_s[ping])
         / (r_tx * r_rx)
     )
 
 
-def direct_sum(acquisition, points_m, amplitudes, lambert=False, pings=None, length=4096):
-    frequencies_hz = np.fft.rfftfreq(length, 1 / acquisition.sample_rate_hz)
+def direct_sum(sonar, points_m, amplitudes, lambert=False, pings=None, length=4096):
+    frequencies_hz = np.fft.rfftfreq(length, 1 / sonar.sample_rate_hz)
     samples = []
-    for ping in range(acquisition.n_pings) if pings is None else pings:
-        out_m, back_m = points_m - acquisition.tx_m[ping], points_m - acquisition.rx_m[ping]
+    for ping in range(sonar.n_pings) if pings is None else pings:
+        out_m, back_m = points_m - sonar.tx_m[ping], points_m - sonar.rx_m[ping]
         sines = out_m[:, 2] * back_m[:, 2] / np.linalg.norm(out_m, axis=1) / np.linalg.norm(back_m, axis=1)
         weights = amplitudes * np.sqrt(sines) if lambert else amplitudes
-        spectrum = weights @ echo_spectra(acquisition, ping, out_m, back_m, frequencies_hz)
-        samples.append(np.fft.irfft(spectrum * np.fft.rfft(acquisition.pulse, length))[: acquisition.n_samples])
+        spectrum = weights @ echo_spectra(sonar, ping, out_m, back_m, frequencies_hz)
+        samples.append(np.fft.irfft(spectrum * np.fft.rfft(sonar.pulse, length))[: sonar.n_samples])
     return np.array(samples)
 
 
@@ -45,26 +45,26 @@ def form_function(ka, angles_rad):
     return eval_legendre(n, np.cos(angles_rad)).T @ modes
 
 
-def sphere_sum(acquisition, centres_m, radius_m, reflection, bounces, length=2048):
+def sphere_sum(sonar, centres_m, radius_m, reflection, bounces, length=2048):
     """`bounces` lists the paths as (out, back). A bounce mirrors the transducer here, and the sphere in the product."""
-    frequencies_hz = np.fft.rfftfreq(length, 1 / acquisition.sample_rate_hz)
+    frequencies_hz = np.fft.rfftfreq(length, 1 / sonar.sample_rate_hz)
     flips = np.array([[1, 1, 1], [1, 1, -1]])
     centres_m, paths = np.repeat(centres_m, len(bounces), axis=0), np.tile(bounces, (len(centres_m), 1))
     out_flips, back_flips = flips[paths[:, 0]], flips[paths[:, 1]]
     samples = []
-    for ping, speed_m_s in enumerate(acquisition.sound_speed_m_s):
-        arriving_m = centres_m - acquisition.tx_m[ping] * out_flips
-        leaving_m = acquisition.rx_m[ping] * back_flips - centres_m
+    for ping, speed_m_s in enumerate(sonar.sound_speed_m_s):
+        arriving_m = centres_m - sonar.tx_m[ping] * out_flips
+        leaving_m = sonar.rx_m[ping] * back_flips - centres_m
         angles_rad = np.arctan2(
             np.linalg.norm(np.cross(arriving_m, leaving_m), axis=1), (arriving_m * leaving_m).sum(1)
         )
         form = form_function(2 * np.pi * frequencies_hz * radius_m / speed_m_s, angles_rad)
-        echoes = echo_spectra(acquisition, ping, arriving_m * out_flips, -leaving_m * back_flips, frequencies_hz)
+        echoes = echo_spectra(sonar, ping, arriving_m * out_flips, -leaving_m * back_flips, frequencies_hz)
         spectrum = radius_m / 2 * reflection ** paths.sum(axis=1) @ (form.conj() * echoes)
-        samples.append(np.fft.irfft(spectrum * np.fft.rfft(acquisition.pulse, length))[: acquisition.n_samples])
+        samples.append(np.fft.irfft(spectrum * np.fft.rfft(sonar.pulse, length))[: sonar.n_samples])
     return np.array(samples)
 
 
-def lambert_reference(acquisition, strips, **options):
+def lambert_reference(sonar, strips, **options):
     x_m, y_m, amplitudes = map(np.concatenate, zip(*strips, strict=True))
-    return direct_sum(acquisition, np.column_stack([x_m, y_m, 0 * x_m]), amplitudes, lambert=True, **options)
+    return direct_sum(sonar, np.column_stack([x_m, y_m, 0 * x_m]), amplitudes, lambert=True, **options)

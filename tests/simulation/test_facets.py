@@ -3,12 +3,9 @@
 import numpy as np
 import pytest
 
-import sas_fidelity as sf
-from sas_fidelity.simulation.acquisition import Acquisition
-from sas_fidelity.simulation.facets import OPEN_M, Facets, facet_echoes
-from sas_fidelity.simulation.letters import divided
-from sas_fidelity.simulation.simulator import FACETS_PER_WAVELENGTH
-from sas_fidelity.simulation.transducers import OMNIDIRECTIONAL
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.simulation.targets.facets import OPEN_M, Facets, facet_echoes
+from sas_fidelity.simulation.targets.letters import FACETS_PER_WAVELENGTH, divided
 from tests.measures import error_db
 from tests.simulation.reference import form_function
 from tests.simulation.rigs import SONAR
@@ -47,9 +44,8 @@ def amplitudes(facets, tx_deg, rx_deg, heading_deg=0.0):
     tx_m, rx_m = (
         RANGE_M * np.column_stack([np.cos(rad), np.sin(rad), 0 * rad]) for rad in np.radians([tx_deg, rx_deg])
     )
-    ear, speed_m_s = sf.Transducer(OMNIDIRECTIONAL, [0, 1, 0]), np.full(len(tx_m), SPEED_M_S)
-    acquisition = Acquisition(tx_m, rx_m, speed_m_s, SONAR.pulse, 1e5, N_SAMPLES, ear, ear, np.zeros_like)
-    samples = facet_echoes(acquisition, facets, np.zeros((1, 2)), np.array([heading_deg]), 0.0, 0)
+    sonar = Sonar(tx_m, rx_m, SPEED_M_S, SONAR.pulse, 1e5, N_SAMPLES)
+    samples = facet_echoes(facets, sonar, np.zeros((1, 2)), np.array([heading_deg]), 0.0, 0)
     unit = np.fft.rfft(SONAR.pulse, N_SAMPLES)[BAND] * np.exp(-2j * K * RANGE_M) / RANGE_M**2
     return np.fft.rfft(samples)[:, BAND] / unit
 

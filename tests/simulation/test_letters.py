@@ -1,22 +1,21 @@
 """The letters: their shape, their echoes and shadows against a slow sum, and their images."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import sas_fidelity as sf
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.simulation.facets import OPEN_M, facet_echoes
-from sas_fidelity.simulation.letters import letter_facets
-from sas_fidelity.simulation.scene import LetterSizes, Targets
-from sas_fidelity.simulation.simulator import FACETS_PER_WAVELENGTH, Effects, Simulator
+from sas_fidelity.simulation.model import Model
+from sas_fidelity.simulation.simulator import Simulator
+from sas_fidelity.simulation.targets.facets import OPEN_M, facet_echoes
+from sas_fidelity.simulation.targets.letters import FACETS_PER_WAVELENGTH, LetterSizes, letter_facets
+from sas_fidelity.simulation.targets.placing import Targets
 from tests.measures import error_db
 from tests.simulation.reference import echo_spectra
-from tests.simulation.rigs import EFFECTS, SONAR, with_errors
+from tests.simulation.rigs import MODELS, SONAR, rig_sonar, with_errors
 
 SIZES = LetterSizes()
-FACET_M = SONAR.sound_speed_m_s / 30e3 / FACETS_PER_WAVELENGTH
+FACET_M = SONAR.sound_speed_m_s[0] / 30e3 / FACETS_PER_WAVELENGTH
 PLACE_M = np.array([[0.75, 0.866]])
 LETTER = Targets(nominal_m=((0.75, 0.866),), square_m=0, diameter_m=0.102, reflection=1, shape="Q")
 
@@ -28,12 +27,12 @@ def solid(points_m):
     return (ring | ((abs(y_m) < 0.01905) & (x_m > 0.09) & (x_m < 0.1487))) & (abs(z_m) < 0.01905)
 
 
-def slow_q(acquisition, facets, heading_deg, reflection, bounces, length=1024):
+def slow_q(sonar, facets, heading_deg, reflection, bounces, length=1024):
     """The sum over facets in the scene's frame, with each ray traced in three dimensions."""
     cosine, sine = np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg))
     turn = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
     centres_m, normals = facets.centres_m.T @ turn.T + [*PLACE_M[0], 0], facets.normals.T @ turn.T
-    frequencies_hz, pulse = acquisition.spectrum(length)
+    frequencies_hz, pulse = sonar.spectrum(length)
 
     def leg(place_m, bounced):
         flip = np.array([1, 1, -1 if bounced else 1])
@@ -42,15 +41,15 @@ def slow_q(acquisition, facets, heading_deg, reflection, bounces, length=1024):
         rays_m = facets.centres_m.T[:, None] + np.arange(0.0005, 0.09, 0.001)[:, None] * (toward @ turn)[:, None]
         return centres_m * flip - place_m, (toward * normals).sum(axis=1) * ~solid(rays_m).any(axis=1)
 
-    spectra = np.zeros((acquisition.n_pings, len(pulse)), complex)
-    for ping, speed_m_s in enumerate(acquisition.sound_speed_m_s):
+    spectra = np.zeros((sonar.n_pings, len(pulse)), complex)
+    for ping, speed_m_s in enumerate(sonar.sound_speed_m_s):
         for out, back in bounces:
-            (out_m, cos_in), (back_m, cos_out) = leg(acquisition.tx_m[ping], out), leg(acquisition.rx_m[ping], back)
+            (out_m, cos_in), (back_m, cos_out) = leg(sonar.tx_m[ping], out), leg(sonar.rx_m[ping], back)
             lit = (cos_in > 0) & (cos_out > 0)
             weights = reflection ** (out + back) * (facets.areas_m2 * (cos_in + cos_out))[lit]
-            echoes = echo_spectra(acquisition, ping, out_m[lit], back_m[lit], frequencies_hz)
+            echoes = echo_spectra(sonar, ping, out_m[lit], back_m[lit], frequencies_hz)
             spectra[ping] += 0.5j * frequencies_hz / speed_m_s * (weights @ echoes)
-    return np.fft.irfft(spectra * pulse)[:, : acquisition.n_samples]
+    return np.fft.irfft(spectra * pulse)[:, : sonar.n_samples]
 
 
 @pytest.mark.parametrize(("letter", "length_m", "tail_m2"), [("O", 0.2032, 0), ("Q", 0.2503, 0.0381 * 0.04770)])
@@ -62,15 +61,15 @@ def test_the_facets_close_a_letter_of_the_data_sets_size(letter, length_m, tail_
 
 
 @pytest.mark.parametrize(
-    ("effects", "most_bounces", "heading_deg"), [("model", 0, 250.0), ("model", 1, 20.0), ("broadband", 2, 130.0)]
+    ("model", "most_bounces", "heading_deg"), [("model", 0, 250.0), ("model", 1, 20.0), ("broadband", 2, 130.0)]
 )
-def test_echoes_and_shadows_match_a_traced_sum(effects, most_bounces, heading_deg):
-    acquisition = with_errors(Simulator(SONAR, EFFECTS[effects]).nominal, 2)
+def test_echoes_and_shadows_match_a_traced_sum(model, most_bounces, heading_deg):
+    sonar = with_errors(Simulator(SONAR, MODELS[model]).nominal, 2)
     facets = letter_facets("Q", SIZES, 2 * FACET_M)
     bounces = [path for path in np.ndindex(2, 2) if sum(path) <= most_bounces]
-    expected = slow_q(acquisition, facets, heading_deg, -0.8, bounces)
+    expected = slow_q(sonar, facets, heading_deg, -0.8, bounces)
     shadowed, unshadowed = (
-        error_db(facet_echoes(acquisition, body, PLACE_M, np.array([heading_deg]), -0.8, most_bounces), expected)
+        error_db(facet_echoes(body, sonar, PLACE_M, np.array([heading_deg]), -0.8, most_bounces), expected)
         for body in (facets, facets._replace(clearance_m=np.full_like(facets.clearance_m, OPEN_M)))
     )
     assert shadowed < -30
@@ -80,9 +79,9 @@ def test_echoes_and_shadows_match_a_traced_sum(effects, most_bounces, heading_de
 
 @pytest.mark.parametrize("letter", [pytest.param("O", marks=pytest.mark.long), "Q"])
 def test_echoes_converge_as_the_facets_shrink(letter):
-    acquisition = Simulator(SONAR, Effects()).nominal.thinned(12)
+    sonar = Simulator(SONAR, Model()).nominal.thinned(12)
     *coarser, finest = (
-        facet_echoes(acquisition, letter_facets(letter, SIZES, scale * FACET_M), PLACE_M, np.array([200.0]), 1.0, 2)
+        facet_echoes(letter_facets(letter, SIZES, scale * FACET_M), sonar, PLACE_M, np.array([200.0]), 1.0, 2)
         for scale in (2, 1, 0.5, 0.25)
     )
     double, usual, half = (error_db(samples, finest) for samples in coarser)
@@ -90,7 +89,7 @@ def test_echoes_converge_as_the_facets_shrink(letter):
 
 
 def image(targets, x_m, y_m):
-    pings = Simulator(SONAR, Effects()).targets(targets)(np.random.default_rng(0))
+    pings = Simulator(SONAR, Model()).targets(targets)(np.random.default_rng(0))
     return sf.beamform(sf.compress(pings, SONAR.pulse), 0.75 + x_m, 0.866 + y_m, field_of_view_deg=120)
 
 
@@ -109,12 +108,12 @@ def test_a_q_differs_from_an_o_most_at_its_tail(heading_deg):
 
 
 def test_each_target_has_its_own_uniform_heading():
-    headings_deg = LETTER.model_copy(update={"nominal_m": ((0, 1),) * 4000}).draw_headings_deg(np.random.default_rng(0))
+    _, headings_deg = LETTER.model_copy(update={"nominal_m": ((0, 1),) * 4000}).draw_poses(np.random.default_rng(0))
     np.testing.assert_allclose(np.histogram(headings_deg, 4, (0, 360))[0], 1000, rtol=0.1)
 
 
 def test_letters_add_and_those_out_of_reach_are_silent():
-    steady = Simulator(replace(SONAR, n_pings=5, position_error_m=0.0, sound_speed_error_m_s=0.0), Effects())
+    steady = Simulator(rig_sonar(n_pings=5, position_error_m=0.0, sound_speed_error_m_s=0.0), Model())
     first, second, both, far = (
         steady.targets(LETTER.model_copy(update={"nominal_m": places_m, "heading_deg": 0}))(np.random.default_rng(0))
         for places_m in ([(0.4, 0.6)], [(0.7, 1.0)], [(0.4, 0.6), (0.7, 1.0)], [(0.4, 1e5)])

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.signal import correlate, hilbert
 
 import sas_fidelity as sf
-from sas_fidelity.simulation.transducers import OMNIDIRECTIONAL
+from sas_fidelity.core.transducers import OMNIDIRECTIONAL
 from tests.measures import error_db
 from tests.simulation.reference import direct_sum
 
@@ -35,8 +35,7 @@ def simulate(**changes):
 
 
 def reference(length=4096, **changes):
-    omnidirectional = sf.Transducer(OMNIDIRECTIONAL, AHEAD)
-    plain = {"transmitter": omnidirectional, "receiver": omnidirectional, "absorption_db_m": np.zeros_like}
+    plain = {"transmitter": OMNIDIRECTIONAL, "receiver": OMNIDIRECTIONAL, "absorption_db_m": np.zeros_like}
     given = SimpleNamespace(**(DEFAULTS | plain | changes))
     given.n_pings = len(given.tx_m)
     given.sound_speed_m_s = np.broadcast_to(given.sound_speed_m_s, given.n_pings)
@@ -189,8 +188,8 @@ def test_nan_is_refused_by_name(field):
         ("sound_speed_m_s", -343),
         ("absorption_db_m", -1),
         ("absorption_db_m", lambda frequency_hz: 20.0 * (frequency_hz > 20e3)),
-        ("transmitter", OMNIDIRECTIONAL),
-        ("receiver", sf.Transducer(OMNIDIRECTIONAL, np.ones((2, 3)))),
+        ("transmitter", OMNIDIRECTIONAL.pattern),
+        ("receiver", sf.Transducer(OMNIDIRECTIONAL.pattern, np.ones((2, 3)))),
     ],
 )
 def test_bad_input_is_refused_by_name(field, value):

@@ -9,9 +9,12 @@ from pydantic import ValidationError
 import sas_fidelity as sf
 from sas_fidelity.airsas.layout import scene_files
 from sas_fidelity.airsas.recordings import read_airsas_sonar, read_scene
+from sas_fidelity.core.point_scene import PointScene
+from sas_fidelity.simulation.model import Model
+from sas_fidelity.simulation.points import simulate_scene
 from sas_fidelity.simulation.rig import Rig
-from sas_fidelity.simulation.scene import Targets
-from sas_fidelity.simulation.simulator import Effects, Simulator
+from sas_fidelity.simulation.simulator import Simulator
+from sas_fidelity.simulation.targets.placing import Targets
 from tests.airsas.airsas_writer import write_data_set
 from tests.measures import error_db
 from tests.simulation.reference import echo_spectra, sphere_sum
@@ -35,7 +38,7 @@ def image(pings, x_m, y_m):
 @pytest.fixture(scope="module")
 def backgrounds():
     """By density: the pings of a few scenes."""
-    makers = {density: Simulator(SONAR, Effects()).backgrounds(INTERFACE, density) for density in DENSITIES}
+    makers = {density: Simulator(SONAR, Model()).backgrounds(INTERFACE, density) for density in DENSITIES}
     return {
         density: [make(np.random.default_rng([density or 0, scene])) for scene in range(N_SCENES)]
         for density, make in makers.items()
@@ -89,7 +92,7 @@ def test_amplitudes_are_circular_gaussians_without_a_mean(density):
 
 @pytest.mark.parametrize("density", DENSITIES)
 def test_the_mean_spectrum_is_lamberts_integral_at_any_density(backgrounds, density):
-    nominal, ping_numbers = Simulator(SONAR, Effects()).nominal, np.arange(10, 200, 20)
+    nominal, ping_numbers = Simulator(SONAR, Model()).nominal, np.arange(10, 200, 20)
     frequencies_hz, pulse = (part[100:300] for part in nominal.spectrum(1000))
     cells = (np.arange(16) + 0.5) / 16
     x_m, y_m = np.meshgrid(*(low + (high - low) * cells for low, high in (INTERFACE.x_m, INTERFACE.y_m)))
@@ -106,22 +109,22 @@ def test_the_mean_spectrum_is_lamberts_integral_at_any_density(backgrounds, dens
 def test_scenes_do_not_depend_on_the_number_of_workers(monkeypatch, backgrounds):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     for density in (32, 512):
-        pings = Simulator(SONAR, Effects()).backgrounds(INTERFACE, density)(np.random.default_rng([density, 0]))
+        pings = Simulator(SONAR, Model()).backgrounds(INTERFACE, density)(np.random.default_rng([density, 0]))
         np.testing.assert_array_equal(pings.samples, backgrounds[density][0].samples)
 
 
-def test_spheres_rest_on_the_interface_anywhere_in_their_squares():
+def test_targets_lie_anywhere_in_their_squares():
     targets, rng = SPHERE.model_copy(update={"square_m": 0.3048}), np.random.default_rng(0)
-    offsets_m = np.concatenate([targets.draw_centres_m(rng) for _ in range(500)]) - [0.75, 0.866, 0.051]
-    np.testing.assert_allclose([-offsets_m.min(axis=0), offsets_m.max(axis=0)], [[0.1524, 0.1524, 0]] * 2, atol=3e-3)
+    offsets_m = np.concatenate([targets.draw_poses(rng)[0] for _ in range(500)]) - [0.75, 0.866]
+    np.testing.assert_allclose([-offsets_m.min(axis=0), offsets_m.max(axis=0)], 0.1524, atol=3e-3)
 
 
 def test_the_papers_model_has_one_pattern_one_bounce_and_no_noise():
-    pings = Simulator(STEADY, Effects(calibration=3)).targets(SPHERE)(np.random.default_rng(0))
-    acquisition = Simulator(STEADY, Effects(pattern_hz=None)).nominal.thinned(1)
-    piston = sf.piston_pattern(0.0191, 10e3, SONAR.sound_speed_m_s)
-    acquisition = replace(acquisition, transmitter=sf.Transducer(piston, [0, 1, -np.tan(np.radians(25))]))
-    expected = sphere_sum(acquisition, np.array([[0.75, 0.866, 0.051]]), 0.051, 1, [(0, 0), (1, 0), (0, 1)])
+    pings = Simulator(STEADY, Model(calibration=3)).targets(SPHERE)(np.random.default_rng(0))
+    sonar = Simulator(STEADY, Model(pattern_hz=None)).nominal.thinned(1)
+    piston = sf.piston_pattern(0.0191, 10e3, SONAR.sound_speed_m_s[0])
+    sonar = replace(sonar, transmitter=sf.Transducer(piston, [0, 1, -np.tan(np.radians(25))]))
+    expected = sphere_sum(sonar, np.array([[0.75, 0.866, 0.051]]), 0.051, 1, [(0, 0), (1, 0), (0, 1)])
     assert error_db(pings.samples[100], 3 * expected[0]) < -50
 
 
@@ -129,15 +132,15 @@ def test_the_papers_model_has_one_pattern_one_bounce_and_no_noise():
 def test_each_ping_has_its_own_error_which_the_record_does_not_know(error):
     sphere = SPHERE.model_copy(update={"nominal_m": ((1.6, 0.5),), "diameter_m": 0.002})
     steady, shaken = (
-        Simulator(sonar, Effects(most_bounces=0)).targets(sphere)(np.random.default_rng(0))
+        Simulator(sonar, Model(most_bounces=0)).targets(sphere)(np.random.default_rng(0))
         for sonar in (STEADY, replace(STEADY, **{error: getattr(SONAR, error)}))
     )
     for name in ("tx_m", "rx_m", "sound_speed_m_s"):
         np.testing.assert_array_equal(getattr(shaken, name), getattr(steady, name))
     path_errors_m = np.angle(np.fft.rfft(shaken.samples)[:, 200] / np.fft.rfft(steady.samples)[:, 200])
-    path_errors_m *= SONAR.sound_speed_m_s / (2 * np.pi * 20e3)
+    path_errors_m *= SONAR.sound_speed_m_s[0] / (2 * np.pi * 20e3)
     range_m = np.linalg.norm(steady.tx_m - [1.6, 0.5, 0], axis=1)
-    slope = (1.6 - steady.tx_m[:, 0]) / range_m if error == "position_error_m" else range_m / SONAR.sound_speed_m_s
+    slope = (1.6 - steady.tx_m[:, 0]) / range_m if error == "position_error_m" else range_m / SONAR.sound_speed_m_s[0]
     draws = path_errors_m / (2 * slope)
     assert np.diff(draws).std() / np.sqrt(2) == pytest.approx(getattr(SONAR, error), rel=0.15)
 
@@ -147,8 +150,8 @@ def test_a_twin_of_a_data_sets_scene_forms_the_same_image(tmp_path):
     scene = {"n_pings": 201, "targets_m": ((0.75, 0.866),), "jitter_m": 0, "image_shape": (2, 2)}
     root = write_data_set(tmp_path, scenes=1, sets=((1, 2),), **scene)
     paths = scene_files(root, 1, 2)
-    nominal = Simulator(read_airsas_sonar(root, paths, 1, tilt_deg=25), Effects()).nominal
-    twin = sf.simulate_points([[0.75, 0.866, 0]], [0.025], **(vars(nominal) | {"absorption_db_m": 0}))
+    nominal = Simulator(read_airsas_sonar(root, paths, 1, tilt_deg=25), Model()).nominal
+    twin = simulate_scene(PointScene([[0.75, 0.866, 0]], [0.025], replace(nominal, absorption_db_m=0)))
     x_m, y_m = np.linspace(0.73, 0.77, 15), np.linspace(0.84, 0.89, 15)
     assert error_db(image(twin, x_m, y_m), image(read_scene(root, paths[0], 1).pings, x_m, y_m)) < -35
 
@@ -168,8 +171,8 @@ def test_the_stand_ins_noise_is_white_and_30_db_below_a_background_in_every_scen
 def test_the_stand_in_adds_broadband_patterns_the_tweeter_and_the_double_bounce():
     quiet = STAND_IN.model_copy(update={"noise_below_background_db": 200})
     pings = quiet.simulator(STEADY, INTERFACE).targets(SPHERE)(np.random.default_rng(0))
-    acquisition = Simulator(STEADY, Effects(pattern_hz=None)).nominal.thinned(1)
-    flat = sphere_sum(acquisition, np.array([[0.75, 0.866, 0.051]]), 0.051, 1, [(0, 0), (1, 0), (0, 1), (1, 1)])[0]
+    sonar = Simulator(STEADY, Model(pattern_hz=None)).nominal.thinned(1)
+    flat = sphere_sum(sonar, np.array([[0.75, 0.866, 0.051]]), 0.051, 1, [(0, 0), (1, 0), (0, 1), (1, 1)])[0]
     expected = np.fft.irfft(np.fft.rfft(flat) / np.sqrt(1 + (np.fft.rfftfreq(1000, 1e-5) / 25e3) ** 4))
     assert error_db(pings.samples[100], expected) < -50
 

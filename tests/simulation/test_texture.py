@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import sas_fidelity as sf
-from sas_fidelity.simulation.background import direct_sum, lambert_sum
-from sas_fidelity.simulation.scene import Interface, Model, Ripples
-from sas_fidelity.simulation.simulator import Effects, Simulator
-from sas_fidelity.simulation.texture import patchy, rippled
-from tests.simulation.rigs import INTERFACE, SONAR, STAND_IN
+from sas_fidelity.simulation.model import Model
+from sas_fidelity.simulation.seabed.interface import Interface
+from sas_fidelity.simulation.seabed.routes import direct_sum, lambert_sum
+from sas_fidelity.simulation.seabed.texture import Ripples, patchy, rippled
+from sas_fidelity.simulation.simulator import Simulator
+from tests.simulation.rigs import INTERFACE, SONAR
 
 TRACK_M = np.array([0, -0.2, 0.7])
 
@@ -92,7 +93,7 @@ def test_crests_wander_by_their_irregularity_over_four_wavelengths():
 @pytest.mark.parametrize(("density_per_m", "direct"), [(200, True), (400, False)], ids=["direct", "wavenumber"])
 def test_ripples_show_in_the_image_and_keep_its_level(density_per_m, direct):
     ripples = Ripples(amplitude_m=0.008, wavelength_m=0.08, direction_deg=60, irregularity=0)
-    simulator = Simulator(SONAR, Effects(ripples=ripples))
+    simulator = Simulator(SONAR, Model(ripples=ripples))
     assert (lambert_sum(simulator.nominal, INTERFACE, INTERFACE.n_points(density_per_m)) is direct_sum) == direct
     pings = simulator.backgrounds(INTERFACE, density_per_m)(np.random.default_rng(0))
     axis_m = np.arange(0.45, 1.05, 0.006)
@@ -103,12 +104,3 @@ def test_ripples_show_in_the_image_and_keep_its_level(density_per_m, direct):
     assert found_m == pytest.approx(0.08, rel=0.03)
     assert found_deg == pytest.approx(60, abs=2)
     assert abs(level_db) < 0.4
-
-
-def test_the_model_can_be_given_every_effect_of_the_stand_in():
-    effects = STAND_IN.simulator(SONAR, INTERFACE).effects
-    assert Effects(**dict(Model(**vars(effects)))) == effects
-
-
-def test_the_models_further_effects_are_off_by_default():
-    assert Effects(**dict(Model(pattern_hz=10e3, most_bounces=1, calibration=1))) == Effects()

@@ -11,8 +11,8 @@ from sas_fidelity.airsas.gaps import bridged
 from sas_fidelity.airsas.layout import characterization_file
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError, naming
-from sas_fidelity.core.sonar import BeamPattern
 from sas_fidelity.core.tables import read_table
+from sas_fidelity.core.transducers import BeamPattern
 
 FREQUENCIES_HZ = (10e3, 20e3, 30e3)
 MOST_ANGLES = 10_000

@@ -12,11 +12,12 @@ from sas_fidelity.airsas.characterization import read_home_positions, read_wavef
 from sas_fidelity.airsas.gaps import bridged, dropouts
 from sas_fidelity.airsas.layout import RX_PATTERN, TX_PATTERN
 from sas_fidelity.airsas.patterns import read_pattern
+from sas_fidelity.core.air import air_sound_speed_m_s
 from sas_fidelity.core.checks import Array, finite_array, finite_number
 from sas_fidelity.core.errors import InputError, announce
 from sas_fidelity.core.hdf5 import Fields, opened
 from sas_fidelity.core.pings import Pings, Recording
-from sas_fidelity.core.sonar import Sonar, air_sound_speed_m_s
+from sas_fidelity.core.sonar import Rail, Sonar
 
 SOURCE = "airsas"
 MAX_SAMPLES = 2**28  # of one channel of one scene; the published files hold about 3 million
@@ -170,20 +171,23 @@ def read_airsas_sonar(
     temperature_c = np.array([log.temperature_c for log in logs])
     step_m, first_m = np.polyfit(np.arange(position_m.shape[1]), position_m.mean(axis=0), 1)
     carriage_m = np.array([first_m, 0, 0])
-    return Sonar(
+    rail = Rail(
+        step_m=float(step_m),
+        tilt_deg=finite_number("tilt_deg", tilt_deg),
+        temperature_c=float(temperature_c.mean()),
+        humidity_percent=float(np.mean([log.humidity_percent for log in logs])),
+    )
+    return Sonar.on_rail(
+        rail,
         first_tx_m=tx_home_m + carriage_m,
         first_rx_m=rx_home_m + carriage_m,
-        step_m=float(step_m),
         n_pings=position_m.shape[1],
         pulse=waveform.replica,
         band_hz=waveform.band_hz,
         sample_rate_hz=waveform.sample_rate_hz,
         n_samples=logs[0].n_samples,
-        tilt_deg=finite_number("tilt_deg", tilt_deg),
         tx_pattern=tx_pattern,
         rx_pattern=rx_pattern,
-        temperature_c=float(temperature_c.mean()),
-        humidity_percent=float(np.mean([log.humidity_percent for log in logs])),
         position_error_m=_ping_to_ping_deviation(position_m),
         sound_speed_error_m_s=_ping_to_ping_deviation(air_sound_speed_m_s(temperature_c)),
     )

@@ -88,13 +88,14 @@ def _authors_notes(root: Path, sets: Sequence[tuple[int, int]]) -> list[str]:
 
 
 def _describe(sonar: Sonar) -> list[str]:
-    low_khz, high_khz = sonar.band_hz / 1e3
+    assert sonar.rail
+    rail, (low_khz, high_khz) = sonar.rail, np.divide(sonar.band_hz, 1e3)
     return [
-        f"Track: {sonar.n_pings} pings, {1e3 * sonar.step_m:.3f} mm apart, from x = {sonar.first_tx_m[0]:.3f} m, "
-        f"{sonar.first_tx_m[2]:.3f} m above the interface",
+        f"Track: {sonar.n_pings} pings, {1e3 * rail.step_m:.3f} mm apart, from x = {sonar.tx_m[0, 0]:.3f} m, "
+        f"{sonar.tx_m[0, 2]:.3f} m above the interface",
         f"Pings: {sonar.n_samples} samples at {sonar.sample_rate_hz / 1e3:g} kHz; "
         f"a {1e3 * sonar.pulse.size / sonar.sample_rate_hz:g} ms pulse over {low_khz:g} to {high_khz:g} kHz",
-        f"Air: {sonar.temperature_c:.1f} C, {sonar.humidity_percent:.0f} % humidity, {sonar.sound_speed_m_s:.1f} m/s",
+        f"Air: {rail.temperature_c:.1f} C, {rail.humidity_percent:.0f} % humidity, {sonar.sound_speed_m_s[0]:.1f} m/s",
         f"From ping to ping: {1e3 * sonar.position_error_m:.3f} mm in position, "
         f"{sonar.sound_speed_error_m_s:.3f} m/s in sound speed",
     ]

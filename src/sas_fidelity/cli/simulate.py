@@ -9,7 +9,6 @@ from sas_fidelity.cli.outputs import Force, output_paths, writing
 from sas_fidelity.core.errors import InputError, naming
 
 if TYPE_CHECKING:
-    from sas_fidelity.core.pings import Pings
     from sas_fidelity.core.point_scene import PointScene
 
 
@@ -29,46 +28,24 @@ def simulate(
     from sas_fidelity.imaging.compression import compress
     from sas_fidelity.report.pictures import pings_picture
     from sas_fidelity.report.style import save
+    from sas_fidelity.simulation.points import simulate_scene
 
     if example:
         with writing(path):
             write_scene(path, _example_scene())
     scene = read_scene(path)
     with naming(path):
-        pings = _pings_of(scene)
-        compressed = compress(pings, scene.pulse)
-    typer.echo(f"{len(scene.points_m):,} points, {len(pings.samples):,} pings of {scene.n_samples:,} samples")
+        if not scene.sonar.pulse.any():
+            raise InputError("pulse is empty or all zero")
+        pings = simulate_scene(scene)
+        compressed = compress(pings, scene.sonar.pulse)
+    typer.echo(f"{len(scene.points_m):,} points, {len(pings.samples):,} pings of {scene.sonar.n_samples:,} samples")
     if not pings.samples.any():
         typer.echo("The pings are silent: no echo arrives within n_samples.", err=True)
     with writing(pings_path):
-        write_recording(pings_path, Recording(pings, scene.pulse, scene.source))
+        write_recording(pings_path, Recording(pings, scene.sonar.pulse, scene.source))
     with writing(picture_path):
         save(pings_picture(compressed, f"{pings_path.name} ({scene.source}), after the matched filter"), picture_path)
-
-
-def _pings_of(scene: "PointScene") -> "Pings":
-    from sas_fidelity.simulation.points import simulate_points
-    from sas_fidelity.simulation.transducers import Transducer
-
-    if not scene.pulse.any():
-        raise InputError("pulse is empty or all zero")
-    transmitter, receiver = (
-        None if pattern is None or axis is None else Transducer(pattern, axis)
-        for pattern, axis in ((scene.tx_pattern, scene.tx_axis), (scene.rx_pattern, scene.rx_axis))
-    )
-    return simulate_points(
-        scene.points_m,
-        scene.amplitudes,
-        tx_m=scene.tx_m,
-        rx_m=scene.rx_m,
-        pulse=scene.pulse,
-        sample_rate_hz=scene.sample_rate_hz,
-        n_samples=scene.n_samples,
-        sound_speed_m_s=scene.sound_speed_m_s,
-        transmitter=transmitter,
-        receiver=receiver,
-        absorption_db_m=scene.absorption_db_m,
-    )
 
 
 def _example_scene() -> "PointScene":
@@ -76,18 +53,11 @@ def _example_scene() -> "PointScene":
     import numpy as np
 
     from sas_fidelity.core.point_scene import PointScene
-    from sas_fidelity.core.sonar import chirp
+    from sas_fidelity.core.sonar import Sonar, chirp
 
     places_m = 0.75 + 0.7j + np.append(0, 0.25 * np.exp(2j * np.pi * np.arange(12) / 12))
     tx_m = np.array([0.0, 0.0, 0.5]) + np.outer(np.arange(301), [0.005, 0, 0])
-    return PointScene(
-        points_m=np.column_stack([places_m.real, places_m.imag, np.zeros(13)]),
-        amplitudes=np.append(2.0, np.ones(12)),
-        tx_m=tx_m,
-        rx_m=tx_m + np.array([0.03, 0.0, 0.04]),
-        pulse=chirp(30e3, 10e3, 0.5e-3, 1e5),
-        sample_rate_hz=1e5,
-        n_samples=900,
-        sound_speed_m_s=343.0,
-        source="example",
-    )
+    rx_m, pulse = tx_m + np.array([0.03, 0.0, 0.04]), chirp(30e3, 10e3, 0.5e-3, 1e5)
+    sonar = Sonar(tx_m, rx_m, np.array(343.0), pulse, sample_rate_hz=1e5, n_samples=900)
+    points_m = np.column_stack([places_m.real, places_m.imag, np.zeros(13)])
+    return PointScene(points_m, np.append(2.0, np.ones(12)), sonar, "example")

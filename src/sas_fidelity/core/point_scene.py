@@ -1,68 +1,67 @@
 """Point scatterers with the sonar that looks at them, and their file."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from sas_fidelity.core.checks import Array, finite_array, positive_count
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.hdf5 import reading, write_file
+from sas_fidelity.core.hdf5 import Fields, reading, write_file
 from sas_fidelity.core.pings import MOST_PINGS
-from sas_fidelity.core.sonar import BeamPattern, read_pattern
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.core.transducers import OMNIDIRECTIONAL, Transducer, read_pattern
 
 MOST_POINTS = 100_000_000
 MOST_ECHOES = 10**11  # points times pings
+_SONAR_FIELDS = ("tx_m", "rx_m", "pulse", "sample_rate_hz", "n_samples", "sound_speed_m_s", "absorption_db_m")
 
 
 @dataclass(frozen=True, eq=False)
 class PointScene:
-    """The arguments of `simulate_points`, which checks them. A transducer with no pattern is omnidirectional."""
+    """points_m (points, 3) and their real or complex amplitudes (points,)."""
 
     points_m: Array
     amplitudes: Array
-    tx_m: Array
-    rx_m: Array
-    pulse: Array
-    sample_rate_hz: float
-    n_samples: int
-    sound_speed_m_s: Array | float
-    absorption_db_m: float = 0.0
-    tx_pattern: BeamPattern | None = None
-    tx_axis: Array | None = None
-    rx_pattern: BeamPattern | None = None
-    rx_axis: Array | None = None
+    sonar: Sonar
     source: str = "user"
+
+    def __post_init__(self) -> None:
+        vars(self)["points_m"] = finite_array("points_m", self.points_m, ("points", 3))
+        vars(self)["amplitudes"] = finite_array("amplitudes", self.amplitudes, (len(self.points_m),), real=False)
 
 
 def write_scene(path: Path | str, scene: PointScene) -> None:
-    write_file(path, "scene", asdict(scene))
+    fields = {"points_m": scene.points_m, "amplitudes": scene.amplitudes, "source": scene.source}
+    fields |= {name: getattr(scene.sonar, name) for name in _SONAR_FIELDS}
+    for side, transducer in (("tx", scene.sonar.transmitter), ("rx", scene.sonar.receiver)):
+        if transducer is not OMNIDIRECTIONAL:
+            fields |= {f"{side}_pattern": asdict(transducer.pattern), f"{side}_axis": transducer.axis}
+    write_file(path, "scene", fields)
 
 
 def read_scene(path: Path | str) -> PointScene:
     with reading(path, "scene") as file:
-        file.refuse_others([field.name for field in fields(PointScene) if field.name != "source"])
-        for side in ("tx", "rx"):
-            if (f"{side}_pattern" in file) != (f"{side}_axis" in file):
-                raise InputError(f"{side}_pattern and {side}_axis must be given together")
+        file.refuse_others(["points_m", "amplitudes", *_SONAR_FIELDS, "tx_pattern", "tx_axis", "rx_pattern", "rx_axis"])
         echoes = file.count_places("points_m", "points", MOST_POINTS) * file.count_places("tx_m", "pings", MOST_PINGS)
         if echoes > MOST_ECHOES:
             raise InputError(
                 f"points_m and tx_m make {echoes:,} echoes, but the limit is {MOST_ECHOES:,}: split the scene"
             )
-        points_m = finite_array("points_m", file.rows("points_m"), ("points", 3))
-        tx_m = finite_array("tx_m", file.rows("tx_m"), ("pings", 3))
-        return PointScene(
-            points_m=points_m,
-            amplitudes=finite_array("amplitudes", file.vector("amplitudes"), (len(points_m),), real=False),
-            tx_m=tx_m,
-            rx_m=finite_array("rx_m", file.rows("rx_m"), tx_m.shape),
+        sonar = Sonar(
+            tx_m=file.rows("tx_m"),
+            rx_m=file.rows("rx_m"),
+            sound_speed_m_s=file.squeezed("sound_speed_m_s"),
             pulse=file.vector("pulse"),
             sample_rate_hz=file.number("sample_rate_hz"),
             n_samples=positive_count("n_samples", file.number("n_samples")),
-            sound_speed_m_s=file.squeezed("sound_speed_m_s"),
+            transmitter=_read_transducer(file, "tx"),
+            receiver=_read_transducer(file, "rx"),
             absorption_db_m=file.number("absorption_db_m") if "absorption_db_m" in file else 0.0,
-            tx_pattern=read_pattern(file, "tx_pattern") if "tx_pattern" in file else None,
-            tx_axis=file.squeezed("tx_axis") if "tx_axis" in file else None,
-            rx_pattern=read_pattern(file, "rx_pattern") if "rx_pattern" in file else None,
-            rx_axis=file.squeezed("rx_axis") if "rx_axis" in file else None,
-            source=file.text("source", "user"),
         )
+        return PointScene(file.rows("points_m"), file.vector("amplitudes"), sonar, file.text("source", "user"))
+
+
+def _read_transducer(file: Fields, side: str) -> Transducer:
+    pattern, axis = f"{side}_pattern", f"{side}_axis"
+    if (pattern in file) != (axis in file):
+        raise InputError(f"{pattern} and {axis} must be given together")
+    return Transducer(read_pattern(file, pattern), file.squeezed(axis)) if pattern in file else OMNIDIRECTIONAL

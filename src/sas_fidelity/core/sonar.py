@@ -1,14 +1,23 @@
-"""Everything that the simulator must know about a sonar on a straight track, and its file."""
+"""A sonar: everything between the pulse and the record, except the scene. And its file."""
 
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from sas_fidelity.core.air import NEPERS_PER_DB, air_absorption_db_m, air_sound_speed_m_s
 from sas_fidelity.core.checks import Array, finite_array, finite_number, positive_count, positive_number
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.hdf5 import Fields, reading, write_file
+from sas_fidelity.core.hdf5 import reading, write_file
+from sas_fidelity.core.pings import sound_speed_per_ping
+from sas_fidelity.core.transducers import OMNIDIRECTIONAL, BeamPattern, Transducer, read_pattern
+
+_MOST_SAMPLES = 2_000_000  # a ping; the simulator's kernels count 1024 ticks a sample in 32 bits
+_MOST_VALUES = 2**31  # pings times samples: 8 GB
 
 
 def chirp(start_hz: float, stop_hz: float, duration_s: float, sample_rate_hz: float, taper: float = 0.1) -> Array:
@@ -27,80 +36,133 @@ def chirp(start_hz: float, stop_hz: float, duration_s: float, sample_rate_hz: fl
     return np.asarray(tukey(time_s.size, taper) * np.sin(2 * np.pi * cycles))
 
 
-def air_sound_speed_m_s(temperature_c: Any) -> Any:
-    """c = 331.6 + 0.61 T, as the authors of the AirSAS data set take it."""
-    return 331.6 + 0.61 * temperature_c
+class Rail(NamedTuple):
+    """Even steps along +x in air, looking along +y and tilted down at the plane z = 0."""
 
-
-@dataclass(frozen=True, eq=False)
-class BeamPattern:
-    """Linear gain (frequencies, angles) of an axisymmetric transducer, by the angle off its axis.
-
-    Both axes ascend. Gain is linear between entries and constant beyond them, so one row serves all frequencies.
-    """
-
-    angles_deg: Array
-    frequencies_hz: Array
-    gain: Array
-
-    def __post_init__(self) -> None:
-        for name in ("angles_deg", "frequencies_hz"):
-            axis = finite_array(name, getattr(self, name), ("entries",)).astype(float)
-            if axis.size == 0 or axis[0] < 0 or (np.diff(axis) <= 0).any():
-                raise InputError(f"{name} of a beam pattern must ascend from 0 or more")
-            vars(self)[name] = axis
-        shape = (self.frequencies_hz.size, self.angles_deg.size)
-        vars(self)["gain"] = finite_array("gain", self.gain, shape).astype(float)
+    step_m: float
+    tilt_deg: float
+    temperature_c: float
+    humidity_percent: float
 
 
 @dataclass(frozen=True, eq=False)
 class Sonar:
-    """A transmitter and a receiver that step along +x and look along +y, tilted down at the plane z = 0.
+    """tx_m and rx_m are (pings, 3), sound_speed_m_s (pings,) or given as one value, and the real pulse (time,).
 
-    first_tx_m and first_rx_m (3,) are their places at ping 0. band_hz is the pulse's lowest and highest
-    frequency. The two errors are standard deviations, drawn anew for each ping.
+    Absorption is one number, or a function of frequency in Hz. band_hz is the pulse's lowest and highest frequency,
+    by default all that can be sampled. The two errors are standard deviations, drawn anew for each ping.
     """
 
-    first_tx_m: Array
-    first_rx_m: Array
-    step_m: float
-    n_pings: int
+    tx_m: Array
+    rx_m: Array
+    sound_speed_m_s: Array
     pulse: Array
-    band_hz: Array
     sample_rate_hz: float
     n_samples: int
-    tilt_deg: float
-    tx_pattern: BeamPattern
-    rx_pattern: BeamPattern
-    temperature_c: float
-    humidity_percent: float
-    position_error_m: float
-    sound_speed_error_m_s: float
+    transmitter: Transducer = OMNIDIRECTIONAL
+    receiver: Transducer = OMNIDIRECTIONAL
+    absorption_db_m: float | Callable[[Array], Array] = 0.0
+    band_hz: tuple[float, float] = (0.0, np.inf)
+    position_error_m: float = 0.0
+    sound_speed_error_m_s: float = 0.0
+    rail: Rail | None = None  # that it was set up on, if any
+
+    def __post_init__(self) -> None:
+        tx_m = finite_array("tx_m", self.tx_m, ("pings", 3)).astype(float)
+        rate_hz = positive_number("sample_rate_hz", self.sample_rate_hz)
+        vars(self).update(
+            tx_m=tx_m,
+            rx_m=finite_array("rx_m", self.rx_m, tx_m.shape).astype(float),
+            sound_speed_m_s=sound_speed_per_ping(self.sound_speed_m_s, len(tx_m)),
+            pulse=finite_array("pulse", self.pulse, ("time",)).astype(float),
+            sample_rate_hz=rate_hz,
+            band_hz=(float(self.band_hz[0]), min(float(self.band_hz[1]), rate_hz / 2)),
+        )
+        for name in ("tx_m", "pulse"):
+            if getattr(self, name).size == 0:
+                raise InputError(f"{name} is empty")
+        if self.pulse.size > _MOST_SAMPLES:
+            raise InputError(f"pulse has {self.pulse.size:,} samples, but the limit is {_MOST_SAMPLES:,}")
+        most_samples = min(_MOST_SAMPLES, _MOST_VALUES // self.n_pings)
+        if not isinstance(self.n_samples, Integral) or not 1 <= self.n_samples <= most_samples:
+            raise InputError(f"n_samples must be a whole number from 1 to {most_samples}, not {self.n_samples}")
+        vars(self)["n_samples"] = int(self.n_samples)
+        for name, transducer in (("transmitter", self.transmitter), ("receiver", self.receiver)):
+            if not isinstance(transducer, Transducer):
+                raise InputError(f"{name} must be a Transducer(pattern, axis), not a {type(transducer).__name__}")
+            if transducer.axis.ndim == 2:
+                finite_array(f"{name}.axis", transducer.axis, tx_m.shape)
+
+    @classmethod
+    def on_rail(
+        cls,
+        rail: Rail,
+        first_tx_m: Array,
+        first_rx_m: Array,
+        n_pings: int,
+        tx_pattern: BeamPattern,
+        rx_pattern: BeamPattern,
+        **others: Any,
+    ) -> Self:
+        """first_tx_m and first_rx_m (3,) are the places at ping 0. `others` are the remaining fields."""
+        travel_m, tilt_rad = np.outer(np.arange(n_pings), [rail.step_m, 0, 0]), np.radians(rail.tilt_deg)
+        axis = np.array([0, np.cos(tilt_rad), -np.sin(tilt_rad)])
+        return cls(
+            tx_m=first_tx_m + travel_m,
+            rx_m=first_rx_m + travel_m,
+            sound_speed_m_s=air_sound_speed_m_s(rail.temperature_c),
+            transmitter=Transducer(tx_pattern, axis),
+            receiver=Transducer(rx_pattern, axis),
+            absorption_db_m=partial(
+                air_absorption_db_m, temperature_c=rail.temperature_c, humidity_percent=rail.humidity_percent
+            ),
+            rail=rail,
+            **others,
+        )
 
     @property
-    def tx_m(self) -> Array:
-        return self._track(self.first_tx_m)
+    def n_pings(self) -> int:
+        return len(self.tx_m)
 
-    @property
-    def rx_m(self) -> Array:
-        return self._track(self.first_rx_m)
+    def thinned(self, count: int) -> Self:
+        """The same pass with at most `count` pings, spread evenly over it."""
+        kept = np.unique(((np.arange(count) + 0.5) * self.n_pings / count).astype(int))
+        return replace(self, tx_m=self.tx_m[kept], rx_m=self.rx_m[kept], sound_speed_m_s=self.sound_speed_m_s[kept])
 
-    @property
-    def sound_speed_m_s(self) -> float:
-        return float(air_sound_speed_m_s(self.temperature_c))
+    def with_errors(self, rng: np.random.Generator) -> Self:
+        """A pass as it truly runs, with each ping's own place along x and sound speed."""
+        slip_m = np.outer(rng.normal(0, self.position_error_m, self.n_pings), [1, 0, 0])
+        speed_m_s = rng.normal(self.sound_speed_m_s, self.sound_speed_error_m_s)
+        return replace(self, tx_m=self.tx_m + slip_m, rx_m=self.rx_m + slip_m, sound_speed_m_s=speed_m_s)
 
-    def _track(self, first_m: Array) -> Array:
-        return np.asarray(first_m + np.outer(np.arange(self.n_pings), [self.step_m, 0, 0]))
+    def spectrum(self, length: int) -> tuple[Array, Array]:
+        """The frequencies of a real FFT of this length, and the pulse's spectrum at them."""
+        return np.fft.rfftfreq(length, 1 / self.sample_rate_hz), np.fft.rfft(self.pulse, length)
+
+    def loss_np_m(self, frequencies_hz: Array) -> Array:
+        """The absorption a(f)."""
+        given = self.absorption_db_m(frequencies_hz) if callable(self.absorption_db_m) else self.absorption_db_m
+        loss_db_m = finite_array("absorption_db_m", given, frequencies_hz.shape if np.ndim(given) else ())
+        if (loss_db_m < 0).any():
+            raise InputError(f"absorption_db_m must not be negative, but reaches {loss_db_m.min():g}")
+        return np.broadcast_to(NEPERS_PER_DB * loss_db_m, frequencies_hz.shape)
+
+    def surviving(self, path_m: Array, frequencies_hz: Array) -> Array:
+        """The amplitude that absorption leaves, exp(-a(f) R), shaped (*path_m.shape, frequencies)."""
+        return np.asarray(np.exp(np.multiply.outer(path_m, -self.loss_np_m(frequencies_hz), dtype=np.float32)))
 
 
-def read_pattern(file: Fields, group: str) -> BeamPattern:
-    return BeamPattern(
-        file.vector(f"{group}/angles_deg"), file.vector(f"{group}/frequencies_hz"), file.rows(f"{group}/gain")
-    )
+_FILED_NUMBERS = ("sample_rate_hz", "position_error_m", "sound_speed_error_m_s")
 
 
 def write_sonar(path: Path | str, sonar: Sonar) -> None:
-    write_file(path, "sonar", asdict(sonar))
+    """The file holds a sonar as `on_rail` made it."""
+    if sonar.rail is None:
+        raise InputError("a sonar file holds only a sonar on a rail")
+    fields = {name: getattr(sonar, name) for name in ("n_pings", "n_samples", "pulse", "band_hz", *_FILED_NUMBERS)}
+    fields |= {"first_tx_m": sonar.tx_m[0], "tx_pattern": asdict(sonar.transmitter.pattern)}
+    fields |= {"first_rx_m": sonar.rx_m[0], "rx_pattern": asdict(sonar.receiver.pattern)}
+    write_file(path, "sonar", fields | sonar.rail._asdict())
 
 
 def read_sonar(path: Path | str) -> Sonar:
@@ -109,5 +171,5 @@ def read_sonar(path: Path | str) -> Sonar:
         values: dict[str, Any] = {name: read_pattern(file, name) for name in ("tx_pattern", "rx_pattern")}
         values |= {name: finite_array(name, file.vector(name), (length,)) for name, length in vectors.items()}
         values |= {name: positive_count(name, file.number(name)) for name in ("n_pings", "n_samples")}
-        values |= {field.name: file.number(field.name) for field in fields(Sonar) if field.name not in values}
-        return Sonar(**values)
+        values |= {name: file.number(name) for name in _FILED_NUMBERS}
+        return Sonar.on_rail(Rail(*map(file.number, Rail._fields)), **values)

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.diagnosis.physics import Effect, Part, acting_on
 from sas_fidelity.fidelity.findings import Verdict
+from sas_fidelity.simulation.model import Effect, Part, acting_on
 
 
 class Plan(NamedTuple):

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sas_fidelity.core.sonar import air_sound_speed_m_s
+from sas_fidelity.core.air import air_sound_speed_m_s
 from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import RunRecord

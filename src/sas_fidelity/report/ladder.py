@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, plan_ladder
-from sas_fidelity.diagnosis.physics import Effect, Part
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import FAINT, GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
 from sas_fidelity.report.wording import INTERVALS_COVER, measured_note
+from sas_fidelity.simulation.model import Effect, Part
 
 _PARTS: dict[Part, str] = {
     "targets": "Simulated targets on the measured background",

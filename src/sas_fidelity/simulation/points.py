@@ -2,22 +2,21 @@
 
 import itertools
 from collections.abc import Callable
-from numbers import Integral
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.core.checks import Array, finite_array, positive_number
+from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.pings import Pings, sound_speed_per_ping
+from sas_fidelity.core.pings import Pings
+from sas_fidelity.core.point_scene import PointScene
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.core.transducers import Transducer
 from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.simulation.acquisition import Acquisition
 from sas_fidelity.simulation.echo_kernels import add_point_echoes
 from sas_fidelity.simulation.recorder import Recorder
-from sas_fidelity.simulation.transducers import OMNIDIRECTIONAL, Transducer
 
-MOST_SAMPLES = 2_000_000  # a ping; the kernels count 1024 ticks a sample in 32 bits
-MOST_VALUES = 2**31  # pings times samples: 8 GB
 _BLOCK_POINTS = 512  # a block's working arrays stay in the first-level cache
 
 
@@ -43,74 +42,39 @@ def simulate_points(
     """
     if isinstance(points_m, list | tuple) and not points_m:
         points_m = np.empty((0, 3))
-    points_m = finite_array("points_m", points_m, ("points", 3))
-    amplitudes = finite_array("amplitudes", amplitudes, (len(points_m),), real=False)
-    tx_m = finite_array("tx_m", tx_m, ("pings", 3)).astype(float)
-    rx_m = finite_array("rx_m", rx_m, (len(tx_m), 3)).astype(float)
-    pulse = finite_array("pulse", pulse, ("time",)).astype(float)
-    for name, array in (("tx_m", tx_m), ("pulse", pulse)):
-        if array.size == 0:
-            raise InputError(f"{name} is empty")
-    if pulse.size > MOST_SAMPLES:
-        raise InputError(f"pulse has {pulse.size:,} samples, but the limit is {MOST_SAMPLES:,}")
-    most_samples = min(MOST_SAMPLES, MOST_VALUES // len(tx_m))
-    if not isinstance(n_samples, Integral) or not 1 <= n_samples <= most_samples:
-        raise InputError(f"n_samples must be a whole number from 1 to {most_samples}, not {n_samples}")
-
-    def absorption(frequencies_hz: Array) -> Array:
-        given = absorption_db_m(frequencies_hz) if callable(absorption_db_m) else absorption_db_m
-        loss_db_m = finite_array("absorption_db_m", given, frequencies_hz.shape if np.ndim(given) else ())
-        if (loss_db_m < 0).any():
-            raise InputError(f"absorption_db_m must not be negative, but reaches {loss_db_m.min():g}")
-        return np.broadcast_to(loss_db_m, frequencies_hz.shape)
-
-    acquisition = Acquisition(
-        tx_m,
-        rx_m,
-        sound_speed_per_ping(sound_speed_m_s, len(tx_m)),
-        pulse,
-        positive_number("sample_rate_hz", sample_rate_hz),
-        int(n_samples),
-        _checked("transmitter", transmitter, len(tx_m)),
-        _checked("receiver", receiver, len(tx_m)),
-        absorption,
-    )
-    _refuse_contact(points_m, np.concatenate([tx_m, rx_m]))
-    samples = point_sum(acquisition, points_m, amplitudes)
-    return Pings(samples, acquisition.sample_rate_hz, tx_m, rx_m, acquisition.sound_speed_m_s)
+    given: dict[str, Any] = {"tx_m": tx_m, "rx_m": rx_m, "sound_speed_m_s": sound_speed_m_s, "pulse": pulse}
+    given |= {name: own for name, own in (("transmitter", transmitter), ("receiver", receiver)) if own is not None}
+    sonar = Sonar(**given, sample_rate_hz=sample_rate_hz, n_samples=n_samples, absorption_db_m=absorption_db_m)
+    return simulate_scene(PointScene(cast(Array, points_m), cast(Array, amplitudes), sonar))
 
 
-def _checked(name: str, transducer: Transducer | None, n_pings: int) -> Transducer:
-    if transducer is None:
-        return Transducer(OMNIDIRECTIONAL, np.array([0.0, 1.0, 0.0]))
-    if not isinstance(transducer, Transducer):
-        raise InputError(f"{name} must be a Transducer(pattern, axis), not a {type(transducer).__name__}")
-    if transducer.axis.ndim == 2:
-        finite_array(f"{name}.axis", transducer.axis, (n_pings, 3))
-    return transducer
+def simulate_scene(scene: PointScene) -> Pings:
+    sonar = scene.sonar
+    _refuse_contact(scene.points_m, np.concatenate([sonar.tx_m, sonar.rx_m]))
+    samples = point_sum(sonar, scene.points_m, scene.amplitudes)
+    return Pings(samples, sonar.sample_rate_hz, sonar.tx_m, sonar.rx_m, sonar.sound_speed_m_s)
 
 
 def _refuse_contact(points_m: Array, transducers_m: Array) -> None:
     places = set(map(tuple, transducers_m))
-    for index in np.flatnonzero(
-        np.isin(points_m[:, 2], transducers_m[:, 2]) & np.isin(points_m[:, 0], transducers_m[:, 0])
-    ):
+    suspect = np.isin(points_m[:, 2], transducers_m[:, 2]) & np.isin(points_m[:, 0], transducers_m[:, 0])
+    for index in np.flatnonzero(suspect):
         if tuple(points_m[index]) in places:
             raise InputError(f"points_m[{index}] lies on a transducer, where spreading is infinite")
 
 
-def point_sum(acquisition: Acquisition, points_m: Array, amplitudes: Array, lambert: bool = False) -> Array:
+def point_sum(sonar: Sonar, points_m: Array, amplitudes: Array, lambert: bool = False) -> Array:
     """The sum of `simulate_points` as samples (pings, time); `lambert` adds sqrt(sin θ_in sin θ_out) at z = 0."""
-    samples = np.zeros((acquisition.n_pings, acquisition.n_samples), np.float32)
+    samples = np.zeros((sonar.n_pings, sonar.n_samples), np.float32)
     if len(points_m) == 0:
         return samples
     size = min(_BLOCK_POINTS, len(points_m))
     spare = -len(points_m) % size  # filled with silent copies of the last point
     blocks_m = np.pad(points_m.astype(float), ((0, spare), (0, 0)), "edge").reshape(-1, size, 3).swapaxes(1, 2).copy()
     strengths = np.pad(amplitudes.astype(np.complex64), (0, spare)).reshape(-1, size)
-    recorder = Recorder(acquisition)
-    tx_terms = _terms(acquisition.transmitter, acquisition.tx_m, recorder.frequencies_hz)
-    rx_terms = _terms(acquisition.receiver, acquisition.rx_m, recorder.frequencies_hz)
+    recorder = Recorder(sonar)
+    tx_terms = _terms(sonar.transmitter, sonar.tx_m, recorder.frequencies_hz)
+    rx_terms = _terms(sonar.receiver, sonar.rx_m, recorder.frequencies_hz)
 
     def record(pings: slice) -> None:
         for (tx_m, tx_axes, tx_gain, tx_response), (rx_m, rx_axes, rx_gain, rx_response) in itertools.product(

@@ -11,7 +11,7 @@ from scipy import fft
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.simulation.acquisition import Acquisition
+from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation.echo_kernels import absorb
 
 _CELLS_PER_SAMPLE = 2
@@ -30,27 +30,25 @@ def _spline_weights() -> Array:
 
 
 class Recorder:
-    """The time grid of one acquisition, and the steps that turn it into pings."""
+    """The time grid of one sonar, and the steps that turn it into pings."""
 
     splines = _spline_weights()
 
-    def __init__(self, acquisition: Acquisition) -> None:
-        self._acquisition = acquisition
-        heard = acquisition.n_samples + _GUARD_SAMPLES
-        self._length = fft.next_fast_len(heard + len(acquisition.pulse) + 2 * _GUARD_SAMPLES, real=True)
+    def __init__(self, sonar: Sonar) -> None:
+        self._sonar = sonar
+        heard = sonar.n_samples + _GUARD_SAMPLES
+        self._length = fft.next_fast_len(heard + len(sonar.pulse) + 2 * _GUARD_SAMPLES, real=True)
         self.last_tick = heard * _CELLS_PER_SAMPLE * _TICKS_PER_CELL
-        self.ticks_per_m = (
-            acquisition.sample_rate_hz * _CELLS_PER_SAMPLE * _TICKS_PER_CELL / acquisition.sound_speed_m_s
-        )
-        self.frequencies_hz, pulse = acquisition.spectrum(self._length)
-        cycles_per_cell = self.frequencies_hz / (_CELLS_PER_SAMPLE * acquisition.sample_rate_hz)
+        self.ticks_per_m = sonar.sample_rate_hz * _CELLS_PER_SAMPLE * _TICKS_PER_CELL / sonar.sound_speed_m_s
+        self.frequencies_hz, pulse = sonar.spectrum(self._length)
+        cycles_per_cell = self.frequencies_hz / (_CELLS_PER_SAMPLE * sonar.sample_rate_hz)
         # A spline is written from its first cell, which puts its centre one cell late.
         self._filter = (pulse * np.exp(2j * np.pi * cycles_per_cell) / np.sinc(cycles_per_cell) ** 4).astype("c8")
 
     def blocks(self) -> list[slice]:
         """Runs of pings whose grids stay in the cache."""
         size = max(4, 2**16 // self._length // 4 * 4)
-        return [slice(first, first + size) for first in range(0, self._acquisition.n_pings, size)]
+        return [slice(first, first + size) for first in range(0, self._sonar.n_pings, size)]
 
     def grid(self, pings: slice) -> Array:
         """Silence, (pings, 2 cells), with real and imaginary parts interleaved."""
@@ -58,33 +56,31 @@ class Recorder:
 
     def absorb(self, grid: Array, pings: slice) -> None:
         """Apply exp(-a(f) c t) in place. It depends on the delay alone, so it is a slowly varying filter."""
-        speed_m_s = self._acquisition.sound_speed_m_s
+        speed_m_s = self._sonar.sound_speed_m_s
         if self.absorption_taps is not None:
             absorb(grid, self.absorption_taps, speed_m_s[pings] / speed_m_s.max(), _FLOATS_PER_SAMPLE)
 
     def samples(self, grid: Array, response: Array | float = 1.0) -> Array:
         """Real pings (pings, time): the grid's positive frequencies times the pulse and a further `response`."""
         spectra = fft.fft(grid.view(np.complex64), overwrite_x=True)[:, : self._filter.size]
-        return np.asarray(fft.irfft(spectra * (self._filter * response), self._length))[
-            :, : self._acquisition.n_samples
-        ]
+        return np.asarray(fft.irfft(spectra * (self._filter * response), self._length))[:, : self._sonar.n_samples]
 
     @cached_property
     def absorption_taps(self) -> Array | None:
         """(taps, 2 cells): the shortest cosine series that fits the absorbed pulse at every delay."""
-        acquisition = self._acquisition
+        sonar = self._sonar
         sample = np.linspace(0, self._length, 257)
-        path_m = sample * acquisition.sound_speed_m_s.max() / acquisition.sample_rate_hz
+        path_m = sample * sonar.sound_speed_m_s.max() / sonar.sample_rate_hz
         for count in _TAP_COUNTS:
             length = max(512, 8 * count)
-            stride = 1 + len(acquisition.pulse) // length  # a shorter FFT would cut the pulse off
-            frequencies_hz, pulse = (part[::stride] for part in acquisition.spectrum(stride * length))
-            if not acquisition.absorption_db_m(frequencies_hz).any():
+            stride = 1 + len(sonar.pulse) // length  # a shorter FFT would cut the pulse off
+            frequencies_hz, pulse = (part[::stride] for part in sonar.spectrum(stride * length))
+            if not sonar.loss_np_m(frequencies_hz).any():
                 return None
-            wanted = np.abs(pulse)[:, None] * acquisition.surviving(path_m, frequencies_hz).T
+            wanted = np.abs(pulse)[:, None] * sonar.surviving(path_m, frequencies_hz).T
             size = np.linalg.norm(wanted, axis=0)
             allowed = _ABSORPTION_TOLERANCE * np.maximum(size, 1e-3 * size[0])
-            cosines = 2 * np.cos(2 * np.pi * np.outer(frequencies_hz / acquisition.sample_rate_hz, np.arange(count)))
+            cosines = 2 * np.cos(2 * np.pi * np.outer(frequencies_hz / sonar.sample_rate_hz, np.arange(count)))
             basis = np.abs(pulse)[:, None] * cosines
             taps = np.linalg.lstsq(basis, wanted, rcond=1e-5)[0]
             if (np.linalg.norm(basis @ taps - wanted, axis=0) <= allowed).all():

@@ -1,13 +1,14 @@
-"""A sonar described by parameters, where no data set describes it."""
+"""The parameters of the laboratory's `Sonar`, where no data set describes it."""
 
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from sas_fidelity.core.air import air_sound_speed_m_s
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.core.sonar import Sonar, air_sound_speed_m_s, chirp
-from sas_fidelity.simulation.transducers import OMNIDIRECTIONAL, piston_pattern
+from sas_fidelity.core.sonar import Rail, Sonar, chirp
+from sas_fidelity.core.transducers import OMNIDIRECTIONAL, piston_pattern
 
 
 class Rig(Settings):
@@ -44,20 +45,17 @@ class Rig(Settings):
     def sonar(self) -> Sonar:
         first_tx_m = np.array([self.first_x_m, 0.0, self.height_m])
         frequencies_hz = np.linspace(0, self.sample_rate_hz / 2, 101)
-        return Sonar(
+        return Sonar.on_rail(
+            Rail(self.step_m, self.tilt_deg, self.temperature_c, self.humidity_percent),
             first_tx_m=first_tx_m,
             first_rx_m=first_tx_m + self.receiver_offset_m,
-            step_m=self.step_m,
             n_pings=self.n_pings,
             pulse=chirp(self.start_hz, self.stop_hz, self.pulse_s, self.sample_rate_hz, self.taper),
             band_hz=np.sort([self.start_hz, self.stop_hz]),
             sample_rate_hz=self.sample_rate_hz,
             n_samples=self.n_samples,
-            tilt_deg=self.tilt_deg,
             tx_pattern=piston_pattern(self.piston_diameter_m, frequencies_hz, air_sound_speed_m_s(self.temperature_c)),
-            rx_pattern=OMNIDIRECTIONAL,
-            temperature_c=self.temperature_c,
-            humidity_percent=self.humidity_percent,
+            rx_pattern=OMNIDIRECTIONAL.pattern,
             position_error_m=self.position_error_m,
             sound_speed_error_m_s=self.sound_speed_error_m_s,
         )

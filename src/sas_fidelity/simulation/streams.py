@@ -10,7 +10,7 @@ class Streams:
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.layout = rng
-        self._key = rng.spawn(1)[0].integers(2**63)  # spawning draws nothing from `rng`
+        self._key = int(rng.spawn(1)[0].integers(2**63))  # spawning draws nothing from `rng`
 
     def of(self, effect: str) -> np.random.Generator:
         return np.random.default_rng([self._key, zlib.crc32(effect.encode())])

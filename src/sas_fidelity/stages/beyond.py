@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.diagnosis.physics import Effect
 from sas_fidelity.diagnosis.transfer_records import Task
+from sas_fidelity.simulation.model import Effect
 from sas_fidelity.stages.networks import Names
 from sas_fidelity.stages.project import Density
 

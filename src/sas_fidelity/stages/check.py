@@ -8,15 +8,17 @@ from pydantic import Field
 
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import MIN_CHIPS
+from sas_fidelity.core.air import air_sound_speed_m_s
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.point_scene import MOST_POINTS
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.core.sonar import air_sound_speed_m_s
 from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX
 from sas_fidelity.runtime.atomic import write_text
+from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.rig import Rig
-from sas_fidelity.simulation.scene import Interface, Model, Targets
+from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.stand_in import StandIn
+from sas_fidelity.simulation.targets.placing import Targets
 from sas_fidelity.stages.beyond import LadderSettings, TransferSettings
 from sas_fidelity.stages.diagnosis_settings import DiagnosisSettings
 from sas_fidelity.stages.imaging import Imaging

@@ -5,8 +5,8 @@ from functools import partial
 from pydantic import TypeAdapter
 
 from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, plan_ladder
-from sas_fidelity.diagnosis.physics import Effect, Part
 from sas_fidelity.fidelity.records import RunRecord
+from sas_fidelity.simulation.model import Effect, Part
 from sas_fidelity.stages.beyond import LadderSettings
 from sas_fidelity.stages.held_scenes import amplitudes, level_gain_db
 from sas_fidelity.stages.study_setup import CHIPS, Setup

@@ -6,7 +6,7 @@ from sas_fidelity.airsas import recordings
 from sas_fidelity.core.pings import write_recording
 from sas_fidelity.core.sonar import read_sonar
 from sas_fidelity.simulation import stand_in
-from sas_fidelity.simulation.scene import Interface
+from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.stages.project import INPUTS, SONAR, About, Params, leave_out, listing, missing_parts, supplied
 from sas_fidelity.stages.scene_sets import simulate_set
 from sas_fidelity.stages.scenes import make_scenes

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from sas_fidelity.core.pings import Recording, write_recording
-from sas_fidelity.simulation.scene import Interface, Targets
+from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.simulator import Simulator
+from sas_fidelity.simulation.targets.placing import Targets
 from sas_fidelity.stages.project import SONAR, Params, Scenes, Seed
 from sas_fidelity.stages.scenes import Writer, make_scenes
 

@@ -7,8 +7,8 @@ from sas_fidelity.core.chips import read_chips, write_chips
 from sas_fidelity.core.hdf5 import hdf5_files, kind_of
 from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.core.sonar import read_sonar
-from sas_fidelity.simulation.scene import Model
-from sas_fidelity.simulation.simulator import Effects, Simulator
+from sas_fidelity.simulation.model import Model
+from sas_fidelity.simulation.simulator import Simulator
 from sas_fidelity.stages.project import SONAR, About, Origin, Params, leave_out, missing_parts, supplied
 from sas_fidelity.stages.scene_sets import simulate_set
 from sas_fidelity.stages.scenes import make_scenes
@@ -25,7 +25,7 @@ def main(kind: str, out: str, density: str | None = None) -> None:
         origin = _copy_set(root / density if density and (root / density).is_dir() else root, folder)
     else:
         source = "point model"
-        simulator = Simulator(read_sonar(SONAR / "sonar.h5"), Effects(**dict(params.read("model", Model))))
+        simulator = Simulator(read_sonar(SONAR / "sonar.h5"), params.read("model", Model))
         simulate_set(params, simulator, kind, int(density) if density else None, source, folder)
     About(source=source, settings=About.read(SONAR).settings | params.used, origin=origin).write(folder)
 

@@ -10,13 +10,14 @@ from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.core.chips import Chips
 from sas_fidelity.core.pings import Recording
 from sas_fidelity.core.sonar import read_sonar
-from sas_fidelity.diagnosis.physics import Effect, switched_on
 from sas_fidelity.imaging.chipping import form_chips
 from sas_fidelity.runtime.fingerprints import files_sha256
 from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.simulation.scene import Interface, Model, Targets
-from sas_fidelity.simulation.simulator import Effects, Simulator
+from sas_fidelity.simulation.model import Effect, Model
+from sas_fidelity.simulation.seabed.interface import Interface
+from sas_fidelity.simulation.simulator import Simulator
 from sas_fidelity.simulation.stand_in import SOURCE, StandIn
+from sas_fidelity.simulation.targets.placing import Targets
 from sas_fidelity.stages.chip_sets import Levels
 from sas_fidelity.stages.composite import lay_out, measured_source
 from sas_fidelity.stages.held_scenes import Scenes
@@ -36,7 +37,7 @@ class Setup:
         self.schedule, self.seed = params.read("training", Schedule), params.read("seeds.training", Seed)
         self.targets, self.interface = params.read("targets", Targets), params.read("interface", Interface)
         self._imaging, self.scene_seed = params.read("imaging", Imaging), params.read("seeds.scenes", Seed)
-        self._sonar, self._model = read_sonar(SONAR / "sonar.h5"), Effects(**dict(params.read("model", Model)))
+        self._sonar, self._model = read_sonar(SONAR / "sonar.h5"), params.read("model", Model)
         self.levels, self.layout = Levels.read(params), lay_out()
         self.stand_in = params.read("stand_in", StandIn).simulator(self._sonar, self.interface)
 
@@ -57,7 +58,7 @@ class Setup:
 
     def simulator(self, effects: Collection[Effect]) -> Simulator:
         """The study's model, with these effects as the stand-in has them."""
-        return Simulator(self._sonar, switched_on(effects, self._model, self.stand_in.effects))
+        return Simulator(self._sonar, self._model.switched_on(effects, self.stand_in.model))
 
     def image(self, recording: Recording) -> Chips:
         low_hz = float(self._sonar.band_hz[0])

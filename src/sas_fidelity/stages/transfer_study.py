@@ -13,12 +13,12 @@ from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.diagnosis.physics import Effect, acting_on
 from sas_fidelity.diagnosis.transfer import check_held_out, held_out, mixture, summarise, task_runs
 from sas_fidelity.diagnosis.transfer_records import SimulatorResult, Task, TaskResult, Transfer
 from sas_fidelity.fidelity.records import Condition, RunRecord
 from sas_fidelity.runtime.fingerprints import array_sha256, files_sha256
-from sas_fidelity.simulation.scene import Targets
+from sas_fidelity.simulation.model import Effect, acting_on
+from sas_fidelity.simulation.targets.placing import Targets
 from sas_fidelity.stages.beyond import SimulatorSettings, TransferSettings
 from sas_fidelity.stages.held_scenes import Scenes, amplitudes, level_gain_db
 from sas_fidelity.stages.project import INPUTS, About, Params, supplied

@@ -24,8 +24,8 @@ from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.runtime.atomic import replacing, write_text
 from sas_fidelity.runtime.fingerprints import array_sha256, source_sha256, work_key
 from sas_fidelity.runtime.resume import workshop
-from sas_fidelity.simulation.scene import Targets
 from sas_fidelity.simulation.simulator import Simulator
+from sas_fidelity.simulation.targets.placing import Targets
 from sas_fidelity.stages.held_scenes import Scenes
 from sas_fidelity.stages.model_files import train_into
 from sas_fidelity.stages.scene_sets import scene_rng
@@ -52,7 +52,7 @@ class Workbench:
 
         The set has the random streams of the study's set called `name`, so simulators differ in physics alone.
         """
-        setup, folder = self.setup, self._folder / work_key(simulator.effects, name, scene)
+        setup, folder = self.setup, self._folder / work_key(simulator.model, name, scene)
 
         def prepare() -> Writer:
             start_s = time.process_time()

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import fft
 
 from sas_fidelity.core.checks import Array
-from sas_fidelity.simulation.acquisition import phasor
 from sas_fidelity.simulation.echo_kernels import add_grid_points
+from sas_fidelity.simulation.paths import phasor
 
 _TICKS_PER_CELL = 1024
 _OVERSAMPLING = (1.4, 1.8)

@@ -1,6 +1,7 @@
 """Rigid spheres resting on a flat interface."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,11 +11,23 @@ from scipy import fft
 
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.simulation.acquisition import MIRROR, Acquisition, leg, phasor
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.simulation.paths import MIRROR, leg, phasor
 
 MOST_KA = 10_000
 _GUARD_SAMPLES = 48
 _TAIL_RADII = 16  # of path after the centre's delay: the creeping wave has died away in two circuits
+
+
+class Sphere(NamedTuple):
+    radius_m: float
+
+    def prepared(self, sonar: Sonar) -> Callable[..., Array]:
+        def echoes(true: Sonar, places_m: Array, headings_deg: Array, reflection: float, most_bounces: int) -> Array:
+            centres_m = np.column_stack([places_m, np.full(len(places_m), self.radius_m)])
+            return sphere_echoes(true, centres_m, self.radius_m, reflection, most_bounces)
+
+        return echoes
 
 
 def _modes(ka: Array) -> Iterator[Array]:
@@ -55,34 +68,30 @@ def sphere_form_function(ka: ArrayLike, angle_rad: ArrayLike = np.pi) -> Array:
     return total[()]
 
 
-def sphere_echoes(
-    acquisition: Acquisition, centres_m: Array, radius_m: float, reflection: float, most_bounces: int
-) -> Array:
+def sphere_echoes(sonar: Sonar, centres_m: Array, radius_m: float, reflection: float, most_bounces: int) -> Array:
     """Samples (pings, time) from spheres at centres_m (spheres, 3), by the method of images in the plane z = 0.
 
     Each path is a point echo of amplitude (a / 2) f*(ka, θ) at its own scattering angle, times the reflection
     coefficient for each bounce. An echo is short, so it is made in a window of its own and added in place.
     """
-    rate_hz, speed_m_s = acquisition.sample_rate_hz, acquisition.sound_speed_m_s
+    rate_hz, speed_m_s = sonar.sample_rate_hz, sonar.sound_speed_m_s
     radius_samples = radius_m * rate_hz / speed_m_s.mean()
     lead = _GUARD_SAMPLES + round(2 * radius_samples)
-    window = fft.next_fast_len(
-        lead + len(acquisition.pulse) + round(_TAIL_RADII * radius_samples) + _GUARD_SAMPLES, True
-    )
-    frequencies_hz, pulse = acquisition.spectrum(window)
+    window = fft.next_fast_len(lead + len(sonar.pulse) + round(_TAIL_RADII * radius_samples) + _GUARD_SAMPLES, True)
+    frequencies_hz, pulse = sonar.spectrum(window)
     # The conjugate, because NumPy's FFT has the time dependence exp(+iωt).
     modes = np.conj(list(_modes(2 * np.pi * frequencies_hz * radius_m / speed_m_s.mean())))
     modes = (radius_m / 2 * pulse * modes).astype(np.complex64).view(np.float32)
 
-    last_start = lead + acquisition.n_samples  # later echoes pile up here, beyond the record
-    samples = np.zeros((acquisition.n_pings, last_start + window), np.float32)
+    last_start = lead + sonar.n_samples  # later echoes pile up here, beyond the record
+    samples = np.zeros((sonar.n_pings, last_start + window), np.float32)
     windows = sliding_window_view(samples, window, axis=1, writeable=True)
     for centre_m in centres_m:
         for out_bounces, back_bounces in ((0, 0), (1, 0), (0, 1), (1, 1)):
             if out_bounces + back_bounces > most_bounces:
                 continue
-            out_m, leaving = leg(acquisition.tx_m, centre_m * MIRROR**out_bounces)
-            back_m, looking = leg(acquisition.rx_m, centre_m * MIRROR**back_bounces)
+            out_m, leaving = leg(sonar.tx_m, centre_m * MIRROR**out_bounces)
+            back_m, looking = leg(sonar.rx_m, centre_m * MIRROR**back_bounces)
             cosine = -np.sum(leaving * looking * MIRROR ** (out_bounces + back_bounces), axis=1)
             strength = reflection ** (out_bounces + back_bounces) / (out_m * back_m)
             legendre = (strength[:, None] * legvander(cosine, len(modes) - 1)).astype(np.float32)
@@ -94,9 +103,9 @@ def sphere_echoes(
                 np.outer(lead + fraction, frequencies_hz / rate_hz)
             )
             spectra *= (
-                acquisition.transmitter.gain(leaving, frequencies_hz)
-                * acquisition.receiver.gain(looking, frequencies_hz)
-                * acquisition.surviving(out_m + back_m, frequencies_hz)
+                sonar.transmitter.gain(leaving, frequencies_hz)
+                * sonar.receiver.gain(looking, frequencies_hz)
+                * sonar.surviving(out_m + back_m, frequencies_hz)
             )
             windows[np.arange(len(samples)), np.minimum(start, last_start).astype(int)] += fft.irfft(spectra, window)
     return samples[:, lead:last_start].copy()

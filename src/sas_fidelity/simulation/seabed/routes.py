@@ -8,12 +8,12 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import announce
-from sas_fidelity.simulation.acquisition import Acquisition
+from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation.points import point_sum
-from sas_fidelity.simulation.scene import Interface, Points
-from sas_fidelity.simulation.wavenumber import WavenumberSum
+from sas_fidelity.simulation.seabed.interface import Interface, Points
+from sas_fidelity.simulation.seabed.wavenumber import WavenumberSum
 
-LambertSum = Callable[[Acquisition, Iterable[Points]], Array]
+LambertSum = Callable[[Sonar, Iterable[Points]], Array]
 
 _MOST_DIRECT_ECHOES = 80_000  # points times the patterns' terms, where the two routes cost the same
 _MOST_TABLE_BYTES = 1.8e9
@@ -22,18 +22,18 @@ _ATTEMPTS = (((0, 1), 16), ((0, 0.22, 1), 16), ((0, 0.22, 1), 24))  # the zones'
 _TOLERANCE = 10 ** (-43 / 20)
 
 
-def direct_sum(acquisition: Acquisition, strips: Iterable[Points]) -> Array:
+def direct_sum(sonar: Sonar, strips: Iterable[Points]) -> Array:
     """Samples (pings, time), point by point."""
 
     def batches(remaining: Iterator[Points]) -> Iterator[Array]:
         while batch := list(islice(remaining, _BATCH_STRIPS)):
             x_m, y_m, amplitudes = map(np.concatenate, zip(*batch, strict=True))
-            yield point_sum(acquisition, np.column_stack([x_m, y_m, np.zeros(len(x_m))]), amplitudes, lambert=True)
+            yield point_sum(sonar, np.column_stack([x_m, y_m, np.zeros(len(x_m))]), amplitudes, lambert=True)
 
     return reduce(np.add, batches(iter(strips)))
 
 
-def lambert_sum(nominal: Acquisition, interface: Interface, n_points: int) -> LambertSum:
+def lambert_sum(nominal: Sonar, interface: Interface, n_points: int) -> LambertSum:
     """The sum for scenes of about `n_points` under a straight track.
 
     The wavenumber route's accuracy depends on the geometry and the beam patterns, which are the user's, so it must

@@ -4,17 +4,35 @@ A factor depends on the point alone, so every route of the sum takes it.
 """
 
 from collections.abc import Iterable, Iterator
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat, model_validator
 
+from sas_fidelity.core.air import NEPERS_PER_DB
 from sas_fidelity.core.checks import Array
-from sas_fidelity.simulation.acquisition import phasor
-from sas_fidelity.simulation.air import NEPERS_PER_DB
-from sas_fidelity.simulation.scene import Interface, Points, Ripples
+from sas_fidelity.core.settings import Settings
+from sas_fidelity.simulation.paths import phasor
+from sas_fidelity.simulation.seabed.interface import Interface, Points
 
 _CELLS_PER_LENGTH = 12
 _MOST_CYCLES_PER_LENGTH = 1.0  # a smooth field's spectrum is 43 dB down there
 _CREST_WAVELENGTHS = 4  # the correlation length of the crests' wandering
+
+
+class Ripples(Settings):
+    """A sinusoidal relief whose crests wander. An amplitude of 0 is a flat interface."""
+
+    amplitude_m: NonNegativeFloat = 0.0  # half the height from trough to crest
+    wavelength_m: Annotated[float, Field(ge=0.01)] = 0.1
+    direction_deg: float = 90.0  # across the crests, from +x toward +y
+    irregularity: Annotated[float, Field(ge=0, le=1)] = 0.25  # the rms shift of the crests, in wavelengths
+
+    @model_validator(mode="after")
+    def _gentle(self) -> Self:
+        if 2 * np.pi * self.amplitude_m > self.wavelength_m:
+            raise ValueError("amplitude_m must be at most wavelength_m / 2π, which is a slope of 45°")
+        return self
 
 
 def patchy(

@@ -1,4 +1,6 @@
-"""Absorption of sound in air."""
+"""Sound in air."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,6 +8,11 @@ from numpy.typing import ArrayLike
 from sas_fidelity.core.checks import Array
 
 NEPERS_PER_DB = np.log(10) / 20
+
+
+def air_sound_speed_m_s(temperature_c: Any) -> Any:
+    """c = 331.6 + 0.61 T, as the authors of the AirSAS data set take it."""
+    return 331.6 + 0.61 * temperature_c
 
 
 def air_absorption_db_m(

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.core.transducers import Transducer
 from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.simulation.acquisition import MIRROR, Acquisition
-from sas_fidelity.simulation.echo_kernels import add_facet_echoes
-from sas_fidelity.simulation.recorder import Recorder
-from sas_fidelity.simulation.transducers import Transducer
+from sas_fidelity.simulation.paths import MIRROR
 
 OPEN_M = 1e9  # the clearance where nothing is in the way
 
@@ -30,21 +29,25 @@ class Facets(NamedTuple):
 
 
 def facet_echoes(
-    acquisition: Acquisition, facets: Facets, places_m: Array, headings_deg: Array, reflection: float, most_bounces: int
+    facets: Facets, sonar: Sonar, places_m: Array, headings_deg: Array, reflection: float, most_bounces: int
 ) -> Array:
     """Samples (pings, time) from copies of a body at places_m (bodies, 2), turned from +x toward +y by their headings.
 
     A facet of area S that both transducers see is a point of amplitude (i f / 2c) S (cos θ_in + cos θ_out), with the
     angles from its normal. A bounce mirrors a transducer in z = 0, and multiplies by the reflection coefficient.
     """
-    recorder, tx, rx = Recorder(acquisition), acquisition.transmitter, acquisition.receiver
+    # numba is slow to import, and checking a letter's parameters needs none of it.
+    from sas_fidelity.simulation.echo_kernels import add_facet_echoes
+    from sas_fidelity.simulation.recorder import Recorder
+
+    recorder, tx, rx = Recorder(sonar), sonar.transmitter, sonar.receiver
     images = np.arange(2 if most_bounces else 1)
     bounces = np.add.outer(images, images)
     strengths = np.where(bounces <= most_bounces, reflection**bounces, 0).astype(np.float32)
     frequencies_hz = recorder.frequencies_hz
     responses = 0.5j * frequencies_hz * tx.by_frequency(frequencies_hz)[:, None] * rx.by_frequency(frequencies_hz)
     views = [
-        (_seen_from(*pose, tx, acquisition.tx_m), _seen_from(*pose, rx, acquisition.rx_m))
+        (_seen_from(*pose, tx, sonar.tx_m), _seen_from(*pose, rx, sonar.rx_m))
         for pose in zip(places_m, headings_deg, strict=True)
     ]
 
@@ -65,7 +68,7 @@ def facet_echoes(
         for term in np.ndindex(responses.shape[:2]):
             recorder.absorb(grids[term], pings)
             terms.append(recorder.samples(grids[term], responses[term].astype(np.complex64)))
-        return np.asarray(sum(terms) / acquisition.sound_speed_m_s[pings, None], np.float32)
+        return np.asarray(sum(terms) / sonar.sound_speed_m_s[pings, None], np.float32)
 
     return np.concatenate(parallel_map(record, recorder.blocks()))
 

@@ -5,21 +5,47 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import j1
 
 from sas_fidelity.core.checks import Array, finite_array, positive_number
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.sonar import BeamPattern
+from sas_fidelity.core.hdf5 import Fields
 
 # Gains are looked up by sin(θ/2), which needs no arccosine and resolves 0.007° near the axis.
 _HALF_SINES = np.linspace(0, 1, 16385)
 _NEGLIGIBLE_TERM = 3e-4
 
-OMNIDIRECTIONAL = BeamPattern(np.zeros(1), np.zeros(1), np.ones((1, 1)))
+
+@dataclass(frozen=True, eq=False)
+class BeamPattern:
+    """Linear gain (frequencies, angles) of an axisymmetric transducer, by the angle off its axis.
+
+    Both axes ascend. Gain is linear between entries and constant beyond them, so one row serves all frequencies.
+    """
+
+    angles_deg: Array
+    frequencies_hz: Array
+    gain: Array
+
+    def __post_init__(self) -> None:
+        for name in ("angles_deg", "frequencies_hz"):
+            axis = finite_array(name, getattr(self, name), ("entries",)).astype(float)
+            if axis.size == 0 or axis[0] < 0 or (np.diff(axis) <= 0).any():
+                raise InputError(f"{name} of a beam pattern must ascend from 0 or more")
+            vars(self)[name] = axis
+        shape = (self.frequencies_hz.size, self.angles_deg.size)
+        vars(self)["gain"] = finite_array("gain", self.gain, shape).astype(float)
+
+
+def read_pattern(file: Fields, group: str) -> BeamPattern:
+    return BeamPattern(
+        file.vector(f"{group}/angles_deg"), file.vector(f"{group}/frequencies_hz"), file.rows(f"{group}/gain")
+    )
 
 
 def piston_pattern(diameter_m: float, frequencies_hz: ArrayLike, sound_speed_m_s: float = 343.0) -> BeamPattern:
     """A piston of radius a in a baffle: 2 J₁(ka sin θ) / (ka sin θ) in front, and nothing behind."""
+    from scipy.special import j1
+
     frequencies_hz = finite_array("frequencies_hz", np.atleast_1d(frequencies_hz), ("frequencies",))
     ka = np.pi * frequencies_hz * positive_number("diameter_m", diameter_m)
     ka /= positive_number("sound_speed_m_s", sound_speed_m_s)
@@ -90,3 +116,6 @@ class Transducer:
         half_sine = np.sqrt(np.clip(0.5 - 0.5 * np.einsum("...i,...i", directions, self.axis), 0, 1))
         by_angle = self.by_angle.T[np.rint(half_sine * (_HALF_SINES.size - 1)).astype(int)]
         return np.tensordot(by_angle, self.by_frequency(frequencies_hz), 1)
+
+
+OMNIDIRECTIONAL = Transducer(BeamPattern(np.zeros(1), np.zeros(1), np.ones((1, 1))), np.array([0.0, 1.0, 0.0]))

@@ -1,18 +1,47 @@
 """The letters O and Q as facets: a flat ring with upright walls, and for the Q a straight tail along +x."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
+from pydantic import Field, model_validator
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.simulation.facets import OPEN_M, Facets
-from sas_fidelity.simulation.scene import LetterSizes
+from sas_fidelity.core.settings import Settings
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.simulation.targets.facets import OPEN_M, Facets, facet_echoes
 
+FACETS_PER_WAVELENGTH = 3  # at the top of the band
 _MOST_FACETS_ACROSS = 500
 _BEARING_BINS = 128
 _RAY_STEP_M = 0.001
+
+
+class LetterSizes(Settings):
+    """The data set's description gives the first two. The others are assumed."""
+
+    diameter_m: Annotated[float, Field(gt=0, le=1)] = 0.2032
+    q_length_m: Annotated[float, Field(gt=0, le=1.5)] = 0.2503  # over the ring and the tail
+    stroke_m: Annotated[float, Field(ge=0.002)] = 0.0381
+    thickness_m: Annotated[float, Field(gt=0, le=0.2)] = 0.01905
+
+    @model_validator(mode="after")
+    def _legible(self) -> Self:
+        if not 2 * self.stroke_m < self.diameter_m < self.q_length_m:
+            raise ValueError("diameter_m must be more than twice stroke_m, and less than q_length_m")
+        return self
+
+
+class Letter(NamedTuple):
+    letter: Literal["O", "Q"]
+    sizes: LetterSizes
+
+    def prepared(self, sonar: Sonar) -> Callable[..., Array]:
+        facet_m = float(sonar.sound_speed_m_s[0]) / sonar.band_hz[1] / FACETS_PER_WAVELENGTH
+        return partial(facet_echoes, letter_facets(self.letter, self.sizes, facet_m))
 
 
 def divided(low: float, high: float, size: float) -> tuple[Array, Array]:

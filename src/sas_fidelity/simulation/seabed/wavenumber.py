@@ -19,12 +19,13 @@ import numpy as np
 from scipy import fft
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.runtime.parallel import parallel_map
-from sas_fidelity.simulation.acquisition import Acquisition, leg, phasor
 from sas_fidelity.simulation.echo_kernels import add_even_echoes, contract
-from sas_fidelity.simulation.gridding import Gridder
+from sas_fidelity.simulation.paths import leg, phasor
 from sas_fidelity.simulation.recorder import Recorder
-from sas_fidelity.simulation.scene import Points
+from sas_fidelity.simulation.seabed.gridding import Gridder
+from sas_fidelity.simulation.seabed.interface import Points
 
 _LOST_ENERGY = 1e-5  # of the pulse, above the highest frequency that is computed
 _FAINT_ENERGY = 1e-3  # of the pulse, in the top frequencies that get eight taps fewer
@@ -52,19 +53,19 @@ class WavenumberSum:
     pattern, where more taps hardly help.
     """
 
-    def __init__(self, nominal: Acquisition, x_m: tuple[float, float], edges_m: Sequence[float], taps: int) -> None:
+    def __init__(self, nominal: Sonar, x_m: tuple[float, float], edges_m: Sequence[float], taps: int) -> None:
         self._zones = [_Zone(nominal, x_m, y_m, taps) for y_m in pairwise(edges_m)]
         self._bounds_m = [-np.inf, *edges_m[1:-1], np.inf]
         self.table_bytes = sum(zone.table_bytes for zone in self._zones)
 
-    def __call__(self, acquisition: Acquisition, strips: Iterable[Points]) -> Array:
+    def __call__(self, sonar: Sonar, strips: Iterable[Points]) -> Array:
         """Samples (pings, time) as `point_sum` gives them with `lambert`."""
         grids = [zone.gridder.grid() for zone in self._zones]
         for x_m, y_m, amplitudes in strips:
             for zone, grid, (low_m, high_m) in zip(self._zones, grids, pairwise(self._bounds_m), strict=True):
                 inside = (low_m <= y_m) & (y_m < high_m) if len(grids) > 1 else slice(None)
                 zone.add(grid, x_m[inside], y_m[inside], amplitudes[inside])
-        return reduce(np.add, (zone.samples(acquisition, grid) for zone, grid in zip(self._zones, grids, strict=True)))
+        return reduce(np.add, (zone.samples(sonar, grid) for zone, grid in zip(self._zones, grids, strict=True)))
 
 
 class _Zone:
@@ -74,7 +75,7 @@ class _Zone:
     ping's place along the track and in sound speed. `taps` is a multiple of 8, from 16. The first sum makes the table.
     """
 
-    def __init__(self, nominal: Acquisition, x_m: tuple[float, float], y_m: tuple[float, float], taps: int) -> None:
+    def __init__(self, nominal: Sonar, x_m: tuple[float, float], y_m: tuple[float, float], taps: int) -> None:
         self._nominal, self._taps, self._origin_m, self._y_m = nominal, taps, x_m[0], y_m
         self._speed_m_s = float(nominal.sound_speed_m_s.mean())
         self._tx_m, self._rx_m = (places[0] - [nominal.tx_m[0, 0], 0, 0] for places in (nominal.tx_m, nominal.rx_m))
@@ -168,14 +169,14 @@ class _Zone:
         turns, trend = self._across(y_m)
         self.gridder.add(grid, (x_m - self._origin_m) / self._period_m, turns, amplitudes * trend)
 
-    def samples(self, acquisition: Acquisition, grid: Array) -> Array:
+    def samples(self, sonar: Sonar, grid: Array) -> Array:
         """The pings (pings, time) of the points on the grid."""
-        spectra = self._spectra(acquisition.tx_m[:, 0], self.gridder.series(grid))
+        spectra = self._spectra(sonar.tx_m[:, 0], self.gridder.series(grid))
         # The spectra are those of evenly spaced echoes, which each ping hears at its own sound speed.
         echoes = fft.ifft(spectra, overwrite_x=True)
-        recorder = Recorder(acquisition)
-        ticks_per_echo = recorder.ticks_per_m * 2 * self._speed_m_s / acquisition.sample_rate_hz
-        samples = np.empty((acquisition.n_pings, acquisition.n_samples), np.float32)
+        recorder = Recorder(sonar)
+        ticks_per_echo = recorder.ticks_per_m * 2 * self._speed_m_s / sonar.sample_rate_hz
+        samples = np.empty((sonar.n_pings, sonar.n_samples), np.float32)
         for pings in recorder.blocks():
             grid = recorder.grid(pings)
             add_even_echoes(grid, recorder.splines, recorder.last_tick, ticks_per_echo[pings], echoes[pings])

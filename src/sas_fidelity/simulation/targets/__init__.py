@@ -1,0 +1,1 @@
+"""Bodies on the interface. A shape is one module here, and one line of `placing.SHAPES`."""
