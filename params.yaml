@@ -112,6 +112,7 @@ training:
   check_every: 100
   starts: 8 # that race, on the training pool alone
   max_restarts: 3
+  device: auto # or cpu, or cuda; auto takes a GPU only where it is the faster
 
 # The rest is off by default.
 tuning: # docs/tuning.md: two further networks

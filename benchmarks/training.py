@@ -8,12 +8,13 @@ import torch
 
 from benchmarks.timing import cpu_seconds
 from sas_fidelity.classifier.architecture import Architecture, crop_shape
-from sas_fidelity.classifier.backends import Adam, choose_backend
+from sas_fidelity.classifier.backends import choose_backend
 from sas_fidelity.classifier.devices import DeviceChips, one_torch_thread
 from sas_fidelity.classifier.network import build_network, initial_weights
 from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
+from sas_fidelity.classifier.stepper import Adam
 
 CHIP = (350, 350)
 SCENES, CHIPS_PER_SCENE = 32, 7

@@ -54,7 +54,7 @@ FILLED_IN = {name: f"{name} --help" for name in ONLY_NAMED} | {
     "sasfid score --track": "sasfid score measured simulated --networks K --track",
     "sasfid score MEASURED SIMULATED --tune 20": "sasfid score measured simulated --networks K --tune 20",
     "dvc exp run -S tuning.trials=20": "dvc exp run -S tuning.trials=20 -S 'tuning.conditions=[targets]'",
-    "sasfid bench calibration": FEW_TRIALS("from sas_fidelity.cli.main import main; main()", "bench calibration"),
+    "sasfid bench calibration": "sasfid bench calibration --trials 2",
     "python -m benchmarks.calibration PART": FEW_TRIALS('runpy.run_module("benchmarks.calibration")', "starts"),
 }
 

@@ -14,9 +14,10 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from sas_fidelity.classifier import backends, kernels
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture
-from sas_fidelity.classifier.backends import Adam, KernelBackend, TorchBackend, choose_backend
+from sas_fidelity.classifier.backends import KernelBackend, TorchBackend, choose_backend
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import build_network, initial_weights, unflatten
+from sas_fidelity.classifier.stepper import Adam
 from tests.classifier.made_up import TINY, pools_of, training_logits
 
 ROOT = Path(__file__).parents[2]
@@ -134,5 +135,5 @@ def test_bounds_checks_pass_on_narrow_vectors_and_catch_a_stray_crop(tmp_path):
 def test_the_cached_kernel_takes_no_code_from_another_file_and_draws_no_random_numbers():
     nodes = list(ast.walk(ast.parse(Path(kernels.__file__).read_text(encoding="utf-8"))))
     imports = [node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("sas_fidelity")]
-    assert [alias.name for node in imports for alias in node.names] == ["Array"]  # an annotation
+    assert [alias.name for node in imports for alias in node.names] == ["Array", "cached_njit"]  # no compiled code
     assert "random" not in {node.attr for node in nodes if isinstance(node, ast.Attribute)}

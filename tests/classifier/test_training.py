@@ -11,7 +11,7 @@ from torch import nn
 
 from sas_fidelity.classifier import backends, race
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture, is_light
-from sas_fidelity.classifier.backends import Adam, KernelBackend
+from sas_fidelity.classifier.backends import KernelBackend
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import build_network, features, initial_weights, mirrored, save_weights
 from sas_fidelity.classifier.normalisation import normalise
@@ -19,6 +19,7 @@ from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
+from sas_fidelity.classifier.stepper import Adam
 from sas_fidelity.classifier.training import make_trainer, train_networks
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.metrics import alpha

@@ -10,19 +10,15 @@ need thousands of steps to grow large enough. In training it therefore takes the
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.optim.adam import adam
 
 from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, ResNet18, Shape
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.kernels import (
-    BETAS,
-    EPSILON,
     LANES,
     LEAST_VARIANCE,
     find_features,
@@ -33,23 +29,11 @@ from sas_fidelity.classifier.network import features, unflatten
 from sas_fidelity.classifier.plan import aligned_zeros, kernels_cover, make_plan
 from sas_fidelity.classifier.pools import Pools
 from sas_fidelity.classifier.resnet import build_resnet, flat_state, load_flat_state
+from sas_fidelity.classifier.stepper import Adam, Stepper
 from sas_fidelity.core.checks import Array
 
 _SCORED_AT_ONCE = 32
 _MOST_POOLED_BYTES = 2**28  # of the copy that each running network may hold
-
-
-class Adam(NamedTuple):
-    """Weights (parameters,) that take standardised ζ, their gradients' running moments, and the steps taken (1,)."""
-
-    weights: Tensor
-    means: Tensor
-    squares: Tensor
-    steps: Tensor
-
-    @classmethod
-    def starting_from(cls, weights: Tensor) -> "Adam":
-        return cls(weights, torch.zeros_like(weights), torch.zeros_like(weights), weights.new_zeros(1))
 
 
 class Backend(ABC):
@@ -100,16 +84,16 @@ class TorchBackend(_SmallNetwork):
 
     def __init__(self, architecture: Architecture, chips: DeviceChips) -> None:
         super().__init__(architecture, chips.pools)
-        self._chips = chips
+        self._chips, self._stepper = chips, Stepper(self._gradient)
 
     def features(self, weights: Tensor, crops: Array) -> Array:
         averages = _in_batches(lambda batch: features(self._architecture, weights, self._chips.cut(batch)), crops)
         return averages.astype(float)
 
     def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
-        return _learn(self._gradient, state, batches, rates)
+        return self._stepper.learn(state, batches, rates)
 
-    def _gradient(self, weights: Tensor, crops: Array) -> tuple[Tensor, Tensor]:
+    def _gradient(self, weights: Tensor, crops: Tensor) -> tuple[Tensor, Tensor]:
         leaf = weights.detach().requires_grad_()
         averages = features(self._architecture, leaf, self._chips.cut(crops))
         standardised = functional.batch_norm(averages, None, None, training=True, eps=LEAST_VARIANCE)
@@ -121,10 +105,10 @@ class ResNetBackend(Backend):
     """A step also moves the running statistics in the weights. Their gradient is zero, so Adam leaves them be."""
 
     def __init__(self, chips: DeviceChips) -> None:
-        self._network, self._chips = build_resnet(chips.device), chips
+        self._network, self._chips, self._stepper = build_resnet(chips.device), chips, Stepper(self._gradient)
 
     def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
-        return _learn(self._gradient, state, batches, rates)
+        return self._stepper.learn(state, batches, rates)
 
     def assess(self, weights: Tensor) -> tuple[Tensor, Array]:
         return weights.clone(), self.scores(weights, self._chips.pools.training)
@@ -134,7 +118,7 @@ class ResNetBackend(Backend):
         with torch.no_grad():
             return _in_batches(lambda batch: network(self._chips.cut_zeta(batch))[:, 0], crops)
 
-    def _gradient(self, weights: Tensor, crops: Array) -> tuple[Tensor, Tensor]:
+    def _gradient(self, weights: Tensor, crops: Tensor) -> tuple[Tensor, Tensor]:
         network = load_flat_state(self._network, weights).train()
         loss = _loss(network(self._chips.cut_zeta(crops)), crops)
         parts = [part.ravel() for part in torch.autograd.grad(loss, list(network.parameters()))]
@@ -142,36 +126,13 @@ class ResNetBackend(Backend):
         return loss, torch.cat([*parts, weights.new_zeros(len(weights) - ResNet18.parameters)])
 
 
-def _learn(
-    loss_and_gradient: Callable[[Tensor, Array], tuple[Tensor, Tensor]], state: Adam, batches: Array, rates: Array
-) -> Array:
-    """The functional Adam spares the seconds that its class spends importing."""
-    losses = []
-    for crops, rate in zip(batches, rates.tolist(), strict=True):
-        with torch.enable_grad():
-            loss, gradient = loss_and_gradient(state.weights, crops)
-        adam(
-            *([state.weights], [gradient], [state.means], [state.squares], [], [state.steps[0]]),
-            fused=True,
-            lr=rate,
-            beta1=BETAS[0],
-            beta2=BETAS[1],
-            eps=EPSILON,
-            weight_decay=0.0,
-            amsgrad=False,
-            maximize=False,
-        )
-        losses.append(loss.detach())
-    return torch.stack(losses).cpu().numpy()
-
-
 def _in_batches(work: Callable[[Array], Tensor], crops: Array) -> Array:
     batches = np.split(crops, range(_SCORED_AT_ONCE, len(crops), _SCORED_AT_ONCE))
     return torch.cat([work(batch) for batch in batches]).cpu().numpy()
 
 
-def _loss(logits: Tensor, crops: Array) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logits, logits.new_tensor(crops[:, :1]))
+def _loss(logits: Tensor, crops: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, crops[:, :1].to(logits.dtype))
 
 
 class _Route:

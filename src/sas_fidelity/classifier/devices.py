@@ -1,18 +1,27 @@
 """Where PyTorch computes, and the chips that lie there."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import torch
 from torch import Tensor
+from torch.backends import cudnn
 from torch.nn import functional
 
+from sas_fidelity.classifier.architecture import Design, ResNet18, is_light
 from sas_fidelity.classifier.pools import Pools
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.parallel import OneThread
+from sas_fidelity.runtime.resources import worker_count
 
 one_torch_thread = OneThread(torch.get_num_threads, torch.set_num_threads, per_thread=True)
+# The same counted guard holds cuDNN's two switches, so that a GPU repeats itself and keeps single precision.
+_repeatable = OneThread(lambda: cudnn.deterministic, lambda held: setattr(cudnn, "deterministic", bool(held)))
+_without_tf32 = OneThread(lambda: not cudnn.allow_tf32, lambda held: setattr(cudnn, "allow_tf32", not held))
+_CORES_WORTH_A_GPU = 8  # an H100 took a step of the fourteen networks as fast as this many cores
 
 
 @cache
@@ -29,6 +38,21 @@ def training_device() -> str:
     return "cuda"
 
 
+def takes_the_gpu(design: Design, setting: str) -> bool:
+    """By default only where that is the faster. The kernels take a light network's step before a GPU has begun."""
+    if setting == "cuda" and training_device() != "cuda":
+        raise InputError("device is cuda, but PyTorch finds no GPU that it can use here; choose auto or cpu")
+    gains = isinstance(design, ResNet18) or (not is_light(design) and worker_count() <= _CORES_WORTH_A_GPU)
+    return setting == "cuda" or (setting == "auto" and gains and training_device() == "cuda")
+
+
+@contextmanager
+def own_stream() -> Iterator[None]:
+    """For one network, so that the GPU runs those of several threads side by side."""
+    with _repeatable(), _without_tf32(), torch.cuda.stream(torch.cuda.Stream()):
+        yield
+
+
 def warn_of_the_cpu(error: Exception) -> None:
     cause = str(error).strip().partition("\n")[0][:120]
     logging.getLogger(__name__).warning("Training on the CPU, since the GPU cannot serve: %s", cause)
@@ -40,25 +64,22 @@ class DeviceChips:
     def __init__(self, pools: Pools, device: str, sent: dict[int, Tensor] | None = None) -> None:
         self.pools, self.device, self._sent = pools, device, {} if sent is None else sent
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A cluster's worker chooses its own device, and needs no second copy of the chips."""
-        return on_own_device, (self.pools,)
-
     def split_as(self, pools: Pools) -> "DeviceChips":
         """The same chips in other pools."""
         return DeviceChips(pools, self.device, self._sent)
 
-    def cut(self, crops: Array) -> Tensor:
+    def cut(self, crops: Array | Tensor) -> Tensor:
         """Standardised crops (n, 1, y, x)."""
         return self.cut_zeta(crops).sub_(self.pools.mean).div_(self.pools.spread)
 
-    def cut_zeta(self, crops: Array) -> Tensor:
+    def cut_zeta(self, crops: Array | Tensor) -> Tensor:
+        """Crops (n, 4) that are on the device already are gathered there, with no word to Python."""
         for label in {0, 1} - self._sent.keys():
             self._sent[label] = torch.from_numpy(self.pools.zeta[label]).to(self.device)
         rows, columns = self.pools.crop
-        views = [self._sent[label][chip, y : y + rows, x : x + columns] for label, chip, y, x in crops.tolist()]
-        return torch.stack(views)[:, None]
-
-
-def on_own_device(pools: Pools) -> DeviceChips:
-    return DeviceChips(pools, training_device())
+        measured, simulated = windows = [self._sent[own].unfold(1, rows, 1).unfold(2, columns, 1) for own in (0, 1)]
+        if not isinstance(crops, Tensor):
+            return torch.stack([windows[label][chip, top, left] for label, chip, top, left in crops.tolist()])[:, None]
+        labels, chip, top, left = crops.unbind(1)
+        of_each = simulated[chip * labels, top, left], measured[chip * (1 - labels), top, left]
+        return torch.where(labels[:, None, None] == 1, *of_each)[:, None]

@@ -7,11 +7,12 @@ import numpy as np
 from torch import Tensor
 
 from sas_fidelity.classifier.architecture import Architecture, Design
-from sas_fidelity.classifier.backends import Adam, Backend
+from sas_fidelity.classifier.backends import Backend
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import initial_weights, mirrored
 from sas_fidelity.classifier.outcome import Status
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.stepper import Adam
 from sas_fidelity.classifier.verdicts import is_dead, is_still_learning, pool_auc
 from sas_fidelity.core.checks import Array
 

@@ -1,6 +1,6 @@
 """How long and how fast a network is trained."""
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -37,6 +37,7 @@ class Schedule(BaseModel):
     check_every: int = Field(default=100, ge=1)
     starts: int = Field(default=8, ge=1, le=100)
     max_restarts: int = Field(default=3, ge=0, le=100)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
 
     @model_validator(mode="after")
     def _check(self) -> Self:

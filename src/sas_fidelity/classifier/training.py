@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from sas_fidelity.classifier.architecture import PAPERS_CROP, Design, is_light
+from sas_fidelity.classifier.architecture import PAPERS_CROP, Design
 from sas_fidelity.classifier.backends import choose_backend
-from sas_fidelity.classifier.devices import DeviceChips, on_own_device, one_torch_thread, warn_of_the_cpu
+from sas_fidelity.classifier.devices import DeviceChips, one_torch_thread, own_stream, takes_the_gpu, warn_of_the_cpu
 from sas_fidelity.classifier.network import absorb_standardisation
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import make_pools
@@ -77,7 +77,7 @@ def make_trainer(
         seed: (split, pools, speckle_scores(statistics, pools))
         for seed, split, pools in zip(seeds, splits, all_pools, strict=True)
     }
-    on_device = on_own_device(all_pools[0])
+    on_gpu = DeviceChips(all_pools[0], "cuda")  # sent on first use
     chip_means = np.array([chip.mean() for side in zeta for chip in side])
 
     def train_on(chips: DeviceChips, seed: int, name: str, architecture: Design) -> Outcome:
@@ -119,10 +119,10 @@ def make_trainer(
             raise InputError(f"networks: chips of {shape} pixels are too small for {name}")
         pools = by_seed[seed][1]
         with one_torch_thread():  # here too, because this may be a cluster's worker
-            # A light network's whole step takes the kernels less time than a GPU needs to launch it.
-            if on_device.device != "cpu" and not is_light(architecture):
+            if takes_the_gpu(architecture, schedule.device):
                 try:
-                    return train_on(on_device.split_as(pools), seed, name, architecture)
+                    with own_stream():
+                        return train_on(on_gpu.split_as(pools), seed, name, architecture)
                 except torch.cuda.OutOfMemoryError as error:
                     warn_of_the_cpu(error)
             return train_on(DeviceChips(pools, "cpu"), seed, name, architecture)

@@ -19,8 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (score, simulate, beamform, init, repro, ui, bench):
+for command in (score, simulate, beamform, init, repro, ui):
     app.command()(command)
+# The benchmarks are a program of their own, which reads its own arguments.
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(bench)
 app.add_typer(airsas.app, name="airsas")
 
 

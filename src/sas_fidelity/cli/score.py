@@ -34,6 +34,7 @@ def score(
         Path | None, typer.Option(metavar="DIR", help="For the page and the table; by default a new sasfid-score-N.")
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print the table's records as JSON, and nothing else.")] = False,
+    device: Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes a GPU where it is faster.")] = "auto",
     track: Annotated[bool, typer.Option("--track", help="Log the runs to MLflow.")] = False,
     scale: Annotated[
         PerSide, typer.Option(metavar="linear|db|display", help="By default, told from the values.")
@@ -94,6 +95,7 @@ def score(
         **inputs.options,
         networks=networks,
         seed=seed,
+        device=device,
         repeats=repeats,
         controls=controls,
         tune=tune,

@@ -47,6 +47,7 @@ def score(
     match_levels: bool = False,
     dynamic_range_db: float | None = None,
     schedule: Schedule | Mapping[str, Any] | None = None,
+    device: str | None = None,
     repeats: int = 1,
     controls: bool = True,
     tune: int = 0,
@@ -66,12 +67,14 @@ def score(
     `networks` is names from the study's fourteen (all by default) and "resnet18", or a mapping from names to
     architectures. `repeats` trains that many times, with the seeds that follow, and reports the spread; all else
     describes the first. `tune` adds the network "tuned", the best of that many trials within the training scenes;
-    they resume from the folder `tuning_store`.
+    they resume from the folder `tuning_store`. `device` is "auto", "cpu" or "cuda", in place of the schedule's.
     """
     sides = checked_sides((measured, simulated), (measured_groups, simulated_groups), scale, range_axis)
     check_sizes(sides[0].values.shape, sides[1].values.shape)
     chosen, left_out = checked_networks(networks, sides[0].values.shape[1:])
     schedule = checked_model("schedule", Schedule, {} if schedule is None else schedule)
+    if device is not None:
+        schedule = checked_model("schedule", Schedule, dict(schedule) | {"device": device})
     seed, repeats = checked_count("seed", seed), checked_count("repeats", repeats, 1, MAX_REPEATS)
     tune = checked_count("tune", tune, 0, MAX_TRIALS)
     controls = checked_switch("controls", controls)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from sas_fidelity.classifier.architecture import TUNED, Architecture
 from sas_fidelity.classifier.backends import choose_backend
-from sas_fidelity.classifier.devices import on_own_device, one_torch_thread
+from sas_fidelity.classifier.devices import DeviceChips, one_torch_thread
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import Pools, make_pools
 from sas_fidelity.classifier.race import Start
@@ -93,7 +93,7 @@ class _Search:
     """A seeded study in memory. Resuming replays it, with stored trials in place of training."""
 
     def __init__(self, pools: Pools, schedule: Schedule, seed: int, most_parameters: int, store: Path | None) -> None:
-        self._chips, self._labels = on_own_device(pools), pools.test[:, 0]
+        self._chips, self._labels = DeviceChips(pools, "cpu"), pools.test[:, 0]  # trials are small and many
         # Every trial gets a costly network's steps, so that the pruner compares like with like.
         self._schedule = schedule.model_copy(update={"max_steps": schedule.costly_steps})
         self._seed, self._most_parameters = seed, most_parameters
@@ -120,7 +120,7 @@ class _Search:
         """All that decides a trial. The number of trials does not, so a longer search goes on from a shorter one."""
         pools = self._chips.pools
         chips = [(array_sha256(part), part.shape) for part in (*pools.zeta, pools.test)]
-        return work_key(chips, self._schedule, self._seed, self._most_parameters, self._chips.device)
+        return work_key(chips, self._schedule, self._seed, self._most_parameters)
 
     def _ask(self) -> _Candidate:
         asked = self._study.ask()
