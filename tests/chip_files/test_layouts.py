@@ -32,7 +32,7 @@ def filled(root, names, groups):
         "line_04 line_05 run-3",
         "DiveA DiveB",
         "2024-05-01 2024-05-02",
-        "1 2 3 4 5 6",
+        " ".join(map(str, range(16))),
         "t0e3_01 t0e3_02 t0e3_03 t0e3_04 t0e3_05",
         "mine_1 mine_2 mine_3 rock_1 rock_2 rock_3",
         "class0_scene1 class1_scene2",
@@ -47,6 +47,7 @@ def test_plain_scenes_are_taken(tmp_path, groups, names):
     "names",
     [
         "mine rock",
+        "0 1 2 3 4 5 6 7 8 9",
         "0 1",
         "train test",
         "run1_mine run1_rock",

@@ -29,14 +29,14 @@ def table(root, rows, separator=",", ending="\n", encoding="utf-8"):
     return root / "groups.csv"
 
 
-@pytest.mark.parametrize("name", ["{scene}/{number}.npy", "unzipped/{scene}/port/{number}.npy"])
+@pytest.mark.parametrize("name", ["run{scene}/{number}.npy", "unzipped/run{scene}/port/{number}.npy"])
 def test_subfolders_are_scenes_by_default(rig, tmp_path, name):
     finished = rig.assert_same(folders(tmp_path, name), *SIDES, IN_FOURS, IN_FOURS)
     assert "6 groups from folders" in finished.err
 
 
 def test_stacks_are_scenes_by_default(rig, tmp_path):
-    paths = [each(tmp_path / str(i), np.split(chips, 6), "{number}.npy", npy) for i, chips in enumerate(SIDES)]
+    paths = [each(tmp_path / str(i), np.split(chips, 6), "run{number}.npy", npy) for i, chips in enumerate(SIDES)]
     rig.assert_same(paths, *SIDES, IN_FOURS + 1, IN_FOURS + 1)
 
 
@@ -95,9 +95,12 @@ def test_a_scene_is_the_same_with_and_without_leading_zeros(rig, tmp_path):
 
 
 def test_each_side_may_have_its_own_way(rig, tmp_path):
-    paths = [folders(tmp_path, "{scene}/{number}.npy")[0], stacks(tmp_path)[1]]
-    options = ["--groups", "auto", "--groups", table(tmp_path, enumerate(np.arange(24) % 6))]
-    rig.assert_same([*paths, *options], *SIDES, IN_FOURS, np.arange(24) % 6)
+    paths, runs = (
+        [folders(tmp_path, "run{scene}/{number}.npy")[0], stacks(tmp_path)[1]],
+        [f"run{chip % 6}" for chip in range(24)],
+    )
+    options = ["--groups", "auto", "--groups", table(tmp_path, enumerate(runs))]
+    rig.assert_same([*paths, *options], *SIDES, sorted(runs), runs)
 
 
 @pytest.mark.parametrize(

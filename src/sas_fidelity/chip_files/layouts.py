@@ -14,7 +14,7 @@ _DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](?:19|2
 _SCENE_MARK = re.compile(rf"(?<![a-z])(?:{_SCENE_WORDS})[-_. ]?(?:\d+|[a-z](?![a-z]))|{_DATE}")
 _CLASS_WORDS = "class|cls|c|label|category|cat|type|kind|target|object|obj|shape|sediment|bottom|deg"
 _CLASS_WORD = re.compile(rf"(?<![a-z0-9])(?:{_CLASS_WORDS})(?![a-z])")
-_FEWEST_NUMBERED, _FEWEST_NAMED = 5, 32  # fewer than these are as likely to be classes
+_FEWEST_NUMBERED, _FEWEST_BARE, _FEWEST_NAMED = 5, 16, 32  # fewer than these are as likely to be classes
 _INNERMOST = "([^/]+)/[^/]+$"
 
 
@@ -27,7 +27,8 @@ def name_scenes(names: list[str]) -> bool:
     if all(map(_CLASS_WORD.search, names)):
         return False
     series = {re.sub(r"\d+", "#", name) for name in names}
-    is_numbered = all("#" in each for each in series) and len(names) >= max(_FEWEST_NUMBERED, 3 * len(series))
+    fewest = _FEWEST_BARE if series == {"#"} else max(_FEWEST_NUMBERED, 3 * len(series))  # classes go by 0 to 9 too
+    is_numbered = all("#" in each for each in series) and len(names) >= fewest
     return is_numbered or len(names) >= _FEWEST_NAMED
 
 
