@@ -61,7 +61,11 @@ def test_a_dropout_is_bridged_and_announced(original, tmp_path, capsys, name, wh
     assert f"(the first is {value if np.isfinite(value) else 'nan'}); bridged" in notes
     np.testing.assert_allclose(pings.sound_speed_m_s, true_pings.sound_speed_m_s, atol=0.15)
     np.testing.assert_allclose(pings.tx_m, true_pings.tx_m, atol=5 * writer.POSITION_ERROR_M)
-    for field in ("sound_speed_error_m_s", "position_error_m", "humidity_percent", "step_m"):
+    assert sonar.rail == pytest.approx(true_sonar.rail, rel=0.05)
+    for field in (
+        "sound_speed_error_m_s",
+        "position_error_m",
+    ):
         assert getattr(sonar, field) == pytest.approx(getattr(true_sonar, field), rel=0.05)
 
 

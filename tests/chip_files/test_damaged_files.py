@@ -18,7 +18,7 @@ from scipy.io import savemat
 
 import sas_fidelity as sf
 from sas_fidelity.chip_files.loading import list_chip_set
-from sas_fidelity.core.point_scene import PointScene, read_scene, write_scene
+from sas_fidelity.core.point_scene import PointScene, read_point_scene, write_point_scene
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.core.tables import read_table
 from tests.chip_files.chip_writer import cell, hdf5, levels, mat73, npy, speckle
@@ -49,7 +49,7 @@ FILES = {
     "a.tif": (lambda p: tifffile.imwrite(p, np.stack([CHIP, CHIP]), compression="zlib"), chips_in, False),
     "chips.h5": (lambda p: sf.write_chips(p, sf.Chips(CHIP[None] + 1j)), lambda p: asdict(sf.read_chips(p)), False),
     "pings.h5": (lambda p: sf.write_recording(p, RECORDING), lambda p: asdict(sf.read_recording(p)), False),
-    "scene.h5": (lambda p: write_scene(p, SCENE), lambda p: asdict(read_scene(p)), False),
+    "scene.h5": (lambda p: write_point_scene(p, SCENE), lambda p: asdict(read_point_scene(p)), False),
 }
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import sas_fidelity as sf
 from sas_fidelity.core.hdf5 import kind_of, write_file
-from sas_fidelity.core.point_scene import PointScene, read_scene, write_scene
+from sas_fidelity.core.point_scene import PointScene, read_point_scene, write_point_scene
 from sas_fidelity.core.sonar import Rail, Sonar, read_sonar, write_sonar
 from tests.matlab_files import write_as_matlab
 
@@ -36,7 +36,7 @@ def values_of(noun):
         ("chips", sf.write_chips, sf.read_chips, sf.Chips(VALUES, "stand-in", np.ones((2, 5)), np.ones((2, 3)))),
         ("chips", sf.write_chips, sf.read_chips, sf.Chips(VALUES.real[:1, :1], x_m=np.ones((1, 5)), y_m=[[2.0]])),
         ("sonar", write_sonar, read_sonar, SONAR),
-        ("scene", write_scene, read_scene, SCENE),
+        ("scene", write_point_scene, read_point_scene, SCENE),
     ],
 )
 def test_a_file_gives_back_what_was_written_and_always_has_the_same_bytes(tmp_path, kind, write, read, noun):
@@ -139,8 +139,15 @@ def test_an_oversized_data_set_is_refused_unread(tmp_path):
 @pytest.mark.parametrize(
     ("write", "read", "noun", "name", "count", "message"),
     [
-        (write_scene, read_scene, SCENE, "points_m", 2 * 10**8, "200,000,000 points, but the limit is 100,000,000"),
-        (write_scene, read_scene, SCENE, "tx_m", 10**7, "10,000,000 pings, but the limit is 5,000,000"),
+        (
+            write_point_scene,
+            read_point_scene,
+            SCENE,
+            "points_m",
+            2 * 10**8,
+            "200,000,000 points, but the limit is 100,000,000",
+        ),
+        (write_point_scene, read_point_scene, SCENE, "tx_m", 10**7, "10,000,000 pings, but the limit is 5,000,000"),
         (sf.write_recording, sf.read_recording, RECORDING, "tx_m", 10**7, "10,000,000 pings, but the limit"),
     ],
 )
@@ -159,3 +166,12 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(TypeError):
         write_file(path, "chips", {"values": object()})
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"old")
+
+
+def test_large_arrays_are_written_as_h5py_writes_them(tmp_path):
+    values = RNG.normal(size=(600, 300, 2)).view(complex)[..., 0].T  # neither part is contiguous
+    write_file(tmp_path / "ours.h5", "chips", {"values": values, "after": np.arange(3)})
+    with h5py.File(tmp_path / "plain.h5", "w") as file:
+        file.attrs["format"], file.attrs["format_version"] = "sas-fidelity chips", 1
+        file["values_re"], file["values_im"], file["after"] = values.real, values.imag, np.arange(3)
+    assert (tmp_path / "ours.h5").read_bytes() == (tmp_path / "plain.h5").read_bytes()

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import sas_fidelity as sf
 from sas_fidelity.imaging import beamforming
 from sas_fidelity.imaging.general_route import sum_any_geometry
-from sas_fidelity.imaging.geometry import Patch, view_of
+from sas_fidelity.imaging.geometry import Area, view_of
 from sas_fidelity.imaging.straight_route import find_lattice, sum_straight_track
 from sas_fidelity.runtime.parallel import parallel_map
 from tests.imaging.reference import RATE_HZ, RX_OFFSET_M, SPEED_M_S, Tones, hand_built_echo, tones_on_track, track_m
@@ -25,15 +25,15 @@ FIELDS_OF_VIEW = st.sampled_from([None, 30, 90, 120, 180, 250, 360])
 
 
 def lattice_of(pings, x_m=X_M, field_of_view_deg=None):
-    patches = [Patch(x_m, Y_M)]
-    return find_lattice(pings, patches, view_of(pings, patches, 0.0, field_of_view_deg))
+    areas = [Area(x_m, Y_M)]
+    return find_lattice(pings, areas, view_of(pings, areas, 0.0, field_of_view_deg))
 
 
 def both_routes(pings, x_m, y_m, field_of_view_deg=None):
-    patches = [Patch(x_m, y_m)]
-    view = view_of(pings, patches, 0.0, field_of_view_deg)
-    lattice = find_lattice(pings, patches, view)
-    return sum_straight_track(pings, patches, view, lattice)[0], sum_any_geometry(pings, patches, view)[0]
+    areas = [Area(x_m, y_m)]
+    view = view_of(pings, areas, 0.0, field_of_view_deg)
+    lattice = find_lattice(pings, areas, view)
+    return sum_straight_track(pings, areas, view, lattice)[0], sum_any_geometry(pings, areas, view)[0]
 
 
 @given(seed=st.integers(0, 999), shape=st.tuples(*[st.integers(1, 70)] * 3), field_of_view_deg=FIELDS_OF_VIEW)

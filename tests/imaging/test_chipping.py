@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import sas_fidelity as sf
 from sas_fidelity.imaging import chipping
-from sas_fidelity.imaging.beamforming import beamform_patches
+from sas_fidelity.imaging.beamforming import beamform_areas
 from sas_fidelity.imaging.chipping import form_chips
 from tests.imaging.reference import RATE_HZ, tones_on_track
 from tests.measures import error_db
@@ -44,11 +44,11 @@ def test_raw_pings_are_cleaned_and_compressed_first():
 def test_the_pixels_of_the_studys_chips_are_imaged_once(monkeypatch):
     counts = []
 
-    def counting(pings, patches, *rest):
-        counts.append(sum(patch.x_m.size * patch.y_m.size for patch in patches))
-        return beamform_patches(pings, patches, *rest)
+    def counting(pings, areas, *rest):
+        counts.append(sum(area.x_m.size * area.y_m.size for area in areas))
+        return beamform_areas(pings, areas, *rest)
 
-    monkeypatch.setattr(chipping, "beamform_patches", counting)
+    monkeypatch.setattr(chipping, "beamform_areas", counting)
     centres_m = [(x_m, 0.866) for x_m in (1.625, 2.375, 3.125, 3.875)] + [(x_m, 1.616) for x_m in (2.0, 2.75, 3.5)]
     form_chips(sf.Recording(PINGS, None), centres_m, **SETTINGS | {"side_px": 350})
     assert counts == [350 * 1100 + 250 * 850]

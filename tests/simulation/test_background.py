@@ -112,3 +112,14 @@ def test_gridding_gives_the_fourier_series():
     gridder.add(grid := gridder.grid(), u, v, amplitudes)
     expected = (amplitudes * np.exp(-2j * np.pi * np.outer(rows, u))) @ np.exp(-2j * np.pi * np.outer(v, columns))
     assert error_db(gridder.series(grid)[rows], expected) < -52
+
+
+def test_one_simulator_fits_its_tables_once_for_all_densities(monkeypatch):
+    def scene(simulator, density_per_m):
+        return simulator.backgrounds(INTERFACE, density_per_m)(np.random.default_rng(0)).samples
+
+    sonar = rig_sonar(n_pings=11)
+    alone, shared = scene(Simulator(sonar, MODELS["model"]), 400), Simulator(sonar, MODELS["model"])
+    scene(shared, None)
+    monkeypatch.delattr(routes, "WavenumberSum")
+    np.testing.assert_array_equal(scene(shared, 400), alone)

@@ -24,7 +24,7 @@ def simulate(
         raise InputError(f"{path} exists: leave out --example to simulate it, or choose a new name")
 
     from sas_fidelity.core.pings import Recording, write_recording
-    from sas_fidelity.core.point_scene import read_scene, write_scene
+    from sas_fidelity.core.point_scene import read_point_scene, write_point_scene
     from sas_fidelity.imaging.compression import compress
     from sas_fidelity.report.pictures import pings_picture
     from sas_fidelity.report.style import save
@@ -32,8 +32,8 @@ def simulate(
 
     if example:
         with writing(path):
-            write_scene(path, _example_scene())
-    scene = read_scene(path)
+            write_point_scene(path, _example_scene())
+    scene = read_point_scene(path)
     with naming(path):
         if not scene.sonar.pulse.any():
             raise InputError("pulse is empty or all zero")

@@ -14,21 +14,38 @@ from sas_fidelity.runtime.atomic import replacing
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2**33  # of one data set, which is read whole
+_LARGE_BYTES = 2**20
 
 
 def write_file(path: Path | str, kind: str, fields: Mapping[str, Any]) -> None:
     """Text is an attribute, None is left out, a dict is a group, and a complex NAME is NAME_re and NAME_im."""
-    with replacing(Path(path)) as scratch, h5py.File(scratch, "w") as file:
-        file.attrs["format"], file.attrs["format_version"] = f"sas-fidelity {kind}", FORMAT_VERSION
-        for name, value in fields.items():
-            if isinstance(value, str):
-                file.attrs[name] = value
-            elif isinstance(value, dict):
-                file.create_group(name).update(value)
-            elif np.iscomplexobj(value):
-                file[f"{name}_re"], file[f"{name}_im"] = value.real, value.imag
-            elif value is not None:
-                file[name] = value
+    plain: dict[str, Any] = {}
+    for name, value in fields.items():
+        plain |= {f"{name}_re": value.real, f"{name}_im": value.imag} if np.iscomplexobj(value) else {name: value}
+    large = {}  # by their offsets in the file
+    with replacing(Path(path)) as scratch:
+        with h5py.File(scratch, "w") as file:
+            file.attrs["format"], file.attrs["format_version"] = f"sas-fidelity {kind}", FORMAT_VERSION
+            for name, value in plain.items():
+                if isinstance(value, str):
+                    file.attrs[name] = value
+                elif isinstance(value, dict):
+                    file.create_group(name).update(value)
+                elif isinstance(value, np.ndarray) and value.nbytes >= _LARGE_BYTES and value.dtype.kind == "f":
+                    large[_reserve(file, name, value)] = value
+                elif value is not None:
+                    file[name] = value
+        with scratch.open("r+b") as stream:  # h5py lets one thread write at a time, whatever the file
+            for offset, value in large.items():
+                stream.seek(offset)
+                stream.write(np.ascontiguousarray(value).data)
+
+
+def _reserve(file: h5py.File, name: str, value: Array) -> int:
+    """Where the data set's contiguous values begin. Writing one of them makes HDF5 choose the place."""
+    stored = file.create_dataset(name, value.shape, value.dtype)
+    stored[(0,) * value.ndim] = 0
+    return int(stored.id.get_offset())
 
 
 class Fields:

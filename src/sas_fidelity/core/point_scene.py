@@ -8,7 +8,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import Fields, reading, write_file
 from sas_fidelity.core.pings import MOST_PINGS
 from sas_fidelity.core.sonar import Sonar
-from sas_fidelity.core.transducers import OMNIDIRECTIONAL, Transducer, read_pattern
+from sas_fidelity.core.transducers import OMNIDIRECTIONAL, Transducer, pattern_in
 
 MOST_POINTS = 100_000_000
 MOST_ECHOES = 10**11  # points times pings
@@ -29,7 +29,7 @@ class PointScene:
         vars(self)["amplitudes"] = finite_array("amplitudes", self.amplitudes, (len(self.points_m),), real=False)
 
 
-def write_scene(path: Path | str, scene: PointScene) -> None:
+def write_point_scene(path: Path | str, scene: PointScene) -> None:
     fields = {"points_m": scene.points_m, "amplitudes": scene.amplitudes, "source": scene.source}
     fields |= {name: getattr(scene.sonar, name) for name in _SONAR_FIELDS}
     for side, transducer in (("tx", scene.sonar.transmitter), ("rx", scene.sonar.receiver)):
@@ -38,7 +38,7 @@ def write_scene(path: Path | str, scene: PointScene) -> None:
     write_file(path, "scene", fields)
 
 
-def read_scene(path: Path | str) -> PointScene:
+def read_point_scene(path: Path | str) -> PointScene:
     with reading(path, "scene") as file:
         file.refuse_others(["points_m", "amplitudes", *_SONAR_FIELDS, "tx_pattern", "tx_axis", "rx_pattern", "rx_axis"])
         echoes = file.count_places("points_m", "points", MOST_POINTS) * file.count_places("tx_m", "pings", MOST_PINGS)
@@ -64,4 +64,4 @@ def _read_transducer(file: Fields, side: str) -> Transducer:
     pattern, axis = f"{side}_pattern", f"{side}_axis"
     if (pattern in file) != (axis in file):
         raise InputError(f"{pattern} and {axis} must be given together")
-    return Transducer(read_pattern(file, pattern), file.squeezed(axis)) if pattern in file else OMNIDIRECTIONAL
+    return Transducer(pattern_in(file, pattern), file.squeezed(axis)) if pattern in file else OMNIDIRECTIONAL

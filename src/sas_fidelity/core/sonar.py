@@ -14,7 +14,7 @@ from sas_fidelity.core.checks import Array, finite_array, finite_number, positiv
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import reading, write_file
 from sas_fidelity.core.pings import sound_speed_per_ping
-from sas_fidelity.core.transducers import OMNIDIRECTIONAL, BeamPattern, Transducer, read_pattern
+from sas_fidelity.core.transducers import OMNIDIRECTIONAL, BeamPattern, Transducer, pattern_in
 
 _MOST_SAMPLES = 2_000_000  # a ping; the simulator's kernels count 1024 ticks a sample in 32 bits
 _MOST_VALUES = 2**31  # pings times samples: 8 GB
@@ -168,7 +168,7 @@ def write_sonar(path: Path | str, sonar: Sonar) -> None:
 def read_sonar(path: Path | str) -> Sonar:
     vectors: dict[str, int | str] = {"first_tx_m": 3, "first_rx_m": 3, "pulse": "time", "band_hz": 2}
     with reading(path, "sonar") as file:
-        values: dict[str, Any] = {name: read_pattern(file, name) for name in ("tx_pattern", "rx_pattern")}
+        values: dict[str, Any] = {name: pattern_in(file, name) for name in ("tx_pattern", "rx_pattern")}
         values |= {name: finite_array(name, file.vector(name), (length,)) for name, length in vectors.items()}
         values |= {name: positive_count(name, file.number(name)) for name in ("n_pings", "n_samples")}
         values |= {name: file.number(name) for name in _FILED_NUMBERS}

@@ -36,7 +36,7 @@ class BeamPattern:
         vars(self)["gain"] = finite_array("gain", self.gain, shape).astype(float)
 
 
-def read_pattern(file: Fields, group: str) -> BeamPattern:
+def pattern_in(file: Fields, group: str) -> BeamPattern:
     return BeamPattern(
         file.vector(f"{group}/angles_deg"), file.vector(f"{group}/frequencies_hz"), file.rows(f"{group}/gain")
     )

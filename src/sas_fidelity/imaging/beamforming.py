@@ -10,7 +10,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Pings
 from sas_fidelity.imaging.compression import compress
 from sas_fidelity.imaging.general_route import sum_any_geometry
-from sas_fidelity.imaging.geometry import Patch, view_of
+from sas_fidelity.imaging.geometry import Area, view_of
 from sas_fidelity.imaging.straight_route import find_lattice, sum_straight_track
 from sas_fidelity.runtime.parallel import free_cores, parallel_map
 
@@ -33,7 +33,7 @@ def beamform(
         if axis.size == 0:
             raise InputError(f"{name} is empty")
     check_pixel_count("x_m and y_m", axes_m[0].size * axes_m[1].size)
-    return beamform_patches(pings, [Patch(*axes_m)], finite_number("z_m", z_m), field_of_view_deg)[0]
+    return beamform_areas(compress(pings, None), [Area(*axes_m)], finite_number("z_m", z_m), field_of_view_deg)[0]
 
 
 def check_pixel_count(names: str, count: int) -> None:
@@ -41,27 +41,24 @@ def check_pixel_count(names: str, count: int) -> None:
         raise InputError(f"{names} ask for {count:,} pixels, but the limit is {MOST_PIXELS:,}: image it in parts")
 
 
-def beamform_patches(
-    pings: Pings, patches: Sequence[Patch], z_m: float, field_of_view_deg: float | None
-) -> list[Array]:
-    """`beamform` on several rectangles of pixels, which share the upsampling."""
+def beamform_areas(pings: Pings, areas: Sequence[Area], z_m: float, field_of_view_deg: float | None) -> list[Array]:
+    """`beamform` of analytic pings on several rectangles of pixels, which share the upsampling."""
     if field_of_view_deg is not None and positive_number("field_of_view_deg", field_of_view_deg) > 360:
         raise InputError(f"field_of_view_deg must be at most 360, not {field_of_view_deg:g}")
-    pings = compress(pings, None)
     if pings.samples.dtype != np.complex64 and (peak := np.abs(pings.samples).max()) and not 1e-30 < peak < 1e30:
         raise InputError(f"samples peaks at {peak:.1e}, which a single-precision image cannot hold: rescale it")
     # Both are settled for the whole job, so a pixel's sum does not depend on which worker has its row.
-    view = view_of(pings, patches, z_m, field_of_view_deg)
-    lattice = find_lattice(pings, patches, view)
+    view = view_of(pings, areas, z_m, field_of_view_deg)
+    lattice = find_lattice(pings, areas, view)
 
-    images = [np.empty((patch.y_m.size, patch.x_m.size), np.complex64) for patch in patches]
+    images = [np.empty((area.y_m.size, area.x_m.size), np.complex64) for area in areas]
     useful = min(sum(image.size for image in images) // _PIXELS_PER_WORKER, max(map(len, images)) // _ROWS_DEALT)
     workers = max(1, min(free_cores(), useful))
 
     def fill(worker: int) -> None:
         rows = [np.arange(len(image)) // _ROWS_DEALT % workers == worker for image in images]
         mine = [n for n, chosen in enumerate(rows) if chosen.any()]
-        parts = [Patch(patches[n].x_m, patches[n].y_m[rows[n]]) for n in mine]
+        parts = [Area(areas[n].x_m, areas[n].y_m[rows[n]]) for n in mine]
         sums = sum_straight_track(pings, parts, view, lattice) if lattice else sum_any_geometry(pings, parts, view)
         for n, part in zip(mine, sums, strict=True):
             images[n][rows[n]] = part

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import uniform_filter1d
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -45,6 +44,8 @@ def with_carrier(name: str, rows: Array) -> Array:
 
 def _share_below_zero(rows: Array) -> float:
     """Of the energy that stands above white noise, whose level is that of the quietest band far below 0 Hz."""
+    from scipy.ndimage import uniform_filter1d  # slow to import, and real pings never need it
+
     energy = np.square(np.abs(fft.fft(rows)), dtype=float).sum(axis=0)
     cycles = fft.fftfreq(energy.size)
     by_band = uniform_filter1d(energy, 1 + energy.size // _NOISE_BANDS, mode="wrap")

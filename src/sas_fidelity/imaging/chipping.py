@@ -12,10 +12,10 @@ from sas_fidelity.core.checks import Array, finite_array, positive_count, positi
 from sas_fidelity.core.chips import Chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Recording
-from sas_fidelity.imaging.beamforming import beamform_patches, check_pixel_count
+from sas_fidelity.imaging.beamforming import beamform_areas, check_pixel_count
 from sas_fidelity.imaging.cleaning import clean
 from sas_fidelity.imaging.compression import checked_replica, compress
-from sas_fidelity.imaging.geometry import Patch
+from sas_fidelity.imaging.geometry import Area
 
 _GRID_PARTS = 10**6  # chips share a grid if their pixels agree to one part in this many
 
@@ -41,25 +41,25 @@ def form_chips(
         raise InputError("centres_m is empty")
     check_pixel_count("centres_m and side_px", len(centres_m) * side_px**2)
 
-    pings = recording.pings
-    if recording.replica is not None:
-        replica = checked_replica(recording.replica)
+    pings, replica = recording.pings, recording.replica
+    if replica is not None:
+        replica = checked_replica(replica)
         single = pings.samples.astype(np.float32 if np.isrealobj(pings.samples) else np.complex64, copy=False)
         pings = clean(replace(pings, samples=single), pulse_s=replica.size / pings.sample_rate_hz, low_hz=low_hz)
-        pings = compress(pings, replica)
+    pings = compress(pings, replica)
 
     offsets_m = (np.arange(side_px) - (side_px - 1) / 2) * pixel_m
     x_m, y_m = centres_m.T[:, :, None] + offsets_m
     corners, grids = np.divmod(np.round((centres_m - centres_m[0]) / pixel_m * _GRID_PARTS).astype(int), _GRID_PARTS)
-    patches, placements = [], []
+    areas, placements = [], []
     for chips, top, bottom in _bands(corners, grids, side_px):
         left, right, first = corners[chips[0], 0], corners[chips[-1], 0] + side_px, chips[0]
         rows = slice(top - corners[first, 1], bottom - corners[first, 1])
-        patches.append(Patch(x_m[first, 0] + np.arange(right - left) * pixel_m, y_m[first, rows]))
+        areas.append(Area(x_m[first, 0] + np.arange(right - left) * pixel_m, y_m[first, rows]))
         placements.append([(chip, top - corners[chip, 1], corners[chip, 0] - left) for chip in chips])
 
     values = np.empty((len(centres_m), side_px, side_px), np.complex64)
-    for image, places in zip(beamform_patches(pings, patches, 0.0, field_of_view_deg), placements, strict=True):
+    for image, places in zip(beamform_areas(pings, areas, 0.0, field_of_view_deg), placements, strict=True):
         for chip, row, column in places:
             values[chip, row : row + len(image)] = image[:, column : column + side_px]
     return Chips(values, recording.source, x_m, y_m)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.pings import Pings
-from sas_fidelity.imaging.geometry import Patch, View, record_fine, sample_length_m
+from sas_fidelity.imaging.geometry import Area, View, record_fine, sample_length_m
 from sas_fidelity.imaging.kernels import add_pings
 from sas_fidelity.imaging.upsampling import FACTOR, FINE_BLOCK, block_matrix, samples_for, windows
 
@@ -15,8 +15,8 @@ _FINE_AT_ONCE = 2**22  # long records go in fewer pings at a time
 _SINGLE_PRECISION_FINE = 2**14 * FACTOR  # up to here, float32 holds a delay to a thousandth of a sample
 
 
-def sum_any_geometry(pings: Pings, patches: Sequence[Patch], view: View) -> list[Array]:
-    """One image (y, x) for each patch, from analytic pings."""
+def sum_any_geometry(pings: Pings, areas: Sequence[Area], view: View) -> list[Array]:
+    """One image (y, x) for each area, from analytic pings."""
     start, last = record_fine(pings)
     first, n_fine = view.blocks.start * FINE_BLOCK, len(view.blocks) * FINE_BLOCK
     precision = np.float32 if abs(start) + first + n_fine <= _SINGLE_PRECISION_FINE else np.float64
@@ -24,7 +24,7 @@ def sum_any_geometry(pings: Pings, patches: Sequence[Patch], view: View) -> list
     fine_per_m = FACTOR / sample_length_m(pings)
     tx_m, rx_m = np.ascontiguousarray(pings.tx_m), np.ascontiguousarray(pings.rx_m)
 
-    images = [np.zeros((patch.y_m.size, patch.x_m.size), np.complex64) for patch in patches]
+    images = [np.zeros((area.y_m.size, area.x_m.size), np.complex64) for area in areas]
     count = int(np.clip(_FINE_AT_ONCE // n_fine, 1, _PINGS_AT_ONCE))
     buffer = np.zeros((count, n_fine + 2), np.complex64)
     for begin in range(0, len(tx_m), count):
@@ -35,6 +35,6 @@ def sum_any_geometry(pings: Pings, patches: Sequence[Patch], view: View) -> list
         for at in range(0, n_fine, 256):  # a transposition in pieces stays in cache
             fine[:, :n_fine][:, at : at + 256] = upsampled[at : at + 256].T
         sensors = tx_m[some], rx_m[some], fine_per_m[some], view.slope, view.margin_m
-        for image, patch in zip(images, patches, strict=True):
-            add_pings(image, patch.x_m, patch.y_m, view.z_m, fine.view(np.float32), record, *sensors)
+        for image, area in zip(images, areas, strict=True):
+            add_pings(image, area.x_m, area.y_m, view.z_m, fine.view(np.float32), record, *sensors)
     return images

@@ -11,7 +11,7 @@ from sas_fidelity.imaging.upsampling import BLOCK, FACTOR
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
+class Area:
     """A rectangle of pixels, at every pair of x_m (columns,) and y_m (rows,), both float64."""
 
     x_m: Array
@@ -43,13 +43,13 @@ def record_fine(pings: Pings) -> tuple[float, int]:
     return pings.start_s * pings.sample_rate_hz * FACTOR, (pings.samples.shape[1] - 1) * FACTOR
 
 
-def view_of(pings: Pings, patches: Sequence[Patch], z_m: float, field_of_view_deg: float | None) -> View:
+def view_of(pings: Pings, areas: Sequence[Area], z_m: float, field_of_view_deg: float | None) -> View:
     slope, margin_m = 0.0, -np.inf
     if field_of_view_deg is not None and field_of_view_deg < 360:
         slope, margin_m = 1 / np.tan(np.radians(field_of_view_deg / 2)), 1e-5 * sample_length_m(pings).min()
 
-    low_m = np.array([min(p.x_m.min() for p in patches), min(p.y_m.min() for p in patches), z_m])
-    high_m = np.array([max(p.x_m.max() for p in patches), max(p.y_m.max() for p in patches), z_m])
+    low_m = np.array([min(p.x_m.min() for p in areas), min(p.y_m.min() for p in areas), z_m])
+    high_m = np.array([max(p.x_m.max() for p in areas), max(p.y_m.max() for p in areas), z_m])
     sensors_m = np.stack([pings.tx_m, pings.rx_m])
     nearest_m = np.clip(sensors_m, low_m, high_m) - sensors_m
     farthest_m = np.maximum(sensors_m - low_m, high_m - sensors_m)

@@ -14,7 +14,7 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.pings import Pings
-from sas_fidelity.imaging.geometry import Patch, View, record_fine, sample_length_m
+from sas_fidelity.imaging.geometry import Area, View, record_fine, sample_length_m
 from sas_fidelity.imaging.kernels import RUN, add_block
 from sas_fidelity.imaging.upsampling import FACTOR, FINE_BLOCK, block_matrix, samples_for, windows
 
@@ -31,9 +31,9 @@ class Lattice:
     pixels_descend: bool
 
 
-def find_lattice(pings: Pings, patches: Sequence[Patch], view: View) -> Lattice | None:
+def find_lattice(pings: Pings, areas: Sequence[Area], view: View) -> Lattice | None:
     """The lattice that pings and pixels share, or None if there is none, or its runs are too short to pay."""
-    n_pings, x_m = len(pings.samples), max((patch.x_m for patch in patches), key=len)
+    n_pings, x_m = len(pings.samples), max((area.x_m for area in areas), key=len)
     if min(n_pings, x_m.size) < RUN or view.slope < 0 or np.ptp(pings.sound_speed_m_s) > 0:
         return None
     tolerance_m = _TOLERANCE * sample_length_m(pings)[0]
@@ -46,14 +46,14 @@ def find_lattice(pings: Pings, patches: Sequence[Patch], view: View) -> Lattice 
     ratio = Fraction((x_m[-1] - x_m[0]) / (x_m.size - 1) / abs(step_m)).limit_denominator(x_m.size // RUN)
     pixel_m = float(ratio) * abs(step_m)
     if not 0 < abs(ratio.numerator) <= n_pings // RUN or any(
-        np.abs(patch.x_m - patch.x_m[0] - pixel_m * np.arange(patch.x_m.size)).max() > tolerance_m for patch in patches
+        np.abs(area.x_m - area.x_m[0] - pixel_m * np.arange(area.x_m.size)).max() > tolerance_m for area in areas
     ):
         return None
     return Lattice(step_m, abs(ratio.numerator), ratio.denominator, ratio < 0)
 
 
-def sum_straight_track(pings: Pings, patches: Sequence[Patch], view: View, lattice: Lattice) -> list[Array]:
-    """One image (y, x) for each patch, from analytic pings."""
+def sum_straight_track(pings: Pings, areas: Sequence[Area], view: View, lattice: Lattice) -> list[Array]:
+    """One image (y, x) for each area, from analytic pings."""
     combs, (start, last) = lattice.combs, record_fine(pings)
     ping_order, pixel_order = (-1 if descend else 1 for descend in (lattice.step_m < 0, lattice.pixels_descend))
     samples = samples_for(pings.samples[::ping_order], view.blocks)
@@ -63,7 +63,7 @@ def sum_straight_track(pings: Pings, patches: Sequence[Patch], view: View, latti
         dealt = samples[comb::combs].T
         by_time[:, comb, : dealt.shape[1]] = dealt
 
-    states = [_lines_of(pings, patch, view, lattice) for patch in patches]
+    states = [_lines_of(pings, area, view, lattice) for area in areas]
     step = abs(lattice.step_m) * FACTOR / sample_length_m(pings)[0]
     fine = np.empty((FINE_BLOCK + 1, combs, 2 * (per_comb + RUN)), np.float32)
     for block, window in zip(view.blocks, windows(by_time.reshape(len(by_time), -1)), strict=True):
@@ -73,19 +73,19 @@ def sum_straight_track(pings: Pings, patches: Sequence[Patch], view: View, latti
                 add_block(*state, step, fine, per_comb, start, block * FINE_BLOCK, last)
 
     images = []
-    for patch, (lines, *_) in zip(patches, states, strict=True):
-        rows = lines.view(np.complex64).reshape(patch.y_m.size, lattice.lines, -1).swapaxes(1, 2)
-        images.append(rows.reshape(patch.y_m.size, -1)[:, : patch.x_m.size][:, ::pixel_order])
+    for area, (lines, *_) in zip(areas, states, strict=True):
+        rows = lines.view(np.complex64).reshape(area.y_m.size, lattice.lines, -1).swapaxes(1, 2)
+        images.append(rows.reshape(area.y_m.size, -1)[:, : area.x_m.size][:, ::pixel_order])
     return images
 
 
-def _lines_of(pings: Pings, patch: Patch, view: View, lattice: Lattice) -> tuple[Array, Array, Array, Array]:
-    """The empty lines of a patch, with their walks, due delays and legs as `add_block` describes them."""
-    step_m, pixels = abs(lattice.step_m), -(-patch.x_m.size // lattice.lines)
+def _lines_of(pings: Pings, area: Area, view: View, lattice: Lattice) -> tuple[Array, Array, Array, Array]:
+    """The empty lines of an area, with their walks, due delays and legs as `add_block` describes them."""
+    step_m, pixels = abs(lattice.step_m), -(-area.x_m.size // lattice.lines)
     tx_m, rx_m = (sensor_m[0 if lattice.step_m > 0 else -1] for sensor_m in (pings.tx_m, pings.rx_m))
     pixel_m = step_m * lattice.combs / lattice.lines
-    x_m = np.tile(patch.x_m.min() - tx_m[0] + pixel_m * np.arange(lattice.lines), patch.y_m.size)
-    y_m = np.repeat(patch.y_m, lattice.lines)
+    x_m = np.tile(area.x_m.min() - tx_m[0] + pixel_m * np.arange(lattice.lines), area.y_m.size)
+    y_m = np.repeat(area.y_m, lattice.lines)
     out_m, back_m = (np.hypot(y_m - sensor_m[1], view.z_m - sensor_m[2]) for sensor_m in (tx_m, rx_m))
     baseline_m = rx_m[0] - tx_m[0]
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,40 +73,34 @@ def point_sum(sonar: Sonar, points_m: Array, amplitudes: Array, lambert: bool = 
     blocks_m = np.pad(points_m.astype(float), ((0, spare), (0, 0)), "edge").reshape(-1, size, 3).swapaxes(1, 2).copy()
     strengths = np.pad(amplitudes.astype(np.complex64), (0, spare)).reshape(-1, size)
     recorder = Recorder(sonar)
-    tx_terms = _terms(sonar.transmitter, sonar.tx_m, recorder.frequencies_hz)
-    rx_terms = _terms(sonar.receiver, sonar.rx_m, recorder.frequencies_hz)
+    sides = (sonar.transmitter, sonar.tx_m), (sonar.receiver, sonar.rx_m)
+    pairs = list(itertools.product(*(_terms(*side, recorder.frequencies_hz) for side in sides)))
 
     def record(pings: slice) -> None:
-        for (tx_m, tx_axes, tx_gain, tx_response), (rx_m, rx_axes, rx_gain, rx_response) in itertools.product(
-            tx_terms, rx_terms
-        ):
-            grid = recorder.grid(pings)
-            tx, rx = (tx_m[pings], tx_axes[pings], tx_gain), (rx_m[pings], rx_axes[pings], rx_gain)
-            add_point_echoes(
-                grid,
-                recorder.splines,
-                recorder.last_tick,
-                recorder.ticks_per_m[pings],
-                blocks_m,
-                strengths,
-                tx,
-                rx,
-                lambert,
-            )
-            recorder.absorb(grid, pings)
-            samples[pings] += recorder.samples(grid, tx_response * rx_response)
+        for tx, rx in pairs:
+            grid, timing = recorder.grid(pings), recorder.timing(pings)
+            add_point_echoes(grid, *timing, blocks_m, strengths, tx.at(pings), rx.at(pings), lambert)
+            samples[pings] += recorder.samples(grid, pings, tx.by_frequency * rx.by_frequency)
 
     parallel_map(record, recorder.blocks())
     return samples
 
 
-def _terms(transducer: Transducer, places_m: Array, frequencies_hz: Array) -> list[tuple[Array, Array, Array, Array]]:
-    """Places, axes, gain by angle and gain by frequency, for each term of the factored pattern."""
-    places_m, axes = (
-        np.array(places_m, order="C"),
-        np.array(np.broadcast_to(transducer.axis, places_m.shape), order="C"),
-    )
+class _Term(NamedTuple):
+    """One term of a transducer's factored pattern, with its places and axes (pings, 3)."""
+
+    places_m: Array
+    axes: Array
+    by_angle: Array
+    by_frequency: Array
+
+    def at(self, pings: slice) -> tuple[Array, Array, Array]:
+        return self.places_m[pings], self.axes[pings], self.by_angle
+
+
+def _terms(transducer: Transducer, places_m: Array, frequencies_hz: Array) -> list[_Term]:
+    axes = np.broadcast_to(transducer.axis, places_m.shape).copy()
     return [
-        (places_m, axes, by_angle if np.ptp(by_angle) else by_angle[:1], by_frequency)
+        _Term(places_m.copy(), axes, by_angle if np.ptp(by_angle) else by_angle[:1], by_frequency)
         for by_angle, by_frequency in zip(transducer.by_angle, transducer.by_frequency(frequencies_hz), strict=True)
     ]

@@ -4,8 +4,6 @@ Each impulse is spread with a cubic B-spline over a complex grid at twice the sa
 spline out and multiplies the pulse in. The spline's aliases are 60 dB down at 0.3 of the sample rate.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy import fft
 
@@ -34,7 +32,7 @@ class Recorder:
 
     splines = _spline_weights()
 
-    def __init__(self, sonar: Sonar) -> None:
+    def __init__(self, sonar: Sonar, *, absorbing: bool = True) -> None:
         self._sonar = sonar
         heard = sonar.n_samples + _GUARD_SAMPLES
         self._length = fft.next_fast_len(heard + len(sonar.pulse) + 2 * _GUARD_SAMPLES, real=True)
@@ -44,6 +42,7 @@ class Recorder:
         cycles_per_cell = self.frequencies_hz / (_CELLS_PER_SAMPLE * sonar.sample_rate_hz)
         # A spline is written from its first cell, which puts its centre one cell late.
         self._filter = (pulse * np.exp(2j * np.pi * cycles_per_cell) / np.sinc(cycles_per_cell) ** 4).astype("c8")
+        self._taps = self._absorption_taps() if absorbing else None
 
     def blocks(self) -> list[slice]:
         """Runs of pings whose grids stay in the cache."""
@@ -54,19 +53,22 @@ class Recorder:
         """Silence, (pings, 2 cells), with real and imaginary parts interleaved."""
         return np.zeros((len(self.ticks_per_m[pings]), _FLOATS_PER_SAMPLE * self._length), np.float32)
 
-    def absorb(self, grid: Array, pings: slice) -> None:
-        """Apply exp(-a(f) c t) in place. It depends on the delay alone, so it is a slowly varying filter."""
-        speed_m_s = self._sonar.sound_speed_m_s
-        if self.absorption_taps is not None:
-            absorb(grid, self.absorption_taps, speed_m_s[pings] / speed_m_s.max(), _FLOATS_PER_SAMPLE)
+    def timing(self, pings: slice) -> tuple[Array, int, Array]:
+        """The kernels' splines, last_tick and ticks_per_m."""
+        return self.splines, self.last_tick, self.ticks_per_m[pings]
 
-    def samples(self, grid: Array, response: Array | float = 1.0) -> Array:
-        """Real pings (pings, time): the grid's positive frequencies times the pulse and a further `response`."""
+    def samples(self, grid: Array, pings: slice, response: Array | float = 1.0) -> Array:
+        """Real pings (pings, time): the grid's positive frequencies times the pulse and a further `response`.
+
+        The absorption exp(-a(f) c t) depends on the delay alone, so it is a slowly varying filter on the grid.
+        """
+        if self._taps is not None:
+            speed_m_s = self._sonar.sound_speed_m_s
+            absorb(grid, self._taps, speed_m_s[pings] / speed_m_s.max(), _FLOATS_PER_SAMPLE)
         spectra = fft.fft(grid.view(np.complex64), overwrite_x=True)[:, : self._filter.size]
         return np.asarray(fft.irfft(spectra * (self._filter * response), self._length))[:, : self._sonar.n_samples]
 
-    @cached_property
-    def absorption_taps(self) -> Array | None:
+    def _absorption_taps(self) -> Array | None:
         """(taps, 2 cells): the shortest cosine series that fits the absorbed pulse at every delay."""
         sonar = self._sonar
         sample = np.linspace(0, self._length, 257)

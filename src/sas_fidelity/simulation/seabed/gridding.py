@@ -8,12 +8,13 @@ import numpy as np
 from scipy import fft
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.simulation.echo_kernels import add_grid_points
 from sas_fidelity.simulation.paths import phasor
 
 _TICKS_PER_CELL = 1024
 _OVERSAMPLING = (1.4, 1.8)
-_BLOCK_ROWS = 8
+_BLOCK_ROWS, _BLOCK_COLUMNS = 32, 64
 _MARGIN_CELLS = 2  # before the first point, so that the kernel never wraps round
 _DISTANCE = np.arange(-1, 3) - np.arange(_TICKS_PER_CELL)[:, None] / _TICKS_PER_CELL
 _KERNEL = np.exp(8.8 * (np.sqrt(1 - (_DISTANCE / 2) ** 2) - 1))  # the "exponential of a semicircle"
@@ -60,9 +61,15 @@ class Gridder:
     def series(self, grid: Array) -> Array:
         """F (rows, columns) of the points on the grid. The rows past ±`highest_row` are of no use."""
         series = np.zeros((self._shape[0], len(self._columns)), np.complex64)
-        for first in range(0, len(grid), _BLOCK_ROWS):
+
+        def transform_rows(first: int) -> None:
             rows = fft.fft(grid[first : first + _BLOCK_ROWS], self._shape[1])
             np.multiply(rows.take(self._columns, axis=1), self._by_column, out=series[first : first + len(rows)])
-        series = fft.fft(series, axis=0, overwrite_x=True)
-        series *= self._by_row
+
+        def transform_columns(first: int) -> None:
+            block = series[:, first : first + _BLOCK_COLUMNS]
+            np.multiply(fft.fft(block, axis=0, overwrite_x=True), self._by_row, out=block)
+
+        parallel_map(transform_rows, range(0, len(grid), _BLOCK_ROWS))
+        parallel_map(transform_columns, range(0, len(self._columns), _BLOCK_COLUMNS))
         return series

@@ -1,7 +1,7 @@
 """A rough interface, and the points that each scene draws on it."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,14 @@ from sas_fidelity.simulation.paths import phasor
 
 Points = tuple[Array, Array, Array]  # x_m, y_m and complex amplitudes, on z = 0
 _STRIP_POINTS = 24_000  # drawn and gridded at a time, which keeps both in the cache and memory flat in the density
+
+
+def batched(strips: Iterable[Points], count: int) -> Iterator[Points]:
+    """The same points, `count` strips at a time."""
+    remaining = iter(strips)
+    while batch := list(islice(remaining, count)):
+        x_m, y_m, amplitudes = map(np.concatenate, zip(*batch, strict=True))
+        yield x_m, y_m, amplitudes
 
 
 class Interface(Settings):

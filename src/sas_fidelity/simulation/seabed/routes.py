@@ -1,8 +1,7 @@
 """The echo of a rough interface, by whichever route is quicker and exact enough."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import islice
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import announce
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation.points import point_sum
-from sas_fidelity.simulation.seabed.interface import Interface, Points
+from sas_fidelity.simulation.seabed.interface import Interface, Points, batched
 from sas_fidelity.simulation.seabed.wavenumber import WavenumberSum
 
 LambertSum = Callable[[Sonar, Iterable[Points]], Array]
@@ -24,13 +23,16 @@ _TOLERANCE = 10 ** (-43 / 20)
 
 def direct_sum(sonar: Sonar, strips: Iterable[Points]) -> Array:
     """Samples (pings, time), point by point."""
+    sums = (
+        point_sum(sonar, np.column_stack([x_m, y_m, np.zeros(len(x_m))]), amplitudes, lambert=True)
+        for x_m, y_m, amplitudes in batched(strips, _BATCH_STRIPS)
+    )
+    return reduce(np.add, sums)
 
-    def batches(remaining: Iterator[Points]) -> Iterator[Array]:
-        while batch := list(islice(remaining, _BATCH_STRIPS)):
-            x_m, y_m, amplitudes = map(np.concatenate, zip(*batch, strict=True))
-            yield point_sum(sonar, np.column_stack([x_m, y_m, np.zeros(len(x_m))]), amplitudes, lambert=True)
 
-    return reduce(np.add, batches(iter(strips)))
+def is_sparse(nominal: Sonar, n_points: int) -> bool:
+    """Whether the direct sum is the quicker."""
+    return n_points * len(nominal.transmitter.by_angle) * len(nominal.receiver.by_angle) <= _MOST_DIRECT_ECHOES
 
 
 def lambert_sum(nominal: Sonar, interface: Interface, n_points: int) -> LambertSum:
@@ -40,8 +42,7 @@ def lambert_sum(nominal: Sonar, interface: Interface, n_points: int) -> LambertS
     first match the direct sum on a trial scene.
     """
     beside = interface.y_m[0] > max(nominal.tx_m[0, 1], nominal.rx_m[0, 1])
-    n_terms = len(nominal.transmitter.by_angle) * len(nominal.receiver.by_angle)
-    if n_points * n_terms <= _MOST_DIRECT_ECHOES:
+    if is_sparse(nominal, n_points):
         return direct_sum
 
     def slowly(cause: str) -> LambertSum:

@@ -25,7 +25,7 @@ from sas_fidelity.simulation.echo_kernels import add_even_echoes, contract
 from sas_fidelity.simulation.paths import leg, phasor
 from sas_fidelity.simulation.recorder import Recorder
 from sas_fidelity.simulation.seabed.gridding import Gridder
-from sas_fidelity.simulation.seabed.interface import Points
+from sas_fidelity.simulation.seabed.interface import Points, batched
 
 _LOST_ENERGY = 1e-5  # of the pulse, above the highest frequency that is computed
 _FAINT_ENERGY = 1e-3  # of the pulse, in the top frequencies that get eight taps fewer
@@ -34,6 +34,7 @@ _NODES_PER_TAP = 1.5
 _RIDGE = 1e-5  # keeps the fit from amplifying rounding errors
 _TAPER = 0.075  # of the reach along the track, over which the response fades beyond it
 _MARGIN_CYCLES_M = 10.0  # the response spreads a little past κ = 2k
+_BATCH_STRIPS = 4  # each array operation takes the GIL, so they must not be too short
 _BANDS = 64  # up to half the sample rate; absorption and directivity are linear within each
 
 
@@ -61,7 +62,7 @@ class WavenumberSum:
     def __call__(self, sonar: Sonar, strips: Iterable[Points]) -> Array:
         """Samples (pings, time) as `point_sum` gives them with `lambert`."""
         grids = [zone.gridder.grid() for zone in self._zones]
-        for x_m, y_m, amplitudes in strips:
+        for x_m, y_m, amplitudes in batched(strips, _BATCH_STRIPS):
             for zone, grid, (low_m, high_m) in zip(self._zones, grids, pairwise(self._bounds_m), strict=True):
                 inside = (low_m <= y_m) & (y_m < high_m) if len(grids) > 1 else slice(None)
                 zone.add(grid, x_m[inside], y_m[inside], amplitudes[inside])
@@ -108,7 +109,7 @@ class _Zone:
 
     @cached_property
     def _table(self) -> list[tuple[Array, Array]]:
-        return parallel_map(self._fit, self._bands)
+        return parallel_map(self._fit, self._bands[::-1])[::-1]  # the longest tasks first
 
     def _range_m(self, y_m: Array) -> Array:
         (_, tx_y, tx_z), (_, rx_y, rx_z) = self._tx_m.tolist(), self._rx_m.tolist()
@@ -174,13 +175,13 @@ class _Zone:
         spectra = self._spectra(sonar.tx_m[:, 0], self.gridder.series(grid))
         # The spectra are those of evenly spaced echoes, which each ping hears at its own sound speed.
         echoes = fft.ifft(spectra, overwrite_x=True)
-        recorder = Recorder(sonar)
+        recorder = Recorder(sonar, absorbing=False)  # the table holds the absorption
         ticks_per_echo = recorder.ticks_per_m * 2 * self._speed_m_s / sonar.sample_rate_hz
         samples = np.empty((sonar.n_pings, sonar.n_samples), np.float32)
         for pings in recorder.blocks():
             grid = recorder.grid(pings)
             add_even_echoes(grid, recorder.splines, recorder.last_tick, ticks_per_echo[pings], echoes[pings])
-            samples[pings] = recorder.samples(grid)
+            samples[pings] = recorder.samples(grid, pings)
         return samples
 
     def _spectra(self, track_m: Array, scene: Array) -> Array:
@@ -189,10 +190,14 @@ class _Zone:
 
         spectra = np.zeros((len(track_m), self._length // 2), np.complex64)
         angles = ((track_m - self._origin_m) * (2 * np.pi / self._period_m)).astype(np.float32)
-        for band, (first, weights) in zip(self._bands, self._table, strict=True):
+
+        def fill(part: tuple[_Band, tuple[Array, Array]]) -> None:
+            band, (first, weights) = part
             along = contract(scene, first, weights)
             # FINUFFT refuses a tolerance that single precision cannot reach on a grid of this size.
             eps = max(3e-4, 7e-8 * band.count)
             heard = finufft.nufft1d2(angles, along, eps=eps, isign=1, upsampfac=1.25, nthreads=1, modeord=1)
             spectra[:, band.bins.start : band.bins.stop] = heard.T
+
+        parallel_map(fill, list(zip(self._bands, self._table, strict=True))[::-1])
         return spectra

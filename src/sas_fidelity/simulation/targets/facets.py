@@ -46,6 +46,7 @@ def facet_echoes(
     strengths = np.where(bounces <= most_bounces, reflection**bounces, 0).astype(np.float32)
     frequencies_hz = recorder.frequencies_hz
     responses = 0.5j * frequencies_hz * tx.by_frequency(frequencies_hz)[:, None] * rx.by_frequency(frequencies_hz)
+    responses = responses.astype(np.complex64)
     views = [
         (_seen_from(*pose, tx, sonar.tx_m), _seen_from(*pose, rx, sonar.rx_m))
         for pose in zip(places_m, headings_deg, strict=True)
@@ -54,20 +55,9 @@ def facet_echoes(
     def record(pings: slice) -> Array:
         grids = np.array([[recorder.grid(pings)] * len(rx.by_angle)] * len(tx.by_angle))
         for (tx_m, tx_axes), (rx_m, rx_axes) in views:
-            add_facet_echoes(
-                grids,
-                recorder.splines,
-                recorder.last_tick,
-                recorder.ticks_per_m[pings],
-                tuple(facets),
-                (tx_m[pings], tx_axes[pings], tx.by_angle),
-                (rx_m[pings], rx_axes[pings], rx.by_angle),
-                strengths,
-            )
-        terms = []
-        for term in np.ndindex(responses.shape[:2]):
-            recorder.absorb(grids[term], pings)
-            terms.append(recorder.samples(grids[term], responses[term].astype(np.complex64)))
+            seen_tx, seen_rx = (tx_m[pings], tx_axes[pings], tx.by_angle), (rx_m[pings], rx_axes[pings], rx.by_angle)
+            add_facet_echoes(grids, *recorder.timing(pings), tuple(facets), seen_tx, seen_rx, strengths)
+        terms = [recorder.samples(grids[term], pings, responses[term]) for term in np.ndindex(grids.shape[:2])]
         return np.asarray(sum(terms) / sonar.sound_speed_m_s[pings, None], np.float32)
 
     return np.concatenate(parallel_map(record, recorder.blocks()))
