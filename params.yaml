@@ -9,7 +9,7 @@ repeats: 1 # trainings of each network, each with the next seed and so its own s
 background:
   density: 128 # points per metre; reports/metrics.json describes this one
 sweep:
-  densities: [32, 64, 128, 256, 512] # of Figures 3 and 4; exactly five, so repeat one to run fewer
+  densities: [32, 64, 128, 256, 512] # of Figures 3 and 4
 
 measured:
   path: null # the root of the AirSAS data set; with no path at all, the stand-in is used

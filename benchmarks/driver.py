@@ -12,6 +12,8 @@ from benchmarks.yardsticks import Yardsticks, load_yardsticks
 from sas_fidelity.classifier.architecture import NETWORKS
 from sas_fidelity.core.errors import InputError
 
+_WORKSTATION = 16  # cores
+
 
 def _compared(plain_s: float, our_s: float, unit_s: float) -> str:
     return f"{plain_s / unit_s:8.3f} plain{our_s / unit_s:8.3f} ours{plain_s / our_s:6.1f} times"
@@ -68,10 +70,20 @@ def time_study(yardsticks: Yardsticks) -> None:
 
 
 def time_cold_study(folder: Path, yardsticks: Yardsticks) -> None:
-    cost, steps, cores = study.cold_cost(folder), study.steps_run(folder), joblib.cpu_count()
+    cost, pools = study.cold_cost(folder)
+    steps, cores = study.steps_run(folder), joblib.cpu_count()
     plain_s = yardsticks.study_s(steps) / cores
     print(f"The study from cold: {cost}, {study.disk_gb(folder):.1f} GB of disk, {steps.total():,} steps.")
     print(f"  Plain, over {cores} cores: {plain_s:.0f} s, so {plain_s / cost.wall_s:.1f} times.")
+    print(f"  Busy: {cost.cpu_s / cost.wall_s:.2f} of {cores} cores, or {cost.cpu_s / cost.wall_s / cores:.0%}.")
+    serial_s = study.serial_s(cost, pools)
+    replayed_s = [study.replayed_s(pool.tasks, _WORKSTATION) for pool in pools]
+    wall_s = serial_s + sum(replayed_s)
+    print(f"  Replayed on {_WORKSTATION} workers: {wall_s:.0f} s, with {cost.cpu_s / wall_s:.1f} busy.")
+    print(f"    {'outside the pools':28}{serial_s:7.1f} s here and there")
+    for pool, own_s in zip(pools, replayed_s, strict=True):
+        if pool.label:
+            print(f"    {f'{pool.stage}: {pool.label}':28}{pool.wall_s:7.1f} s here,{own_s:6.1f} s there")
     for command in ("dvc status", "dvc repro", "sasfid --help"):
         print(f"  Then {command}: {min(command_cost(folder, *command.split()).wall_s for _ in range(3)):.2f} s")
 

@@ -9,7 +9,7 @@ from sas_fidelity.fidelity.findings import Claim, Control, Findings, Verdict
 from sas_fidelity.fidelity.intervals import alpha_interval
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Condition, Run, RunRecord
-from sas_fidelity.stages.conditions import CONDITIONS
+from sas_fidelity.study.conditions import CONDITIONS
 
 SIZES = [3321, 1029, 1455, 629, 93, 3425, 1161, 193, 1657, 7441, 369, 257, 118, 37]
 NETWORKS = dict(zip("ABCDEFGHIJKLMN", SIZES, strict=True))

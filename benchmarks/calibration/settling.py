@@ -9,14 +9,15 @@ from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.records import Run
-from sas_fidelity.stages.chip_sets import Levels, load_zeta
-from sas_fidelity.stages.conditions import chip_folders
+from sas_fidelity.study.conditions import make_plan
+from sas_fidelity.study.runs.sides import Levels, load_comparison
 
-CONDITIONS = {  # each one's folders and networks
-    "targets_on_background": (chip_folders("targets_on_background", None), "ABCDEFGHIJKLMN"),
-    "background_with_targets-128": (chip_folders("background_with_targets", 128), "ABCDEFGHIJKLMN"),
-    "dense_limit-512": (chip_folders("dense_limit", 512), "HIJKLMN"),
+CONDITIONS = {  # each one's networks
+    "targets_on_background": "ABCDEFGHIJKLMN",
+    "background_with_targets-128": "ABCDEFGHIJKLMN",
+    "dense_limit-512": "HIJKLMN",
 }
+_PAIRINGS = {pairing.name: pairing for pairing in make_plan([128, 512], 128).pairings}
 
 
 class Settling(NamedTuple):
@@ -26,11 +27,12 @@ class Settling(NamedTuple):
 
 def settling(study: Path, condition: str, seeds: int = 6, schedule: Schedule | None = None) -> dict[str, Settling]:
     """For each network, on the split of seed 0. A network's name seeds its weights and batches, so the names vary."""
-    places, networks = CONDITIONS[condition]
-    folders = [study / place for place in places]
+    pairing, networks = _PAIRINGS[condition], CONDITIONS[condition]
+    folders = [study / side.folder for side in (pairing.measured, pairing.simulated)]
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise InputError(f"settling needs a finished study with the default densities, and {missing[0]} is missing")
-    chips, usual = load_zeta(folders, Levels(match=False, dynamic_range_db=40), seed=0), schedule or Schedule()
+    chips = load_comparison(folders, Levels(match=False, dynamic_range_db=40), seed=0, overwrite=True).stacks
+    usual = schedule or Schedule()
 
     def train(names: list[str], own: Schedule) -> list[Run]:
         return evaluate(train_networks(*chips, {name: NETWORKS[name[0]] for name in names}, own, 0)).runs

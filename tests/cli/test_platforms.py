@@ -108,6 +108,6 @@ def test_a_read_only_install_with_no_home_works(chips):
 
 def test_stages_that_simulate_load_no_torch_and_finufft_waits_for_its_sum():
     """On macOS the two clash."""
-    code = "import sys, sas_fidelity.stages.simulate, sas_fidelity.stages.measure\n"
+    code = "import sys, sas_fidelity.stages.simulate\n"
     code += "sys.exit('finufft' in sys.modules or 'torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

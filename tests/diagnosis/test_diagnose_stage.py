@@ -1,6 +1,5 @@
 """The stage, on a study of made-up chips that the real stages train and evaluate."""
 
-import shlex
 import shutil
 import subprocess
 import sys
@@ -14,10 +13,11 @@ import sas_fidelity as sf
 from sas_fidelity.diagnosis.clues import StudyDiagnosis
 from sas_fidelity.report.diagnosis import study_sections
 from sas_fidelity.report.sections import Folded, Picture
-from sas_fidelity.stages import diagnose, evaluate, train
-from sas_fidelity.stages.conditions import chip_folders
-from sas_fidelity.stages.project import About, scene_name
-from tests.stages.studies import ROOT, stages_of
+from sas_fidelity.stages import diagnose, train
+from sas_fidelity.study.common.folders import DIAGNOSIS, About, scene_name, write_json
+from sas_fidelity.study.common.plan import PLAN, Plan
+from sas_fidelity.study.conditions import CONDITIONS
+from tests.stages.studies import ROOT
 
 K_SHAPES = {1: 0.5, 2: 1, 3: 2, 4: 1e9}  # by "density"
 
@@ -27,22 +27,12 @@ def write_params(folder, **blocks):
     yaml.dump(yaml.load(ROOT / "params.yaml") | blocks, folder / "params.yaml")
 
 
-def test_each_condition_is_diagnosed_on_the_chips_that_it_trained_on():
-    checked = set()
-    for words in (shlex.split(stage.cmd) for stage in stages_of(ROOT)):
-        name, _, density = Path(words[-1]).name.partition("-")
-        if "train" in words:
-            assert chip_folders(name, density) == tuple(words[-3:-1])
-            checked.add(name)
-    assert len(checked) == 5
-
-
 def test_switched_off_it_loads_nothing_heavy(tmp_path):
     write_params(tmp_path, diagnosis={"enabled": False, "network": None})
-    code = "import sys; from sas_fidelity.stages import diagnose; diagnose.main('off.json', 'absent.json');"
-    code += "assert not {'numpy', 'torch'} & sys.modules.keys()"
+    code = "import sys; from sas_fidelity.stages import diagnose; diagnose.main();"
+    code += "assert not {'scipy', 'torch'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
-    assert study_sections(tmp_path / "off.json") == []
+    assert study_sections(tmp_path / DIAGNOSIS) == []
 
 
 @pytest.mark.long
@@ -57,20 +47,19 @@ def test_switched_on_its_record_alone_draws_the_sections(tmp_path, monkeypatch):
             intensity = rng.exponential(size=(3, 40, 40)) * rng.gamma(shape, 1 / shape, (3, 40, 40))
             sf.write_chips(folder / scene_name(scene), sf.Chips(np.sqrt(intensity)))
         About(source="stand-in" if "measured" in name else "point model", settings={}).write(folder)
-    models = [f"models/background-{density}" for density in K_SHAPES]
-    for folder in models:
-        train.main("networks.study", "data/chips/measured_background", folder.replace("models", "data/chips"), folder)
-    evaluate.main("runs.json", *models)
-    diagnose.main("diagnosis.json", "runs.json", "runs.json")
+    About(source="none", settings={}, left_out="no targets").write("data/chips/measured_targets")
+    write_json(PLAN, Plan(sweep=list(K_SHAPES), pairings=CONDITIONS["background"].pairings(K_SHAPES)))
+    train.main()
+    diagnose.main()
     for folder in ("data", "models"):
         shutil.rmtree(folder)
 
-    conditions = StudyDiagnosis.model_validate_json(Path("diagnosis.json").read_bytes()).conditions
+    conditions = StudyDiagnosis.model_validate_json(DIAGNOSIS.read_bytes()).conditions
     assert [own.diagnosis.faults[:1] for own in conditions] == [["sparse points"]] * 3 + [[]]
     assert [bool(own.diagnosis.evidence) for own in conditions] == [True, False, False, True]
     assert conditions[3].diagnosis.evidence.test_chips == (18, 18)
     assert sf.alpha(conditions[3].diagnosis.evidence.auc) == pytest.approx(conditions[3].alpha)
-    (section,) = study_sections(Path("diagnosis.json"))
+    (section,) = study_sections(DIAGNOSIS)
     parts = [section, *(block for block in section.blocks if isinstance(block, Folded))]
     assert [sum(isinstance(block, Picture) for block in part.blocks) for part in parts] == [1, 3, 3]
     assert "(stand-in)" in section.title

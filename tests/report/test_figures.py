@@ -178,10 +178,12 @@ def test_odd_names_and_all_runs_failed_still_draw():
 
 def test_files_depend_on_neither_the_date_the_records_order_nor_a_matplotlibrc(tmp_path, monkeypatch):
     records = [made_up_record("targets", name, parameters=size) for name, size in SMALL.items()]
-    figures.draw_figures(records, tmp_path / "first")
+    for name in figures.FIGURES:
+        figures.draw_figure(name, records, tmp_path / "first")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     with matplotlib.rc_context({"text.usetex": True, "font.family": "serif", "savefig.bbox": "tight"}):
-        figures.draw_figures(records[::-1], tmp_path / "second")
+        for name in figures.FIGURES:
+            figures.draw_figure(name, records[::-1], tmp_path / "second")
     names = sorted(path.name for path in (tmp_path / "first").iterdir())
     stems = [*(draw.__name__ for draw in FIGURES), "figure2_short", "figure3_short"]
     assert names == sorted(f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf"))

@@ -18,7 +18,7 @@ BIN = Path(sys.executable).parent
 STAGE = (sys.executable, "src/sas_fidelity/stages")
 CAPPED = ("sh", "-c", 'ulimit -v 4000000 && exec "$@"', "-")
 TINY = {
-    "sweep.densities": [32] * 5,
+    "sweep.densities": [32],
     "background.density": 32,
     "networks.study": ["N"],
     "networks.dense_limit": ["N"],
@@ -93,6 +93,12 @@ def commit(folder):
 
 def stages_run(output):
     return set(re.findall(r"Running stage '(.+?)'", output))
+
+
+def parts_made(output):
+    """For each wide output that kept some of its parts, the names of the others."""
+    made = re.findall(r"(\S+): kept \d+ unchanged parts, and made (.*)\.", output)
+    return {out: set(names.split(", ")) - {"nothing"} for out, names in made}
 
 
 def stages_of(folder):

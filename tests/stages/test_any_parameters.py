@@ -35,7 +35,7 @@ def refusal(folder, place, change):
     YAML(typ="safe").dump(params, folder / "params.yaml")
     try:
         with chdir(folder):
-            check.main("checked.txt")
+            check.main()
     except InputError as error:
         assert str(error).startswith("params.yaml: ")
         assert "\n" not in str(error)

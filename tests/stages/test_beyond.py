@@ -3,28 +3,30 @@
 import json
 import shutil
 from contextlib import nullcontext
-from pathlib import Path
 
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
 from sas_fidelity.cli.init import change_params
+from sas_fidelity.core.chips import read_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.diagnosis.ladder import Costs, Ladder
 from sas_fidelity.diagnosis.transfer_records import Transfer
+from sas_fidelity.fidelity import running
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.sections import Picture, Table
 from sas_fidelity.report.transfer import transfer_sections
-from sas_fidelity.stages import check, chips, inputs, ladder, measure, model_files, simulate, sonar, transfer, workbench
-from sas_fidelity.stages.study_setup import CHIPS, Setup
-from sas_fidelity.stages.workbench import Workbench
+from sas_fidelity.stages import check, image, inputs, ladder, simulate, sonar, transfer
+from sas_fidelity.study.common import folders
+from sas_fidelity.study.common.plan import CHIPS, MEASURED, SIMULATED_TARGETS, simulated_background
+from sas_fidelity.study.optional import workbench
+from sas_fidelity.study.optional.workbench import Setup, Workbench
 from tests.airsas.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, set_params
 
 TARGETS_M = [[0.45, 0.4], [0.55, 0.4], [0.45, 0.5], [0.55, 0.5]]
 EVERY_EFFECT = ["directivity", "tweeter", "double_bounce", "patchiness", "noise"]
-REUSABLE = ("data/chips/simulated_targets", "data/chips/background-32")
 LADDER = {"enabled": True, "networks": ["N"], "density": 32, "effects": ["dense_limit"]}
 TRANSFER = {
     "enabled": True,
@@ -36,6 +38,8 @@ TRANSFER = {
 }
 VERY_SMALL = {
     "scenes": 4,
+    "sweep.densities": [32],
+    "background.density": 32,
     "sonar.n_pings": 101,
     "sonar.n_samples": 640,
     "targets.nominal_m": TARGETS_M,
@@ -54,24 +58,23 @@ def make_study(folder, changes):
     shutil.copy(ROOT / "params.yaml", folder)
     change_params(folder / "params.yaml", YAML().load(ROOT / "src/sas_fidelity/cli/small.yaml"))
     set_params(folder, VERY_SMALL | changes)
-    inputs.main()
-    sonar.main()
-    for kind in ("targets", "background"):
-        measure.main(kind, f"data/pings/measured_{kind}")
-    simulate.main("targets", "data/pings/simulated_targets")
-    simulate.main("background", "data/pings/background-32", "32")
-    for pings in Path("data/pings").iterdir():
-        chips.main(str(pings), f"data/chips/{pings.name}")
+    for stage in (inputs, sonar, simulate, image):
+        stage.main()
+    shutil.rmtree(".resume")
 
 
 def run_ladder():
-    ladder.main("ladder.json", "runs.json", "seconds.json")
-    return Ladder.model_validate_json(Path("ladder.json").read_bytes()), read_records(Path("runs.json"))
+    ladder.main()
+    return Ladder.model_validate_json(folders.LADDER.read_bytes()), read_records(folders.LADDER_RUNS)
 
 
-def run_transfer(*reusable):
-    transfer.main("transfer.json", "runs.json", *reusable)
-    return Transfer.model_validate_json(Path("transfer.json").read_bytes()), read_records(Path("runs.json"))
+def run_transfer():
+    transfer.main()
+    return Transfer.model_validate_json(folders.TRANSFER.read_bytes()), read_records(folders.TRANSFER_RUNS)
+
+
+def forget_the_studys_chips():
+    folders.SWEEP_HASHES.write_text("{}")
 
 
 @pytest.fixture(scope="module")
@@ -107,20 +110,20 @@ def test_stages_that_are_off_need_no_data_and_write_empty_records(folder):
 def test_a_bad_parameter_is_named(folder, changes, words):
     set_params(folder, changes)
     with pytest.raises(InputError, match=words):
-        check.main("checked.txt")
+        check.main()
 
 
 def test_the_ends_of_the_ladder_are_the_studys_own_simulators(study):
-    setup = Setup("ladder.networks", ["N"])
-    for effects, name, scene in (
-        ([], "simulated_targets", setup.targets),
-        ([], "background-32", 32),
-        (EVERY_EFFECT, "measured_targets", setup.targets),
-        (EVERY_EFFECT, "measured_background", None),
-    ):
-        ours, _ = Workbench(setup, study / "bench").simulate(setup.simulator(effects), name, scene)
-        theirs = setup.read_set(CHIPS / name)
-        assert all(np.array_equal(one.values, two.values) for one, two in zip(ours, theirs, strict=True))
+    setup = Setup("ladder.networks")
+    bench = Workbench(setup, study / "bench")
+    ends = dict.fromkeys([SIMULATED_TARGETS, simulated_background(32)], ()) | dict.fromkeys(
+        MEASURED.values(), EVERY_EFFECT
+    )
+    ours = {own: bench.order_simulated(setup.simulator(effects), own) for own, effects in ends.items()}
+    bench.make_sets("ends")
+    for own, files in ours.items():
+        for one, two in zip(files, setup.files(own), strict=True):
+            assert np.array_equal(read_chips(one).values, read_chips(two).values)
 
 
 def test_the_ladder_scores_and_times_each_rung(study):
@@ -129,7 +132,7 @@ def test_the_ladder_scores_and_times_each_rung(study):
     assert [record.condition.name for record in records] == [f"ladder_{name}" for name in names]
     assert len({record.hashes["simulated"] for record in records}) == len(names)
     assert {record.condition.measured_source for record in records} == {result.measured_source} == {"stand-in"}
-    costs = Costs.model_validate_json((study / "seconds.json").read_bytes())
+    costs = Costs.model_validate_json(folders.LADDER_SECONDS.read_bytes())
     assert all(costs.rungs[rung.part][rung.name].scene_s > 0 for rung in result.rungs)
 
 
@@ -146,8 +149,8 @@ def test_the_ladders_records_hold_no_time_and_no_level(study):
 
 
 def test_transfer_gives_alpha_to_fidelity_alone_and_reuses_the_studys_chips(study, monkeypatch):
-    monkeypatch.delattr(Workbench, "simulate")
-    result, records = run_transfer(*REUSABLE)
+    monkeypatch.delattr(Workbench, "order_simulated")
+    result, records = run_transfer()
     alphas = {record.condition.name.removeprefix("transfer_detection_"): record.run.alpha for record in records}
     assert alphas.pop("sparse_fidelity") is not None
     assert alphas == dict.fromkeys(["measured", "sparse_simulated", "sparse_mixed_1_of_2"])
@@ -177,6 +180,7 @@ def count_calls(monkeypatch, module, name, fail_at=None):
 
 @pytest.mark.parametrize(("stage", "scenes", "networks"), [(run_ladder, 12, 3), (run_transfer, 8, 4)])
 def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, networks, monkeypatch):
+    forget_the_studys_chips()
     unbroken = stage()
     shutil.rmtree(".resume")
     monkeypatch.setattr("sas_fidelity.runtime.parallel.worker_count", lambda: 1)
@@ -184,7 +188,7 @@ def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, ne
     for breaks in ((6, None), (None, 1), (None, None)):
         with monkeypatch.context() as patch, pytest.raises(KilledError) if any(breaks) else nullcontext():
             made.append(count_calls(patch, workbench, "write_chips", breaks[0]))
-            made.append(count_calls(patch, model_files, "write_model", breaks[1]))
+            made.append(count_calls(patch, running, "save_weights", breaks[1]))
             resumed = stage()
     assert resumed == unbroken
     assert (sum(map(len, made[::2])), sum(map(len, made[1::2]))) == (scenes, networks)
@@ -204,18 +208,21 @@ def test_a_cluster_does_their_work_and_gives_the_same_records(study, cluster, mo
     local = run_ladder(), run_transfer()
     shutil.rmtree(".resume")
     monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
-    monkeypatch.delattr("sas_fidelity.stages.study_setup.form_chips")  # in this process alone
+    monkeypatch.delattr("sas_fidelity.study.sets.chips.form_chips")  # in this process alone
     monkeypatch.delattr("sas_fidelity.classifier.training.Start")
     assert (run_ladder(), run_transfer()) == local
 
 
 @pytest.mark.long
 def test_reused_chips_give_the_same_results(study):
-    assert run_transfer(*REUSABLE) == run_transfer()
+    reused = run_transfer()
+    forget_the_studys_chips()
+    assert run_transfer() == reused
 
 
 @pytest.mark.long
 def test_the_simulators_level_does_not_reach_the_classifier(study):
+    forget_the_studys_chips()
     _, first = run_transfer()
     set_params(study, {"interface.lambert": 3.3})
     for before, after in zip(first, run_transfer()[1], strict=True):
@@ -243,7 +250,7 @@ def test_with_the_data_set_the_letters_are_its_own_and_linked_only_when_wanted(f
         _, records = run_transfer()
         hashes.append(records[0].hashes["chips"])
     assert hashes[0] != hashes[1]
-    assert "stand-in" not in (folder / "runs.json").read_text() + (folder / "transfer.json").read_text()
+    assert "stand-in" not in folders.TRANSFER_RUNS.read_text() + folders.TRANSFER.read_text()
     letters = json.loads((folder / "data/inputs/measured_letters.json").read_text())["sha256"]
     assert sorted(letters) == [f"scenes/t{kind}e2_0{number}.h5" for kind in (3, 4) for number in range(1, 5)]
     assert (folder / "data/inputs/measured.json").read_text() == listed

@@ -11,7 +11,8 @@ import pytest
 from sas_fidelity.cli.init import FILES
 from tests.stages.studies import ROOT, stages_of
 
-STAGES = {stage.name.partition("@")[0]: stage for stage in stages_of(ROOT) if stage.name != "link"}
+STAGES = {stage.name: stage for stage in stages_of(ROOT) if stage.name != "link"}
+WORK = ("simulate", "image", "train", "diagnose", "ladder", "transfer")
 
 
 @cache
@@ -56,17 +57,20 @@ def test_every_listed_source_is_imported(name):
 @pytest.mark.parametrize(
     ("edited", "spared"),
     [
-        ("report/figures.py", ("simulate", "measure", "chips", "train", "evaluate")),
-        ("fidelity/metrics.py", ("simulate", "measure", "chips", "train")),
-        ("tracking/logging.py", ("simulate", "measure", "chips", "train", "evaluate", "report")),
-        ("classifier/kernels.py", ("simulate", "measure", "chips", "composite")),
+        *((file, WORK) for file in ("report/figures.py", "stages/report.py", "study/conditions.py")),
+        ("tracking/logging.py", (*WORK, "report")),
+        *(
+            (file, ("simulate", "image"))
+            for file in ("classifier/kernels.py", "fidelity/metrics.py", "study/runs/jobs.py")
+        ),
+        ("imaging/cleaning.py", ("simulate",)),
     ],
 )
 def test_late_code_is_no_dependency_of_early_stages(edited, spared):
     file = Path("src/sas_fidelity", edited)
     stale = [name for name, stage in STAGES.items() if sources_of(stage) & {file, *file.parents}]
     assert stale
-    assert not [name for name in stale if name.startswith(spared)]
+    assert not [name for name in stale if name in spared]
 
 
 def test_a_wheel_carries_every_file_that_init_copies():

@@ -20,6 +20,7 @@ from sas_fidelity.runtime.resume import discard_finished, workshop
 from tests.stages.studies import (
     ROOT,
     STAGE,
+    TINY,
     environment,
     hashes,
     new_study,
@@ -30,26 +31,25 @@ from tests.stages.studies import (
     wait_for,
 )
 
-SCENES = 12
-CHIPS = ("chips", "data/pings/simulated_targets", "data/chips/simulated_targets")
-SIMULATE = ("simulate", "targets", "data/pings/simulated_targets")
-TRAIN = ("train", "networks.study", "data/chips/simulated_targets", "data/chips/simulated_targets", "models/targets")
+SCENES = 6
+CHIPS = "data/chips"
 
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
-    folder = new_study(tmp_path_factory.mktemp("faults") / "study", {"scenes": SCENES})
-    for stage in (("inputs",), ("sonar",), SIMULATE, CHIPS):
-        run(folder, *STAGE, *stage)
+    folder = new_study(tmp_path_factory.mktemp("faults") / "study", TINY | {"scenes": SCENES})
+    for stage in ("inputs", "sonar", "simulate", "image"):
+        run(folder, *STAGE, stage)
     shutil.rmtree(folder / ".resume")
     return folder
 
 
 @pytest.fixture
 def study(unbroken, tmp_path):
-    """As DVC leaves it when it starts the chips."""
+    """As DVC leaves it when it starts the imaging."""
     folder = shutil.copytree(unbroken, tmp_path / "study", symlinks=True)
-    shutil.rmtree(folder / CHIPS[-1])
+    for out in (CHIPS, "data/composites"):
+        shutil.rmtree(folder / out)
     return folder
 
 
@@ -62,11 +62,15 @@ def start(folder, *command, **variables):
 
 def kill_part_way(folder, stage, pattern="scene_*.h5"):
     """The identities of the files that the stage had finished."""
-    process = start(folder, *STAGE, *stage, LOKY_MAX_CPU_COUNT="1")
+    process = start(folder, *STAGE, stage, LOKY_MAX_CPU_COUNT="1")
     wait_for(lambda: len(list(folder.glob(f".resume/**/{pattern}"))) >= 2)
     process.kill()
     assert process.wait() == -signal.SIGKILL
-    return {path.name: identity(path) for path in folder.glob(f".resume/**/{pattern}")}
+    return identities(folder / ".resume", pattern)
+
+
+def identities(folder, pattern="scene_*.h5"):
+    return set(map(identity, folder.rglob(pattern)))
 
 
 def identity(path):
@@ -74,12 +78,11 @@ def identity(path):
 
 
 def test_a_killed_stage_keeps_its_finished_scenes_and_leaves_no_scratch(unbroken, study):
-    finished = kill_part_way(study, CHIPS)
-    assert len(finished) < SCENES
+    finished = kill_part_way(study, "image")
     set_params(study, {"training.max_steps": 2400})  # which imaging does not use
-    run(study, *STAGE, *CHIPS)
-    assert {name: identity(study / CHIPS[-1] / name) for name in finished} == finished
-    assert hashes(study / CHIPS[-1]) == hashes(unbroken / CHIPS[-1])
+    run(study, *STAGE, "image")
+    assert finished < identities(study / CHIPS)
+    assert hashes(study / CHIPS) == hashes(unbroken / CHIPS)
     run(study, *STAGE, "sonar")
     assert not list((study / ".resume").iterdir())
 
@@ -87,38 +90,39 @@ def test_a_killed_stage_keeps_its_finished_scenes_and_leaves_no_scratch(unbroken
 @pytest.mark.long
 @pytest.mark.parametrize("changed", ["parameters", "inputs", "code"])
 def test_work_made_with_anything_else_is_not_reused(study, changed):
-    finished = kill_part_way(study, CHIPS)
+    finished = kill_part_way(study, "image")
     if changed == "parameters":
         set_params(study, {"imaging.pixel_m": 0.002})
     elif changed == "inputs":
-        shutil.copy(study / CHIPS[1] / "scene_0005.h5", study / CHIPS[1] / "scene_0000.h5")
+        for pings in study.glob("data/pings/*/"):
+            shutil.copy(pings / "scene_0005.h5", pings / "scene_0000.h5")
     else:
         (study / "src/sas_fidelity").unlink()
         shutil.copytree(ROOT / "src/sas_fidelity", study / "src/sas_fidelity")
         with (study / "src/sas_fidelity/imaging/cleaning.py").open("a") as file:
             file.write("# edited\n")
-    run(study, *STAGE, *CHIPS)
-    assert not {identity(study / CHIPS[-1] / name) for name in finished} & set(finished.values())
+    run(study, *STAGE, "image")
+    assert not finished & identities(study / CHIPS)
 
 
 @pytest.mark.long
 def test_a_killed_training_keeps_its_finished_networks(unbroken, tmp_path):
     study = shutil.copytree(unbroken, tmp_path / "study", symlinks=True)
-    finished = kill_part_way(study, TRAIN, "[KMN].h5")
-    run(study, *STAGE, *TRAIN)
-    assert {name: identity(study / TRAIN[-1] / name) for name in finished} == finished
-    assert {path.name for path in (study / TRAIN[-1]).glob("*.h5")} == {"K.h5", "M.h5", "N.h5"}
+    finished = kill_part_way(study, "train", "[KMN].h5")
+    run(study, *STAGE, "train")
+    assert finished < identities(study / "models", "[KMN].h5")
+    assert (study / "models/targets/N.h5").is_file()
 
 
 @pytest.mark.long
 def test_a_network_that_was_redefined_after_a_kill_is_trained_again(unbroken, tmp_path):
     study = shutil.copytree(unbroken, tmp_path / "study", symlinks=True)
     own = {"pre_pool": 2, "filters": 4, "blocks": [[3]], "pools": []}
-    set_params(study, {"networks.study": ["own"], "networks.custom": {"own": own}, "repeats": 8})
-    kill_part_way(study, TRAIN, "own.h5")
+    set_params(study, {"networks.study": ["own"], "networks.custom": {"own": own}, "repeats": 2})
+    kill_part_way(study, "train", "own.h5")
     set_params(study, {"networks.custom.own.filters": 2})
-    run(study, *STAGE, *TRAIN)
-    assert [read_outcome(path).architecture.filters for path in (study / TRAIN[-1]).rglob("own.h5")] == [2] * 8
+    run(study, *STAGE, "train")
+    assert [read_outcome(path).architecture.filters for path in (study / "models").rglob("own.h5")] == [2] * 8
 
 
 @pytest.mark.long
@@ -127,7 +131,7 @@ def test_a_stage_dies_with_dvc(study, shell):
     if not (shell := shutil.which(shell)):
         pytest.skip("this shell is not installed")
     set_params(study, {"scenes": 400})
-    dvc = start(study, "dvc", "repro", "--single-item", "simulate_targets", SHELL=shell)
+    dvc = start(study, "dvc", "repro", "--single-item", "simulate", SHELL=shell)
     wait_for(lambda: any(study.glob(".resume/**/scene_*.h5")))
     stage = dvc.children(recursive=True)[-1]
     dvc.kill()
@@ -159,11 +163,11 @@ def has_ended(process):
 
 
 def in_own_mounts(study, script):
-    """Run the chips stage after a shell script that mounts something, unseen by any other process."""
+    """Run the imaging stage after a shell script that mounts something, unseen by any other process."""
     unshare = ("unshare", "--map-root-user", "--mount")
     if not shutil.which("unshare") or subprocess.run([*unshare, "true"], capture_output=True).returncode:
         pytest.skip("this machine allows no mount namespace")
-    return run(study, *unshare, "sh", "-c", f'{script} && exec "$@"', "-", *STAGE, *CHIPS, check=False)
+    return run(study, *unshare, "sh", "-c", f'{script} && exec "$@"', "-", *STAGE, "image", check=False)
 
 
 @pytest.mark.long
@@ -173,9 +177,9 @@ def in_own_mounts(study, script):
 def test_a_full_or_read_only_disk_is_named_and_nothing_half_written_is_kept(unbroken, study, options, cause):
     output = in_own_mounts(study, f"mkdir .resume && mount -t tmpfs -o {options} tmpfs .resume")
     assert cause in one_line(output)
-    assert not (study / CHIPS[-1]).exists()
-    run(study, *STAGE, *CHIPS)
-    assert hashes(study / CHIPS[-1]) == hashes(unbroken / CHIPS[-1])
+    assert not (study / CHIPS).exists()
+    run(study, *STAGE, "image")
+    assert hashes(study / CHIPS) == hashes(unbroken / CHIPS)
 
 
 def kill_a_worker(cluster):
@@ -184,9 +188,9 @@ def kill_a_worker(cluster):
 
 @pytest.mark.long
 def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(unbroken, study, cluster):
-    shutil.rmtree(study / SIMULATE[-1])
-    run(study, *STAGE, *SIMULATE, SASFID_DASK_SCHEDULER=cluster.scheduler_address)
-    process = start(study, *STAGE, *CHIPS, SASFID_DASK_SCHEDULER=cluster.scheduler_address)
+    shutil.rmtree(study / "data/pings")
+    run(study, *STAGE, "simulate", SASFID_DASK_SCHEDULER=cluster.scheduler_address)
+    process = start(study, *STAGE, "image", SASFID_DASK_SCHEDULER=cluster.scheduler_address)
     wait_for(lambda: any(study.glob(".resume/*/data-chips*/*/scene_*.h5")))
     kill_a_worker(cluster)
     assert process.wait() == 0
@@ -199,7 +203,7 @@ def test_a_cluster_with_other_code_is_refused(study, cluster):
     shutil.copytree(ROOT / "src/sas_fidelity", study / "src/sas_fidelity")
     with (study / "src/sas_fidelity/imaging/cleaning.py").open("a") as file:
         file.write("# edited\n")
-    output = run(study, *STAGE, *CHIPS, check=False, SASFID_DASK_SCHEDULER=cluster.scheduler_address)
+    output = run(study, *STAGE, "image", check=False, SASFID_DASK_SCHEDULER=cluster.scheduler_address)
     assert "runs other code" in one_line(output)
 
 
@@ -227,9 +231,9 @@ def test_a_missing_cluster_is_an_error_and_no_reason_to_run_here(study, scheme):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
-        output = run(study, *STAGE, *CHIPS, check=False, SASFID_DASK_SCHEDULER=address)
+        output = run(study, *STAGE, "image", check=False, SASFID_DASK_SCHEDULER=address)
     assert "SASFID_DASK_SCHEDULER" in one_line(output)
-    assert not (study / CHIPS[-1]).exists()
+    assert not (study / CHIPS).exists()
 
 
 RESULTS = ("data", "models", "reports")
@@ -270,7 +274,7 @@ def test_twenty_kills_change_no_byte_and_double_no_run(whole, tmp_path):
     study, rng, seen = new_study(tmp_path / "study"), random.Random(0), {}
     moments = [
         (lambda count=count: stages_done(study) >= count, rng.uniform(0, 4))
-        for count in sorted(rng.choices(range(stages_done(whole) - 4), k=18))
+        for count in sorted(rng.choices(range(stages_done(whole) - 2), k=18))
     ]
     moments += [(lambda count=count: len(list(study.glob("mlartifacts/*/*"))) >= count, 0) for count in (3, 10)]
     for number, (when, then_s) in enumerate(moments):

@@ -67,16 +67,24 @@ def test_renewing_keeps_edits_and_data_and_untracks_the_link(older, line_end):
     assert (older / "src/sas_fidelity/stages").is_dir()
 
 
-@pytest.mark.parametrize("history", [True, False])
-def test_edits_that_cannot_be_merged_are_shown_and_kept(older, history):
-    edit(older / "dvc.yaml", "python -m sas_fidelity.stages\n", "nice python -m sas_fidelity.stages\n")
-    mine = (older / "dvc.yaml").read_text()
+@pytest.mark.parametrize(("history", "words"), [(True, "without your edit of vars"), (False, "without any edits")])
+def test_edits_that_cannot_be_merged_are_named_and_kept(older, history, words):
+    pipeline = older / "dvc.yaml"
+    edit(pipeline, "  - run: PYTHONPATH", "  - run: nice env PYTHONPATH")
+    edit(pipeline, "\nplots:\n", f"\n{OWN_STAGE}")
+    edit(pipeline, "      - .sasfid/linked.txt\n", "      - .sasfid/linked.txt\n      - my_pings\n")
+    mine = pipeline.read_text()
+    (older / "dvc.yaml.yours").write_text("from an earlier upgrade")
     if not history:
         shutil.rmtree(older / ".git")
-    with pytest.raises(InputError, match="choose at each <<<<<<<"):
+    with pytest.raises(InputError, match=rf"{words}.* from .*dvc\.yaml\.yours1"):
         init(older)
-    assert all(words in (older / "dvc.yaml").read_text() for words in ("nice python", "python src/sas_fidelity/stages"))
-    assert (older / "dvc.yaml.yours").read_text() == mine
+    renewed, given = map(YAML(typ="safe").load, (pipeline, ROOT / "dvc.yaml"))
+    if history:
+        given["stages"]["mine"] = {"cmd": "echo mine"}
+        given["stages"]["check"]["deps"].append("my_pings")
+    assert renewed == given
+    assert [path.read_text() for path in sorted(older.glob("dvc.yaml.yours*"))] == ["from an earlier upgrade", mine]
 
 
 def test_a_study_that_was_not_renewed_names_the_step(older):
@@ -108,7 +116,6 @@ def test_repro_always_asks_mlflow_again_and_mends_a_broken_link(study, monkeypat
         (b"scenes: 4\nscenes: 5\n", "duplicate key"),
         (b"scenes: 2020-13-45\n", "not valid YAML"),
         ("scenes: 4".encode("utf-16"), "not UTF-8"),
-        (b"scenes: 4\n", "background.density is missing"),
     ],
 )
 def test_a_broken_params_file_gets_a_sentence(folder, content, words):

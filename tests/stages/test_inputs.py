@@ -14,8 +14,8 @@ from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.fingerprints import file_sha256
 from sas_fidelity.stages import check, inputs
-from sas_fidelity.stages.outputs import Outputs
-from sas_fidelity.stages.project import listing
+from sas_fidelity.study.common.folders import listing
+from sas_fidelity.study.sets.outputs import Outputs
 from tests.airsas.airsas_writer import write_data_set
 from tests.stages.studies import ROOT, TINY, commit, hashes, new_study, one_line, run, set_params, stages_run
 
@@ -55,9 +55,9 @@ def refusal(study, changes):
 @pytest.mark.parametrize("field", PATHS)
 def test_every_parameter_that_leads_into_an_output_is_refused(study, field):
     write_scenes(OUTPUT)
-    assert f"{field} leads into {OUTPUT}," in refusal(study, {field: OUTPUT})
+    assert f"{field} leads into data/pings," in refusal(study, {field: OUTPUT})
     with pytest.raises(InputError, match="which the study deletes"):
-        check.main("checked.txt")
+        check.main()
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_so_are_a_table_a_file_past_those_in_use_and_a_data_folder_on_another_di
 
 
 def test_a_folder_beside_the_outputs_is_taken(study):
-    set_params(study, {"simulated.targets_path": str(write_scenes("data/pings/simulated_targets_2"))})
+    set_params(study, {"simulated.targets_path": str(write_scenes("data/pings_2"))})
     inputs.main()
     assert len(listing("simulated_targets")["sha256"]) == 4
 
@@ -115,7 +115,9 @@ def test_files_that_dvc_only_tracks_or_that_the_study_waits_for_are_taken(folder
 
 def test_each_change_shows_in_the_list_and_only_changed_files_are_read(study, monkeypatch):
     read = []
-    monkeypatch.setattr(inputs, "file_sha256", lambda file: read.append(file) or file_sha256(file))
+    monkeypatch.setattr(
+        "sas_fidelity.study.sets.inputs.file_sha256", lambda file: read.append(file) or file_sha256(file)
+    )
 
     def listed():
         read.clear()
@@ -164,7 +166,7 @@ def test_plain_repro_follows_a_link_and_refuses_one_moved_into_an_output(tmp_pat
     def repro(target, *command, **options):
         (tmp_path / "now").unlink(missing_ok=True)
         (tmp_path / "now").symlink_to(target)
-        return run(study, "dvc", *command or ["repro"], "simulate_targets", **options)
+        return run(study, "dvc", *command or ["repro"], "simulate", **options)
 
     first, second = write_scenes(tmp_path / "v1"), write_scenes(tmp_path / "v2", seed=10)
     repro(first)
@@ -172,13 +174,13 @@ def test_plain_repro_follows_a_link_and_refuses_one_moved_into_an_output(tmp_pat
     old = hashes(study / OUTPUT)
     assert stages_run(repro(first)) == {"inputs"}
     assert not run(study, "git", "status", "--short")
-    assert stages_run(repro(second)) == {"inputs", "simulate_targets"}
+    assert stages_run(repro(second)) == {"inputs", "simulate"}
     assert hashes(study / OUTPUT) != old
 
     shutil.rmtree(study / OUTPUT)
     mine = hashes(write_scenes(study / OUTPUT, seed=20))
     for command in (["repro"], ["repro", "--force"], ["exp", "run", "--temp"]):
-        assert f"leads into {OUTPUT}" in one_line(repro(study / OUTPUT, *command, check=False))
+        assert "leads into data/pings" in one_line(repro(study / OUTPUT, *command, check=False))
         assert hashes(study / OUTPUT) == mine
     repro(study / OUTPUT, "exp", "run", check=False)  # which first checks the stage's own files out beside them
     assert mine.items() <= hashes(study / OUTPUT).items()

@@ -72,7 +72,7 @@ def test_an_installed_package_runs_a_study_and_a_score(tmp_path, source):
 
     with (package / "simulation/sphere.py").open("a") as file:
         file.write("# upgraded\n")
-    assert "simulate_targets" in json.loads(run(study, "dvc", "status", "--json", PATH=path, PYTHONPATH=""))
+    assert "simulate" in json.loads(run(study, "dvc", "status", "--json", PATH=path, PYTHONPATH=""))
 
 
 def test_init_leaves_other_folders_alone_and_only_relinks_a_study(tmp_path):

@@ -44,8 +44,8 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def imaged(tmp_path_factory):
-    """Only as far as the measured targets' chips."""
-    return airsas_study(tmp_path_factory.mktemp("imaged"), "chips@measured_targets")
+    """Only as far as the chips."""
+    return airsas_study(tmp_path_factory.mktemp("imaged"), "image")
 
 
 @pytest.mark.long
@@ -117,7 +117,7 @@ def test_a_users_pings_and_chips_take_the_place_of_ours(study, tmp_path):
         write_recording(tmp_path / "pings" / f"Run {index}.H5", replace(recording, pings=louder))
     shutil.copytree(study / "data/chips/dense_limit", tmp_path / "chips")
     set_params(copy, {"simulated.targets_path": "../pings", "simulated.background_path": "../chips"})
-    run(copy, "dvc", "repro", "evaluate_targets", "chips@background-32")
+    run(copy, "dvc", "repro", "train")
 
     def first(folder, name):
         return read_chips(folder / "data/chips" / name / "scene_0001.h5")

@@ -2,9 +2,7 @@
 
 import importlib
 import json
-import shlex
 import shutil
-from functools import cache
 from pathlib import Path
 
 import h5py
@@ -20,35 +18,38 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.findings import read_findings
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.stages import train
-from sas_fidelity.stages.chip_sets import Levels, load_comparison, load_zeta
-from sas_fidelity.stages.project import About, listing, scene_paths
+from sas_fidelity.study.common.folders import SWEEP_RUNS, About, listing, scene_paths
+from sas_fidelity.study.runs.sides import Levels, load_comparison
 from tests.airsas.airsas_writer import write_data_set
-from tests.stages.studies import ROOT, TINY, new_study, run, set_params, stages_of, stages_run, tracked_runs
-from tests.stages.test_beyond import LADDER, TARGETS_M, TRANSFER, VERY_SMALL
+from tests.stages.studies import TINY, new_study, run, set_params, stages_run, tracked_runs
+from tests.stages.test_beyond import LADDER, TARGETS_M, TRANSFER, VERY_SMALL, KilledError
 
 SIDE = VERY_SMALL["imaging.chip_px"]
 OFF = {"ladder": LADDER | {"enabled": False}, "transfer": TRANSFER | {"enabled": False}}
 OPTIONAL = {"ladder": LADDER, "transfer": TRANSFER | {"tasks": ["detection", "letters"]}, "diagnosis.enabled": True}
 PICTURES = {"measured.background_path": "sea bed", "measured.range_axis": "x", "measured.match_levels": True}
+STAGES = (
+    "check",
+    "inputs",
+    "sonar",
+    "simulate",
+    "image",
+    "train",
+    "diagnose",
+    "ladder",
+    "transfer",
+    "metrics",
+    "report",
+)
 BACKGROUNDS = ("data/chips/measured_background", "data/chips/background-32")
-
-
-@cache
-def commands():
-    """In the order of dvc.yaml, with 32 for every density."""
-    words = [shlex.split(stage.cmd)[2:] for stage in stages_of(ROOT) if stage.name != "link"]
-    for density in ("512", "256", "128", "64"):
-        words = [[word.replace(density, "32") for word in command] for command in words]
-    return list(dict.fromkeys(map(tuple, words)))
 
 
 def run_until(last, folder, changes):
     """The study in this process, without DVC."""
     set_params(folder, VERY_SMALL | TINY | OFF)
     set_params(folder, changes)
-    names = [name for name, *_ in commands()]
-    for name, *arguments in commands()[: len(names) - names[::-1].index(last)]:
-        importlib.import_module(f"sas_fidelity.stages.{name}").main(*arguments)
+    for name in STAGES[: STAGES.index(last) + 1]:
+        importlib.import_module(f"sas_fidelity.stages.{name}").main()
 
 
 def speckle(seed, *shape):
@@ -82,7 +83,7 @@ def assert_names_only(folder, source):
 
 def test_pictures_of_the_seabed_serve_the_backgrounds_and_the_rest_says_why_not(folder):
     write_pictures("sea bed")
-    run_until("page", folder, PICTURES | OPTIONAL | {"measured.leave_out": ["scene_0004"], "repeats": 2})
+    run_until("report", folder, PICTURES | OPTIONAL | {"measured.leave_out": ["scene_0004"], "repeats": 2})
     assert conditions(folder) == {"background", "dense_limit"}
     assert_names_only(folder, "sea bed")
     assert not scene_paths("data/pings/simulated_targets")
@@ -92,7 +93,7 @@ def test_pictures_of_the_seabed_serve_the_backgrounds_and_the_rest_says_why_not(
         "Left out, because the measured side (sea bed) has no targets: targets alone; targets on a shared background;"
         " background with shared targets; the ladder of physics; the transfer study."
     ) in page
-    records = read_records(Path("reports/records/background-32.json"))
+    records = read_records(SWEEP_RUNS)
     assert [record.condition.verdict.levels_matched for record in records] == [True, False]
     assert records[0].condition.sides.measured.scenes == tuple(f"scene_000{index}" for index in (0, 1, 2, 3, 5))
     least_real = records[0].least_real[0]
@@ -108,7 +109,7 @@ def test_pictures_of_the_seabed_serve_the_backgrounds_and_the_rest_says_why_not(
     measured, simulated = (set(outcome.test_groups[outcome.test_labels == side]) for side in (0, 1))
     assert measured < {f"scene_000{index}" for index in (0, 1, 2, 3, 5)}
     assert not measured & simulated
-    first, second = (load_zeta(BACKGROUNDS, Levels(True, 40), seed)[1] for seed in (0, 1))
+    first, second = (load_comparison(BACKGROUNDS, Levels(True, 40), seed).zeta[1] for seed in (0, 1))
     assert not np.array_equal(first, second)
 
 
@@ -120,7 +121,7 @@ def test_targets_alone_in_decibels_are_cropped(folder):
         level_db[SIDE // 2, SIDE // 2] = -np.inf
         np.save(f"mines/{index}.npy", level_db)
     changes = {"measured.targets_path": "mines", "measured.scale": "db", "diagnosis.enabled": True}
-    run_until("page", folder, changes | {"tuning.trials": 0, "tuning.resnet18": True, "tuning.density": 32})
+    run_until("report", folder, changes | {"tuning.trials": 0, "tuning.resnet18": True, "tuning.density": 32})
     assert conditions(folder) == {"targets", "dense_limit"}
     assert_names_only(folder, "mines")
     metrics = json.loads(Path("reports/metrics.json").read_text())
@@ -133,7 +134,7 @@ def test_complex_chips_of_both_parts_serve_everything_but_the_letters(folder):
     write_stacks("mines", {"e": 4, "d": 4, "c": 9, "b": 4, "a": 3, "z": 4})
     write_stacks("mud", {"0": 5, "1": 5, "c": 5, "2": 5, "3": 5, "4": 5, "5": 5})
     run_until(
-        "page",
+        "report",
         folder,
         OPTIONAL
         | {
@@ -160,22 +161,22 @@ def test_composites_that_cannot_be_made_say_why(folder, form, count, words):
     write_stacks("mines", dict.fromkeys("abcdefghijklmnop", count), form)
     write_stacks("mud", dict.fromkeys("1234", 4))
     paths = {"measured.targets_path": "mines", "measured.background_path": "mud"}
-    run_until("composite", folder, paths | {"measured.scale": "linear", "measured.groups": "files"})
-    assert all(words in About.read(made).left_out for made in Path("data/composites").iterdir())
+    run_until("image", folder, paths | {"measured.scale": "linear", "measured.groups": "files"})
+    assert all(words in About.read(made).left_out for made in Path("data/composites").glob("*/"))
 
 
 @pytest.mark.long
 def test_pings_are_imaged_as_the_studys_own_are_and_zeta_is_the_papers(folder):
-    run_until("chips", folder, {"scenes": 5})
+    run_until("image", folder, {"scenes": 5})
     for part in ("targets", "background"):
         shutil.copytree(f"data/pings/measured_{part}", f"trial/{part}", ignore=lambda *_: ["about.json"])
     chips = np.concatenate([read_chips(path).values for path in scene_paths(BACKGROUNDS[0])])
-    assert load_zeta(BACKGROUNDS, Levels(False, 40), 0)[0].tobytes() == normalise(chips).tobytes()
+    assert load_comparison(BACKGROUNDS, Levels(False, 40), 0).zeta[0].tobytes() == normalise(chips).tobytes()
     assert load_comparison(BACKGROUNDS, Levels(False, 20), 0).zeta[0] == pytest.approx(
         np.maximum(-1, 2 * normalise(chips) - 1), abs=1e-5
     )
     shutil.rmtree("data")
-    run_until("page", folder, {f"measured.{part}_path": f"trial/{part}" for part in ("targets", "background")})
+    run_until("report", folder, {f"measured.{part}_path": f"trial/{part}" for part in ("targets", "background")})
     assert np.array_equal(read_chips(scene_paths(BACKGROUNDS[0])[1]).values, chips[4:8])
     assert len(conditions(folder)) == 5
     assert "the first 4 of 5 files of pings" in Path("reports/index.html").read_text()
@@ -188,7 +189,7 @@ def test_the_data_set_less_a_bad_scene_still_serves_every_condition(folder):
     data = write_data_set(folder / "air sas", **layout)
     (data / "scenes/t0e3_02.h5").write_text("damaged")
     changes = {"measured.path": "air sas", "measured.leave_out": ["t0e3_02.h5"], "scenes": 5, "ladder": LADDER}
-    run_until("page", folder, changes)
+    run_until("report", folder, changes)
     assert len(conditions(folder)) == 5
     assert "4 scenes of airsas, without t0e3_02.h5" in Path("reports/index.html").read_text()
 
@@ -197,7 +198,7 @@ def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folde
     np.save("stack.npy", speckle(0, 24, SIDE, SIDE))
     Path("lines.csv").write_text("chip,scene\n" + "".join(f"{chip},line {chip % 4}\n" for chip in range(24)))
     changes = {"measured.groups": str(folder / "lines.csv"), "measured.leave_out": ["Line 2"]}
-    run_until("measure", folder, changes | {"measured.background_path": "stack.npy"})
+    run_until("simulate", folder, changes | {"measured.background_path": "stack.npy"})
     about = About.read("data/pings/measured_background")
     assert (about.source, about.origin.scenes) == ("stack.npy", ["line 0", "line 1", "line 3"])
     assert np.array_equal(read_chips("data/pings/measured_background/scene_0002.h5").values, np.load("stack.npy")[3::4])
@@ -213,7 +214,7 @@ def test_values_that_a_file_takes_from_another_are_read_and_watched(folder):
         Path("store.h5").unlink(missing_ok=True)
         with h5py.File("store.h5", "w") as file:
             file["chips"] = speckle(seed, 16, SIDE, SIDE)
-        run_until("measure", folder, {"measured.background_path": "sea"})
+        run_until("simulate", folder, {"measured.background_path": "sea"})
         listed.append(listing("measured_background"))
         first = read_chips("data/pings/measured_background/scene_0000.h5").values[0]
         assert np.array_equal(first, speckle(seed, 16, SIDE, SIDE)[0])
@@ -235,24 +236,31 @@ def test_files_that_cannot_be_compared_are_refused_before_anything_is_simulated(
     write_pictures("sea bed", **options)
     with pytest.raises(InputError, match=words):
         run_until("simulate", folder, PICTURES | changes)
-    assert not Path("data/pings/background-32").exists()
+    assert not list(folder.rglob("scene_*.h5"))
 
 
 def test_a_folder_that_is_called_what_our_sources_are_is_not_taken_for_one(folder):
     write_pictures("none")
-    run_until("measure", folder, PICTURES | {"measured.background_path": "none/"})
+    run_until("simulate", folder, PICTURES | {"measured.background_path": "none/"})
     assert About.read("data/pings/measured_background").source == "none (your files)"
 
 
 def test_networks_trained_on_another_device_are_not_resumed(folder, monkeypatch):
     write_pictures("sea bed")
-    run_until("chips", folder, PICTURES)
-    trainings = []
-    monkeypatch.setattr("sas_fidelity.stages.model_files.train_into", lambda aside, *_: trainings.append(aside))
+    run_until("image", folder, PICTURES)
+    folders = []
+
+    def note_and_stop(jobs, *_):
+        folders.append({job.folder for job in jobs})
+        raise KilledError
+
+    monkeypatch.setattr("sas_fidelity.study.runs.training.run_jobs", note_and_stop)
     for device in ("cpu", "cpu", "cuda"):
-        monkeypatch.setattr("sas_fidelity.classifier.devices.training_device", lambda device=device: device)
-        train.main("networks.study", *BACKGROUNDS, "models/background-32")
-    assert trainings[0] == trainings[1] != trainings[2]
+        monkeypatch.setattr("sas_fidelity.study.runs.training.training_device", lambda device=device: device)
+        with pytest.raises(KilledError):
+            train.main()
+    assert folders[0] == folders[1]
+    assert not folders[1] & folders[2]
 
 
 @pytest.mark.long
@@ -264,4 +272,4 @@ def test_real_pictures_go_through_plain_dvc_and_a_new_range_images_nothing(tmp_p
     assert tracked_runs(study) == 2
     assert stages_run(run(study, "dvc", "repro")) == {"inputs"}
     set_params(study, {"imaging.dynamic_range_db": 30})
-    assert stages_run(run(study, "dvc", "repro", "train_dense_limit")) == {"check", "inputs", "train_dense_limit@32"}
+    assert stages_run(run(study, "dvc", "repro", "train")) == {"check", "inputs", "train"}

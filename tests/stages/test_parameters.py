@@ -11,12 +11,17 @@ WIDE = {"pre_pool": 2, "filters": 8, "blocks": [[5], [3, 3]], "pools": [4]}
 
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"background.density": 384}, {"networks.custom": {"wide": WIDE}, "networks.study": ["wide", "N"]}],
+    [
+        {},
+        {"background.density": 384},
+        {"sweep.densities": [32, 64, 128, 256, 384, 512]},
+        {"networks.custom": {"wide": WIDE}, "networks.study": ["wide", "N"]},
+    ],
 )
 def test_good_parameters_pass(folder, changes):
     set_params(folder, changes)
-    check.main("checked.txt")
-    assert (folder / "checked.txt").is_file()
+    check.main()
+    assert check.STAMP.is_file()
 
 
 @pytest.mark.parametrize(
@@ -29,7 +34,8 @@ def test_good_parameters_pass(folder, changes):
         ({"background.density": "abc"}, "background.density is 'abc'"),
         ({"background.density": True}, "background.density is True"),
         ({"background.density": 4000}, "background.density: 4000 makes"),
-        ({"sweep.densities": [32, 64, 128, 256, 384, 512]}, "sweep.densities"),
+        ({"sweep.densities": []}, "sweep.densities"),
+        ({"tuning.conditions": ["dense_limit"]}, "tuning.conditions names 'dense_limit'"),
         ({"sonar.height_m": float("nan")}, "sonar.height_m"),
         ({"sonar.first_x_m": float("inf")}, "sonar.first_x_m"),
         ({"sonar.start_hz": 60000}, "start_hz"),
@@ -60,7 +66,7 @@ def test_good_parameters_pass(folder, changes):
 def test_a_bad_parameter_is_named(folder, changes, words):
     set_params(folder, changes)
     with pytest.raises(InputError) as caught:
-        check.main("checked.txt")
+        check.main()
     assert words in str(caught.value)
     assert "\n" not in str(caught.value)
-    assert not (folder / "checked.txt").exists()
+    assert not check.STAMP.exists()

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import shlex
 import shutil
 import sys
 
@@ -14,7 +13,18 @@ from moto.server import ThreadedMotoServer
 from ruamel.yaml import YAML
 
 import sas_fidelity as sf
-from tests.stages.studies import ROOT, commit, hashes, new_study, run, set_params, stages_of, stages_run, tracked_runs
+from tests.stages.studies import (
+    ROOT,
+    commit,
+    hashes,
+    new_study,
+    parts_made,
+    run,
+    set_params,
+    stages_of,
+    stages_run,
+    tracked_runs,
+)
 
 RUNS = 2 * 3 + 2 * (2 * 3 + 2)  # Figure 2; then, for two densities, Figures 3 and 4
 
@@ -69,8 +79,8 @@ def test_bytecode_is_no_change_but_an_edit_to_the_package_is(copy, tmp_path):
     run(copy, "dvc", "status", "--quiet")
     with (package / "imaging/cleaning.py").open("a") as file:
         file.write("# edited\n")
-    stale = {name.partition("@")[0] for name in json.loads(run(copy, "dvc", "status", "--json"))}
-    assert stale == {"chips", "composite_targets", "composite_background", "ladder", "transfer"}
+    stale = set(json.loads(run(copy, "dvc", "status", "--json")))
+    assert stale == {"check", "image", "ladder", "transfer"}
 
 
 def test_a_bad_parameter_stops_the_study_with_its_outputs_untouched(copy):
@@ -82,19 +92,7 @@ def test_a_bad_parameter_stops_the_study_with_its_outputs_untouched(copy):
     assert [hashes(copy / name) for name in ("data/pings", "data/chips", "models", "reports")] == before
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "sonar",
-        "measure@background",
-        "simulate_targets",
-        "simulate_background@128",
-        "chips@simulated_targets",
-        "composite_background@32",
-        "train_dense_limit@32",
-        "evaluate_targets",
-    ],
-)
+@pytest.mark.parametrize("name", ["sonar", "simulate", "image", pytest.param("train", marks=pytest.mark.long)])
 def test_one_worker_with_only_the_declared_parameters_makes_the_same_bytes(study, copy, name, monkeypatch):
     stage = next(stage for stage in stages_of(copy) if stage.name == name)
     yaml, declared = YAML(typ="safe"), {}
@@ -103,19 +101,57 @@ def test_one_worker_with_only_the_declared_parameters_makes_the_same_bytes(study
         value = yaml.load(study / "params.yaml")[block]
         declared[block] = declared.get(block, {}) | {field: value[field]} if field else value
     yaml.dump(declared, copy / "params.yaml")
-    (out,) = stage.outs
-    out.remove()
+    for out in stage.outs:
+        out.remove()
     monkeypatch.chdir(copy)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    module, *arguments = shlex.split(stage.cmd)[2:]
-    importlib.import_module(f"sas_fidelity.stages.{module}").main(*arguments)
-    assert hashes(copy / out.def_path) == hashes(study / out.def_path)
+    importlib.import_module(f"sas_fidelity.stages.{name}").main()
+    assert all(hashes(copy / out.def_path) == hashes(study / out.def_path) for out in stage.outs)
+
+
+def chain(density):
+    conditions = {f"{name}-{density}" for name in ("background", "background_with_targets", "dense_limit")}
+    return {f"data/{kind}": {f"background-{density}"} for kind in ("pings", "chips", "composites")} | {
+        "models": conditions
+    }
+
+
+def test_one_more_density_makes_only_its_own_sets_and_models(study, copy):
+    set_params(copy, {"sweep.densities": [32, 8, 128]})
+    assert parts_made(run(copy, "dvc", "repro", "train")) == chain(8)
+    for folder in ("data/chips/dense_limit", "models/targets"):
+        assert hashes(copy / folder) == hashes(study / folder)
+
+
+@pytest.mark.long
+def test_nothing_is_kept_when_forced_or_after_an_edit_to_the_code(copy, tmp_path):
+    assert not parts_made(run(copy, "dvc", "repro", "--force", "--single-item", "simulate"))
+    set_params(copy, {"stand_in.patchiness_db": 2})
+    assert parts_made(run(copy, "dvc", "repro", "simulate")) == {
+        "data/pings": {"measured_targets", "measured_background"}
+    }
+    (copy / "src/sas_fidelity").unlink()
+    package = shutil.copytree(ROOT / "src/sas_fidelity", copy / "src/sas_fidelity")
+    with (package / "simulation/model.py").open("a") as file:
+        file.write("# edited\n")
+    set_params(copy, {"stand_in.patchiness_db": 3})
+    output = run(copy, "dvc", "repro", "simulate")
+    assert "simulate" in stages_run(output)
+    assert not parts_made(output)
+
+
+@pytest.mark.long
+def test_a_training_parameter_simulates_nothing_and_trains_only_what_it_names(copy):
+    set_params(copy, {"networks.dense_limit": ["N"]})
+    output = run(copy, "dvc", "repro", "train")
+    assert stages_run(output) == {"check", "train"}
+    assert parts_made(output) == {"models": {"dense_limit-32", "dense_limit-128"}}
 
 
 @pytest.mark.long
 def test_an_experiment_at_a_density_of_the_sweep_reuses_the_cache(copy):
     output = run(copy, "dvc", "exp", "run", "--name", "sparse", "-S", "background.density=32")
-    assert stages_run(output) <= {"check", "inputs", "metrics", "track"}
+    assert stages_run(output) == {"check", "inputs", "metrics"}
     shown = run(copy, "dvc", "exp", "show", "--csv")
     assert all(words in shown for words in ("sparse", "alpha", "auc", "test_loss", "dense_limit"))
     assert json.loads((copy / "reports/metrics.json").read_text())["density"] == 32
@@ -126,9 +162,9 @@ def test_an_experiment_at_a_density_of_the_sweep_reuses_the_cache(copy):
 def test_a_queued_experiment_at_a_new_density_runs_only_its_own_chain(copy):
     run(copy, "dvc", "exp", "run", "--queue", "--name", "new", "-S", "background.density=48")
     output = run(copy, "dvc", "exp", "run", "--run-all")
-    ran = stages_run(output + run(copy, "dvc", "queue", "logs", "new"))
-    assert "simulate_background@48" in ran
-    assert {name for name in ran if not name.endswith("48")} <= {"link", "check", "inputs", "metrics", "track"}
+    output += run(copy, "dvc", "queue", "logs", "new")
+    assert parts_made(output) == chain(48)
+    assert not stages_run(output) & {"diagnose", "ladder", "transfer", "report"}
     assert tracked_runs(copy) == RUNS + 8
 
 
@@ -164,6 +200,8 @@ def test_a_clone_pulls_everything_and_computes_nothing(study, copy, tmp_path, re
     assert stages_run(run(clone, "dvc", "repro")) == {"link", "track"}
     assert hashes(clone / "models") == hashes(study / "models")
     assert tracked_runs(clone) == RUNS
+    set_params(clone, {"background.density": 8})
+    assert parts_made(run(clone, "dvc", "repro", "simulate")) == {"data/pings": {"background-8"}}
 
     scene = "data/chips/measured_targets/scene_0003.h5"
     shutil.rmtree(copy / ".dvc/cache")  # so that the remote must serve

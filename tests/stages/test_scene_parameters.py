@@ -4,7 +4,9 @@ import pytest
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import read_recording
-from sas_fidelity.stages import check, inputs, simulate, sonar
+from sas_fidelity.stages import check, inputs, sonar
+from sas_fidelity.study.common.plan import SIMULATED_TARGETS, simulated_background
+from sas_fidelity.study.sets.pings import pings_recipe
 from tests.airsas.airsas_writer import write_data_set
 from tests.measures import error_db
 from tests.stages.studies import set_params
@@ -30,7 +32,7 @@ SETS = "measured.sets."
 def test_a_scene_that_the_model_cannot_match_is_refused(folder, changes, words):
     set_params(folder, changes)
     with pytest.raises(InputError, match=words):
-        check.main("checked.txt")
+        check.main()
 
 
 @pytest.mark.parametrize(
@@ -44,8 +46,8 @@ def test_a_scene_that_the_model_cannot_match_is_refused(folder, changes, words):
 def test_matching_scenes_pass(folder, changes):
     write_data_set(folder / "airsas", scenes=4, sets=((4, 2), (1, 1), (0, 3)), n_pings=3, image_shape=(2, 2))
     set_params(folder, changes | {"scenes": 4})
-    check.main("checked.txt")
-    assert (folder / "checked.txt").is_file()
+    check.main()
+    assert check.STAMP.is_file()
 
 
 @pytest.mark.parametrize(
@@ -62,7 +64,8 @@ def test_each_parameter_changes_the_simulated_pings(folder, kind, changes):
     before = None
     for change in ({}, *changes):
         set_params(folder, change)
-        simulate.main(kind, "pings", "16" if kind == "background" else None)
-        samples = read_recording(folder / "pings/scene_0000.h5").pings.samples
+        own = SIMULATED_TARGETS if kind == "targets" else simulated_background(16)
+        pings_recipe(own).scenes.prepare()(0, folder / "scene.h5")
+        samples = read_recording(folder / "scene.h5").pings.samples
         assert before is None or error_db(samples, before) > -20
         before = samples

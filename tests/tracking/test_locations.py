@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
@@ -31,8 +30,9 @@ def test_a_relative_database_and_its_artifacts_outlive_a_temporary_workspace(tmp
     monkeypatch.setenv("DVC_ROOT", str(root))
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///runs.db")
     monkeypatch.chdir(workspace)
-    write_records(Path("records.json"), RECORDS)
-    stage.main("tracked.txt", "records.json")
+    for file in stage.RECORD_FILES:
+        write_records(file, RECORDS)
+    stage.main()
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(root / ".dvc")
 

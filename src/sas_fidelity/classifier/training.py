@@ -23,7 +23,6 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.parallel import parallel_map
 
-Comparison = tuple[Array, Array, Array, Array]  # ζ of each class, then the scenes of each
 _SETTLED_AUC = 0.99  # α is then under 0.08, and no other start could lower it by much
 
 

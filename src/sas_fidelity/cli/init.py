@@ -48,6 +48,9 @@ def init(
 
 
 def _renew_study(folder: Path) -> None:
+    from sas_fidelity.study.needs import check_no_strangers
+
+    check_no_strangers(folder)  # before they become outputs
     tasks = _furnish(folder)
     git(folder, "rm", "-r", "--cached", "--force", "--ignore-unmatch", "src/sas_fidelity", "data/inputs/links")
     git(folder, "add", str(UNEDITED), "src/.gitignore")

@@ -2,7 +2,11 @@
 
 import shutil
 import subprocess
+from itertools import count
 from pathlib import Path
+from typing import Any
+
+from sas_fidelity.runtime.atomic import replacing
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
@@ -44,17 +48,58 @@ def renew(study: Path, name: str) -> str | None:
 
 
 def _merge(study: Path, name: str) -> str | None:
-    """Lists of patterns take the lines of both sides, so only the pipeline can conflict."""
+    """Line by line. Lists of patterns take the lines of both sides, so only the pipeline can conflict."""
     file, is_list = study / name, name != "dvc.yaml"
-    before = file.read_bytes()
-    file.write_bytes(before.replace(b"\r\n", b"\n"))  # or an editor's line ends would count as edits to every line
-    sides = [str(path.absolute()) for path in (file, _unedited(study, name), PROJECT / name)]
-    labels = ("-L", "yours", "-L", "before", "-L", "new")
-    if git(study, "merge-file", *["--union"] * is_list, *labels, *sides).returncode == 0:
+    yours = file.read_bytes()
+    with replacing(file) as scratch:
+        scratch.write_bytes(yours.replace(b"\r\n", b"\n"))  # or an editor's line ends would count as edits
+        sides = [str(path.absolute()) for path in (scratch, _unedited(study, name), PROJECT / name)]
+        if git(study, "merge-file", *["--union"] * is_list, *sides).returncode == 0:
+            return None
+        kept = next(path for copy in count() if not (path := study / f"{name}.yours{copy or ''}").exists())
+        kept.write_bytes(yours)
+        shutil.copyfile(PROJECT / name, scratch)
+        lost = _merge_entries(kept, _unedited(study, name), scratch)
+    if not lost:
+        print(f"{file} has your edits, though perhaps not your comments. Your file is kept as {kept}.")
         return None
-    kept = study / f"{name}.yours"
-    kept.write_bytes(before)
-    return f"{file}: your edits and the new version change the same lines; choose at each <<<<<<<. Yours is {kept}."
+    return f"{file} is renewed, but without {'; '.join(lost)}. Make those again where you need them, from {kept}."
+
+
+def _merge_entries(yours: Path, unedited: Path, new: Path) -> list[str]:
+    """Bring the edits into `new`, entry by entry. Returns those that have no place in it."""
+    from ruamel.yaml import YAML, YAMLError
+
+    yaml, lost = YAML(), list[str]()
+    yaml.width = 120
+    yaml.indent(mapping=2, sequence=4, offset=2)
+
+    def merge(before: Any, own: Any, after: Any, place: str) -> Any:
+        """None stands for an absent entry."""
+        if own in (before, after):
+            return after
+        if after == before:
+            return own
+        if all(isinstance(side, dict) for side in (before, own, after)):
+            for key in [key for key in {**before, **own} if own.get(key) != before.get(key)]:
+                after[key] = merge(before.get(key), own.get(key), after.get(key), f"{place}.{key}".lstrip("."))
+                if after[key] is None:
+                    del after[key]
+        elif all(isinstance(side, list) for side in (before, own, after)):
+            added = [entry for entry in own if entry not in before and entry not in after]
+            return [*(entry for entry in after if entry in own or entry not in before), *added]
+        else:
+            lost.append(f"your edit of {place}")
+        return after
+
+    try:
+        before, own = yaml.load(unedited), yaml.load(yours)
+    except YAMLError:
+        return ["your edits, since your file is not valid YAML"]
+    if not (isinstance(before, dict) and isinstance(own, dict)):
+        return ["any edits of yours, since git no longer has the file that they were made to"]
+    yaml.dump(merge(before, own, yaml.load(new), ""), new)
+    return lost
 
 
 def _unedited(study: Path, name: str) -> Path:

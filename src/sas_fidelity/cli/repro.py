@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from sas_fidelity.cli.project_files import PACKAGE, is_current, is_study
 from sas_fidelity.core.errors import InputError
@@ -15,7 +14,7 @@ _LOCK, _SET_ASIDE = Path("dvc.lock"), Path(".resume/damaged.lock")
 def repro() -> None:
     """Run the study in this folder, also after a kill that cut dvc.lock short, or with runs missing in MLflow."""
     from sas_fidelity.stages.link import LINK, link_package
-    from sas_fidelity.stages.project import Params
+    from sas_fidelity.study.common.params import Params
 
     if not Path("dvc.yaml").is_file():
         raise InputError("there is no dvc.yaml here; go to a study's folder, or make one with `sasfid init`")
@@ -25,11 +24,11 @@ def repro() -> None:
         )
     if not LINK.exists():
         link_package(Path(), PACKAGE)
-    for key in ("background.density", "sweep.densities"):  # DVC names its stages by these, before any can check them
-        Params().read(key, Any)
+    Params()  # DVC reads the file before any stage can say what is wrong with it
     # Stages call `python`, which must be this one even where its environment is not active.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    listing = subprocess.run(["dvc", "stage", "list"], capture_output=True, text=True, check=False)
+    in_utf8 = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    listing = subprocess.run(["dvc", "stage", "list"], env=in_utf8, capture_output=True, encoding="utf-8", check=False)
     if listing.returncode and _LOCK.name in listing.stderr:  # DVC rewrites it in place, after every stage
         _SET_ASIDE.parent.mkdir(exist_ok=True)
         _LOCK.replace(_SET_ASIDE)

@@ -2,7 +2,7 @@
 # The physics and the training schedule stay as they are.
 scenes: 12
 background: {density: 128}
-sweep: {densities: [32, 32, 128, 128, 128]}
+sweep: {densities: [32, 128]}
 sonar: {n_pings: 301, n_samples: 1000}
 targets:
   nominal_m: [[0.8, 0.6], [1.2, 0.6], [0.8, 1.0], [1.2, 1.0]]

@@ -47,6 +47,7 @@ class Ladder(Settings):
     effects: tuple[Effect, ...] = ()
     rungs: list[Rung] = Field(default_factory=list)
     provenance: dict[str, str] = Field(default_factory=dict)
+    left_out: dict[str, str] = Field(default_factory=dict)  # what the data cannot serve, and why
 
     def rung(self, part: Part, effects: Sequence[Effect]) -> Rung:
         return next(rung for rung in self.rungs if rung.part == part and set(rung.effects) == set(effects))

@@ -51,3 +51,4 @@ class Transfer(Settings):
     measured_source: str | None = None
     tasks: list[TaskResult] = Field(default_factory=list)
     provenance: dict[str, str] = Field(default_factory=dict)
+    left_out: dict[str, str] = Field(default_factory=dict)  # what the data cannot serve, and why

@@ -23,11 +23,7 @@ class _Frozen(BaseModel):
 
 
 class Condition(_Frozen):
-    """What was told apart from what.
-
-    The study's names are targets and targets_on_background (figure "2"), background ("3a"),
-    background_with_targets ("3b") and dense_limit ("4"). A user's own comparison has no figure.
-    """
+    """What was told apart from what. study/conditions.py lists the study's; a user's own comparison has no figure."""
 
     name: str
     figure: str | None = None
@@ -40,6 +36,7 @@ class Condition(_Frozen):
     speckle_auc: float | None = None  # of a regression on speckle statistics
     verdict: Verdict | None = None
     sides: Sides | None = None
+    chips_used: tuple[str, ...] = ()  # sentences on how much of a user's measured files the study took
 
 
 class Run(_Frozen):

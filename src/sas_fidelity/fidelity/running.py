@@ -1,10 +1,9 @@
 """The one path from comparisons and networks to run records. All their trainings share one pool."""
 
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -19,7 +18,8 @@ from sas_fidelity.fidelity.jobs import Compared, Job, Result
 from sas_fidelity.fidelity.records import Trial
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.cluster import distribute
-from sas_fidelity.runtime.parallel import free_cores, parallel_map
+from sas_fidelity.runtime.parallel import parallel_map
+from sas_fidelity.runtime.preparing import Prepared, groups_ahead, staggered
 
 COMPARED = "compared.json"
 _TRIALS = TypeAdapter(list[Trial])
@@ -49,8 +49,8 @@ def run_jobs(jobs: Sequence[Job], schedule: Schedule, label: str | None = None) 
     Jobs that all have folders resume from them, and go to the cluster if there is one. Only a few comparisons are
     in memory at a time.
     """
-    ahead = free_cores() // 2
-    worker = _Worker(jobs, schedule, ahead + 2)
+    ahead = groups_ahead()
+    worker = _Worker(jobs, schedule, ahead)
     searches = [_Task(number, seed, TUNED) for number, job in enumerate(jobs) if job.search for seed in job.seeds]
     trainings = _in_order(jobs, ahead)
     done: dict[_Task, _Done | None]
@@ -73,38 +73,27 @@ def _loading_seed(job: Job, seed: int) -> int:
 
 
 def _in_order(jobs: Sequence[Job], ahead: int) -> list[_Task]:
-    """Comparison by comparison, the costliest network first.
-
-    Each one's first task, which loads it, goes `ahead` comparisons early, so that no core waits for the loading.
-    """
+    """Comparison by comparison, the costliest network first."""
     groups: dict[tuple[int, int], list[_Task]] = {}
     for number, job in enumerate(jobs):
         for name, _ in sorted(job.networks.items(), key=lambda item: -item[1].flop_per_sample(PAPERS_CROP)):
             for seed in job.seeds:
                 groups.setdefault((number, _loading_seed(job, seed)), []).append(_Task(number, seed, name))
-    places = {
-        task: (turn if place else turn - ahead, place)
-        for turn, tasks in enumerate(groups.values())
-        for place, task in enumerate(tasks)
-    }
-    return sorted(places, key=places.__getitem__)
+    return staggered(groups.values(), ahead)
 
 
 class _Worker:
-    """Runs tasks in one process, which holds the `held` comparisons that were loaded last."""
+    """Runs tasks in one process, which holds the comparisons that were loaded last."""
 
-    def __init__(self, jobs: Sequence[Job], schedule: Schedule, held: int) -> None:
-        self._jobs, self._schedule, self._held = jobs, schedule, held
-        self._lock, self._loaded = threading.Lock(), dict[tuple[int, int], Future[_Loaded]]()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Worker, (self._jobs, self._schedule, 2)
+    def __init__(self, jobs: Sequence[Job], schedule: Schedule, ahead: int) -> None:
+        self._jobs, self._schedule = jobs, schedule
+        self._loaded = Prepared(partial(_load, jobs, schedule), ahead)
 
     def run(self, task: _Task, label: str | None = None) -> _Done | None:
         """None where the chips are too few, and the job allows that."""
         job = self._jobs[task.job]
         try:
-            stacks, train, compared = self._load(task.job, _loading_seed(job, task.seed))
+            stacks, train, compared = self._loaded[task.job, _loading_seed(job, task.seed)]
         except TooFewChipsError:
             if job.may_be_too_small:
                 return None
@@ -130,24 +119,14 @@ class _Worker:
         save_weights(path.with_suffix(".pt"), done.outcome)
         write_outcome(path, done.outcome)
 
-    def _load(self, number: int, seed: int) -> _Loaded:
-        with self._lock:
-            if is_first := (number, seed) not in self._loaded:
-                self._loaded = dict([*self._loaded.items(), ((number, seed), Future())][-self._held :])
-            loading = self._loaded[number, seed]
-        if is_first:
-            try:
-                loading.set_result(self._prepare(self._jobs[number], seed))
-            except BaseException as error:  # the tasks that wait must hear of it too
-                loading.set_exception(error)
-        return loading.result()
 
-    def _prepare(self, job: Job, seed: int) -> _Loaded:
-        chips, compared = job.load(seed), None
-        if isinstance(chips, Comparison):
-            compared, chips = Compared.of(chips, seed), chips.stacks
-        seeds = [seed] if job.differs_by_seed else job.seeds
-        return _Loaded(chips, make_trainer(*chips, self._schedule, seeds), compared)
+def _load(jobs: Sequence[Job], schedule: Schedule, number_and_seed: tuple[int, int]) -> _Loaded:
+    number, seed = number_and_seed
+    job = jobs[number]
+    chips, compared = job.load(seed), None
+    if isinstance(chips, Comparison):
+        compared, chips = Compared.of(chips, seed), chips.stacks
+    return _Loaded(chips, make_trainer(*chips, schedule, [seed] if job.differs_by_seed else job.seeds), compared)
 
 
 def _path(jobs: Sequence[Job], task: _Task) -> Path:

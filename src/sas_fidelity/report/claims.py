@@ -10,18 +10,11 @@ from sas_fidelity.report.blocks import NOTHING, provenance
 from sas_fidelity.report.grouping import is_added, of_figures
 from sas_fidelity.report.sections import Section, Statement, Table
 from sas_fidelity.report.wording import INTERVALS_COVER, condition_title, measured_sources
-
-LOW_ALPHA = 0.1  # the paper's level for backgrounds; it names none for targets
-_LEVELS = {  # what the paper found, and against which condition
-    "targets": ("low", None),
-    "targets_on_background": ("higher for most networks", "targets"),
-    "background": (f"mostly below {LOW_ALPHA}", None),
-    "background_with_targets": ("higher", "background"),
-}
+from sas_fidelity.study.conditions import CONDITIONS, LOW_ALPHA, MEASURED_PANELS
 
 
 def claims_section(claims: Sequence[Claim], records: Sequence[RunRecord]) -> Section:
-    own = [record for record in of_figures(records, "2", "3a", "3b") if not is_added(record)]
+    own = [record for record in of_figures(records, *MEASURED_PANELS) if not is_added(record)]
     about = (
         "Blanford and Williams made three claims from their measurements, each that something raises α. Too little"
         " training also raises α, and the paper does not say how long it trained. So each claim is tested twice: on the"
@@ -41,7 +34,7 @@ def claims_section(claims: Sequence[Claim], records: Sequence[RunRecord]) -> Sec
         "The levels of α, over the networks and densities of each condition. These describe the runs and test"
         " nothing. Runs with no α are left out. Throughout this section an AUC below 0.5 counts as 0.5.",
         ["Condition", "The paper's α", "Training", "Median α", f"Runs below {LOW_ALPHA}", "Higher than alone"],
-        [row for name in _LEVELS for row in _level_rows(name, own)],
+        [row for name, condition in CONDITIONS.items() if condition.papers_alpha for row in _level_rows(name, own)],
     )
     return Section("The paper's claims", [about, *tests, rule, levels], provenance(own))
 
@@ -71,7 +64,7 @@ def _sentence(claim: Claim) -> str:
 
 
 def _level_rows(name: str, records: Sequence[RunRecord]) -> list[list[str]]:
-    paper, alone = _LEVELS[name]
+    paper, alone = CONDITIONS[name].papers_alpha or "", CONDITIONS[name].alone
     rows = []
     for training in ("shortest", "full"):
         if own := _alphas(records, name, training):

@@ -1,8 +1,9 @@
 """The study's figures, drawn from run records alone."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -27,12 +28,9 @@ from sas_fidelity.report.style import (
     new_figure,
     save,
 )
-from sas_fidelity.report.wording import condition_title, left_out_sentences, source_note
+from sas_fidelity.report.wording import condition_title, left_out_of_figure, source_note
+from sas_fidelity.study.conditions import PANELS, in_figure
 
-FIGURE_CONDITIONS = {
-    "figure2": ("targets", "targets_on_background"),
-    "figure3": ("background", "background_with_targets"),
-}
 RULE_POINTS = 8  # a wavelength, as is often recommended for a point model
 _PANEL_HEIGHTS = [3, 1]  # α, AUC
 _CHIP_MEAN = "AUC of the chip's mean"
@@ -41,20 +39,19 @@ _LETTERS_ACROSS = 90  # of the smallest type, in a panel's width
 
 
 @house_style()
-def draw_figures(
+def draw_figure(
+    name: str,
     records: Sequence[RunRecord],
     folder: Path,
     controls: Sequence[Control] = (),
     left_out: Mapping[str, str] | None = None,
 ) -> None:
-    """Write the figures into `folder`, each as PNG and PDF. Those that end in _short show the fixed short effort."""
-    drawings = {draw.__name__: (draw, records) for draw in (figure2, figure3, figure4, training_length)}
-    drawings |= {f"{draw.__name__}_short": (draw, at_short_effort(records)) for draw in (figure2, figure3)}
-    for name, (draw, shown) in drawings.items():
-        figure = draw(shown, controls)
-        if reasons := left_out_sentences(left_out or {}, *FIGURE_CONDITIONS.get(draw.__name__, ())):
-            _add_footnote(figure, reasons)
-        save(figure, folder / f"{name}.png", folder / f"{name}.pdf")
+    """Write one of FIGURES into `folder`, as PNG and PDF."""
+    draw, number, is_short = FIGURES[name]
+    figure = draw(at_short_effort(records) if is_short else records, controls)
+    if number and (reasons := left_out_of_figure(left_out or {}, number)):
+        _add_footnote(figure, reasons)
+    save(figure, folder / f"{name}.png", folder / f"{name}.pdf")
 
 
 def _add_footnote(figure: Figure, sentences: Sequence[str]) -> None:
@@ -81,7 +78,9 @@ def figure2(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> F
     placed: list[bars.Bar] = []
     keys: list[Artist] = []
     chip_mean_keys: list[Artist] = []
-    for name, offset, hatched in (("targets", -0.2, False), ("targets_on_background", 0.2, True)):
+    for row in in_figure("2"):
+        name, hatched = row.name, row.alone is not None
+        offset = 0.2 if hatched else -0.2
         if group := [record for record in shown if record.condition.name == name]:
             placed += [bars.Bar(record, place[record.run.network] + offset, 0.34, hatched) for record in group]
             condition = group[0].condition
@@ -104,7 +103,7 @@ def figure2(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> F
 
 def figure3(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
     """Simulated backgrounds by density, alone (a) and with targets that both classes share (b)."""
-    return _by_density(records, controls, "Figure 3", {"3a": "(a) ", "3b": "(b) "})
+    return _by_density(records, controls, "Figure 3", {row.figure: f"({row.figure[1:]}) " for row in in_figure("3")})
 
 
 def figure4(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
@@ -143,10 +142,10 @@ def _mark_rule(top: Axes, strip: Axes, densities: Sequence[int], wavelength_m: f
 
 def training_length(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
     """α on the test pool against training steps: a row per kind of condition, a column per density."""
-    shown = of_figures(records, "2", "3a", "3b", "4")
+    shown = of_figures(records, *PANELS)
     if not shown:
         return _empty("training length")
-    rows = [row for name in ("2", "3a", "3b", "4") if (row := by_condition(of_figures(shown, name)))]
+    rows = [row for name in PANELS if (row := by_condition(of_figures(shown, name)))]
     figure = new_figure(1.0 + 1.6 * len(rows))
     colours = network_colours(records)
     longest = max(record.run.steps for record in shown)
@@ -260,3 +259,19 @@ def _empty(name: str) -> Figure:
     figure = new_figure(1)
     figure.text(0.5, 0.5, f"This study has no runs for {name}.", ha="center", fontsize=TEXT_PT, color=GREY)
     return figure
+
+
+class _Drawing(NamedTuple):
+    draw: Callable[[Sequence[RunRecord], Sequence[Control]], Figure]
+    number: str | None  # of the figure whose conditions it shows
+    is_short: bool = False  # at the fixed short effort
+
+
+FIGURES = {  # the slowest to draw first
+    "training_length": _Drawing(training_length, None),
+    "figure3": _Drawing(figure3, "3"),
+    "figure3_short": _Drawing(figure3, "3", is_short=True),
+    "figure4": _Drawing(figure4, "4"),
+    "figure2": _Drawing(figure2, "2"),
+    "figure2_short": _Drawing(figure2, "2", is_short=True),
+}

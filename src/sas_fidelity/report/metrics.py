@@ -11,14 +11,7 @@ from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Run, RunRecord
 from sas_fidelity.report.tables import verdict_fields, write_csv
 from sas_fidelity.report.wording import condition_label, measured_sources
 from sas_fidelity.runtime.atomic import write_text
-
-METRIC_GROUPS = {
-    "background": "measured",
-    "background_with_targets": "with_targets",
-    "dense_limit": "dense_limit",
-    "targets": "targets",
-    "targets_on_background": "targets_on_background",
-}
+from sas_fidelity.study.conditions import CONDITIONS
 
 # DVC's own templates colour by revision, and cannot take a line's name from the data. Here that holds its source.
 _PLOT_TEMPLATE = {
@@ -56,13 +49,13 @@ def write_metrics(
         raise InputError(f"records: metrics describe one density, but the records hold {len(densities)}")
     metrics: dict[str, object] = {"density": densities.pop(), "measured_source": ", ".join(measured_sources(records))}
     roc_rows, loss_rows = [], []
-    for name, key in METRIC_GROUPS.items():
-        group = [record for record in records if record.condition.name == name]
+    for row in sorted(CONDITIONS.values(), key=lambda row: row.name):
+        group = [record for record in records if record.condition.name == row.name]
         if not group:
             continue
         runs, condition = [record.run for record in group if record.run.alpha is not None], group[0].condition
         if scores := _scores(runs, condition.verdict):
-            metrics[key] = scores
+            metrics[row.metrics_key] = scores
         if not runs:
             continue
         source = "" if condition.measured_source == "none" else f" ({condition.measured_source})"

@@ -7,7 +7,7 @@ from sas_fidelity.fidelity.findings import SPECKLE, Findings, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
-from sas_fidelity.report.figures import FIGURE_CONDITIONS, RULE_POINTS, centre_wavelength_m
+from sas_fidelity.report.figures import RULE_POINTS, centre_wavelength_m
 from sas_fidelity.report.grouping import by_condition, is_added, of_figures
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.score_page import least_real_blocks
@@ -16,9 +16,11 @@ from sas_fidelity.report.wording import (
     INTERVALS_COVER,
     RUN_INTERVALS_COVER,
     condition_label,
+    left_out_of_figure,
     left_out_sentences,
     measured_sources,
 )
+from sas_fidelity.study.conditions import MEASURED_PANELS, in_figure
 
 PICTURES = ("figure2", "figure3", "figure2_short", "figure3_short", "figure4", "training_length", "gallery")
 
@@ -49,7 +51,7 @@ def write_study_page(
 ) -> None:
     """`pngs` holds each of PICTURES, and the `extra` sections follow the study's own."""
     pictures = {name: Picture(_CAPTIONS[name], pngs[name]) for name in PICTURES}
-    targets, backgrounds, dense = (of_figures(records, *figures) for figures in (["2"], ["3a", "3b"], ["4"]))
+    targets, backgrounds, dense = (of_figures(records, *(row.figure for row in in_figure(n))) for n in "234")
     alone = [record for record in records if record.condition.name in ("targets", "background")]
     controls = findings.controls
     short_training = (
@@ -57,12 +59,11 @@ def write_study_page(
         " show the best of several starts, trained until they settle; these show what less training would have said."
         " Where a line is still falling at its end, the gap is wider than that run's α says."
     )
-    absent = {figure: left_out_sentences(findings.left_out, *names) for figure, names in FIGURE_CONDITIONS.items()}
     short = [pictures[name] for name, own in (("figure2_short", targets), ("figure3_short", backgrounds)) if own]
     sections = [
         _verdict_section(records, findings),
-        _figure_section("Targets", [pictures["figure2"]], targets, absent["figure2"]),
-        _figure_section("Backgrounds", [pictures["figure3"]], backgrounds, absent["figure3"]),
+        _figure_section("Targets", [pictures["figure2"]], targets, left_out_of_figure(findings.left_out, "2")),
+        _figure_section("Backgrounds", [pictures["figure3"]], backgrounds, left_out_of_figure(findings.left_out, "3")),
         _figure_section("How many points", [_density_answer(dense), pictures["figure4"]], dense),
         claims_section(findings.claims, records),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(alone)),
@@ -79,7 +80,7 @@ def _verdicts(records: Sequence[RunRecord]) -> _Verdicts:
 
 
 def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Section:
-    verdicts = _verdicts(of_figures(records, "2", "3a", "3b"))
+    verdicts = _verdicts(of_figures(records, *MEASURED_PANELS))
     table = Table(
         "Each condition's verdict, from the best of its classifiers. The p-values and 95 % intervals allow for that"
         f" choice, but not for the number of conditions. The intervals cover the {INTERVALS_COVER}.",
@@ -88,19 +89,13 @@ def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Sectio
     )
     headline = Statement("In short", _headline(verdicts, ", ".join(measured_sources(records))))
     shown: list[Block] = [headline, *blocks.control_warnings(findings.controls), table]
-    if used := _chips_used(records):
+    if used := dict.fromkeys(note for record in records for note in record.condition.chips_used):
         shown.append(Statement("What was used", " ".join(used)))
     if findings.left_out:
         shown.append(Statement("Not compared", " ".join(left_out_sentences(findings.left_out, *findings.left_out))))
     if any(map(is_added, records)):
         shown.append(_added_table(records))
-    return Section("Verdicts", shown, blocks.provenance(of_figures(records, "2", "3a", "3b")))
-
-
-def _chips_used(records: Sequence[RunRecord]) -> list[str]:
-    """The stages' notes on how much of the measured files they took."""
-    notes = (text for record in records for name, text in record.settings.items() if name.startswith("used."))
-    return list(dict.fromkeys(notes))
+    return Section("Verdicts", shown, blocks.provenance(of_figures(records, *MEASURED_PANELS)))
 
 
 def _added_table(records: Sequence[RunRecord]) -> Table:

@@ -4,16 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
+from sas_fidelity.study.conditions import CONDITIONS, in_figure
 
 INTERVALS_COVER = "test scenes, not the training seed"
 RUN_INTERVALS_COVER = "test scenes and the best two starts"
 
-_TITLES = {
-    "targets": "Targets alone",
-    "targets_on_background": "Targets on a shared background",
-    "background": "Background alone",
-    "background_with_targets": "Background with shared targets",
-    "dense_limit": "Background against its dense limit",
+_TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
     "ladder": "The ladder of physics",
     "transfer": "The transfer study",
     "transfer_letters": "The transfer study's letters",
@@ -40,6 +36,10 @@ def left_out_sentences(left_out: Mapping[str, str], *names: str) -> list[str]:
         title = condition_title(name)
         titles.setdefault(left_out[name], []).append(title[0].lower() + title[1:])
     return [f"Left out, because {reason}: {'; '.join(own)}." for reason, own in titles.items()]
+
+
+def left_out_of_figure(left_out: Mapping[str, str], number: str) -> list[str]:
+    return left_out_sentences(left_out, *(condition.name for condition in in_figure(number)))
 
 
 def measured_sources(records: Iterable[RunRecord]) -> list[str]:

@@ -12,6 +12,7 @@ from threadpoolctl import LibController, OpenBLASController, ThreadpoolControlle
 from tqdm import tqdm
 
 from sas_fidelity.runtime.resources import worker_count
+from sas_fidelity.runtime.timings import timed, timed_pool
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -96,9 +97,13 @@ def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task], label: s
     """
     if _is_worker():  # the cores are taken already
         return [work(task) for task in tasks]
-    with one_blas_thread(), ThreadPoolExecutor(worker_count(), initializer=_become_worker) as pool:
+    with (
+        one_blas_thread(),
+        timed_pool(label) as times,
+        ThreadPoolExecutor(worker_count(), initializer=_become_worker) as pool,
+    ):
         try:
-            return list(progress(pool.map(work, tasks), len(tasks), label))
+            return list(progress(pool.map(partial(timed, work, times), tasks), len(tasks), label))
         finally:
             pool.shutdown(cancel_futures=True)
 

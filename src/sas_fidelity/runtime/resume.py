@@ -40,9 +40,7 @@ def resumable(out: Path, *inputs: object) -> Iterator[Path]:
     """A `workshop` whose files become those of the folder `out`."""
     with workshop(out.as_posix().replace("/", "-"), *inputs) as work:
         yield work
-        for file in sorted(work.rglob("*")):
-            if file.is_file() and not file.match(f"{SCRATCH}*"):
-                _link(file, out / file.relative_to(work))
+        link_all(work, out)
 
 
 def mark_finished() -> None:
@@ -61,7 +59,13 @@ def _this_commands() -> Path:
     return ASIDE / sha256(sys.argv[1:])[:_NAME_DIGITS]
 
 
-def _link(file: Path, place: Path) -> None:
+def link_all(folder: Path, place: Path) -> None:
+    for file in sorted(folder.rglob("*")):
+        if file.is_file() and not file.match(f"{SCRATCH}*"):
+            link(file, place / file.relative_to(folder))
+
+
+def link(file: Path, place: Path) -> None:
     place.parent.mkdir(parents=True, exist_ok=True)
     place.unlink(missing_ok=True)
     try:

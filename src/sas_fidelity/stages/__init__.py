@@ -1,1 +1,1 @@
-"""One thin module per DVC stage: the only code that knows params.yaml and the project's paths."""
+"""One entry point for each stage of dvc.yaml."""

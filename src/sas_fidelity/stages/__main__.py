@@ -1,4 +1,4 @@
-"""`python src/sas_fidelity/stages NAME ARGUMENTS...` runs one stage in the current folder, with this code."""
+"""`python src/sas_fidelity/stages NAME` runs one stage in the current folder, with this code."""
 
 import gc
 import importlib
@@ -17,9 +17,8 @@ from sas_fidelity.runtime.lifeline import die_with_setter_of
 
 die_with_setter_of("DVC_STAGE")  # or a stage that outlived DVC would write into the next run's outputs
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C need not wait for the tasks in flight; a kill is safe
-name, *arguments = sys.argv[1:]
 with one_line_errors():
-    if "SASFID_PARENT" in os.environ:  # which the commands of version 0.1.0 set
+    if "SASFID_PARENT" in os.environ or len(sys.argv) > 2:  # as in the commands of earlier versions
         raise InputError(
             "this study's dvc.yaml is from another version of sas-fidelity; run `sasfid init .` to renew it"
         )
@@ -27,8 +26,8 @@ with one_line_errors():
     for folder in ("data", "models", "reports", "mlartifacts", ".tuning"):
         remove_stale_scratch(Path(folder))
     gc.disable()  # collecting the libraries' objects finds nothing, and costs a quarter of their import
-    stage = importlib.import_module(f"sas_fidelity.stages.{name}")
+    stage = importlib.import_module(f"sas_fidelity.stages.{sys.argv[1]}")
     gc.freeze()
     gc.enable()
-    stage.main(*arguments)
+    stage.main()
     resume.mark_finished()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sas_fidelity.core.errors import one_line_errors
 from sas_fidelity.runtime.atomic import write_text
-from sas_fidelity.stages.project import real_root
+from sas_fidelity.study.common.folders import real_root
 
 LINK = Path("src/sas_fidelity")
 _STAMP = Path(".sasfid/linked.txt")  # git ignores it too, so a clone or a queued experiment lacks both

@@ -1,15 +1,38 @@
-"""Draw the figures and write results.csv, from the findings and the run records alone."""
+"""The table, the figures, the gallery and the page."""
 
-from pathlib import Path
+from functools import partial
 
+from sas_fidelity.diagnosis.ladder import Costs, Ladder
+from sas_fidelity.diagnosis.transfer_records import Transfer
 from sas_fidelity.fidelity.findings import read_findings
 from sas_fidelity.fidelity.records import read_records
-from sas_fidelity.report.figures import draw_figures
+from sas_fidelity.report.diagnosis import study_sections
+from sas_fidelity.report.figures import FIGURES, draw_figure
+from sas_fidelity.report.ladder import ladder_sections
+from sas_fidelity.report.study_gallery import draw_study_gallery
+from sas_fidelity.report.study_page import PICTURES, write_study_page
 from sas_fidelity.report.tables import write_results
+from sas_fidelity.report.transfer import transfer_sections
+from sas_fidelity.runtime.processes import in_processes
+from sas_fidelity.study.common import folders
+from sas_fidelity.study.common.folders import REPORTS
 
 
-def main(findings: str, *files: str) -> None:
-    found = read_findings(Path(findings))
-    records = [record for file in dict.fromkeys(files) for record in read_records(Path(file))]
-    write_results(records, Path("reports/results.csv"), found.controls)
-    draw_figures(records, Path("reports"), found.controls, found.left_out)
+def main() -> None:
+    found = read_findings(folders.FINDINGS)
+    files = folders.TARGET_RUNS, folders.SWEEP_RUNS, folders.EXTRA_RUNS
+    records = [record for file in files for record in read_records(file)]
+    write_results(records, REPORTS / "results.csv", found.controls)
+    figures = [partial(draw_figure, name, records, REPORTS, found.controls, found.left_out) for name in FIGURES]
+    in_processes([partial(draw_study_gallery, REPORTS / "gallery.png"), *figures], "drawing")
+
+    ladder = Ladder.model_validate_json(folders.LADDER.read_bytes())
+    transfer = Transfer.model_validate_json(folders.TRANSFER.read_bytes())
+    optional = [  # a study that is off, or left out, gives no section
+        *study_sections(folders.DIAGNOSIS),
+        *ladder_sections(ladder, Costs.model_validate_json(folders.LADDER_SECONDS.read_bytes())),
+        *transfer_sections(transfer),
+    ]
+    found = found.model_copy(update={"left_out": found.left_out | ladder.left_out | transfer.left_out})
+    pngs = {name: (REPORTS / f"{name}.png").read_bytes() for name in PICTURES}
+    write_study_page(REPORTS / "index.html", records, found, pngs, optional)

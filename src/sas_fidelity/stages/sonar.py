@@ -3,8 +3,9 @@
 from sas_fidelity.airsas.recordings import SOURCE, read_airsas_sonar
 from sas_fidelity.core.sonar import write_sonar
 from sas_fidelity.simulation.rig import Rig
-from sas_fidelity.stages.project import SONAR, About, Params, supplied
-from sas_fidelity.stages.sources import Channel, Selection
+from sas_fidelity.study.common.folders import SONAR, About, supplied
+from sas_fidelity.study.common.params import Params
+from sas_fidelity.study.sets.sources import Channel, Selection
 
 
 def main() -> None:

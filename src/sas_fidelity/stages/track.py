@@ -6,18 +6,25 @@ from pathlib import Path
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.fingerprints import files_sha256
-from sas_fidelity.stages.project import real_root
+from sas_fidelity.study.common import folders
+from sas_fidelity.study.common.folders import real_root
 from sas_fidelity.tracking.location import locate
 from sas_fidelity.tracking.logging import track
 
+STAMP = folders.REPORTS / "tracked.txt"
+RECORD_FILES = (
+    *(folders.TARGET_RUNS, folders.SWEEP_RUNS, folders.OFF_SWEEP_RUNS),
+    *(folders.LADDER_RUNS, folders.TRANSFER_RUNS, folders.EXTRA_RUNS),
+)
 
-def main(stamp: str, *files: str) -> None:
-    records = [record for file in dict.fromkeys(files) for record in read_records(Path(file))]
+
+def main() -> None:
+    records = [record for file in RECORD_FILES for record in read_records(file)]
     link = track(records, root=real_root(), weights_root=Path.cwd(), label=os.environ.get("DVC_EXP_NAME"))
     # The hash keeps this stamp from standing for other records, whose dvc.lock a pull or a checkout brings.
     write_text(
-        Path(stamp),
-        f"The run records with SHA-256 {files_sha256(*files)} are in MLflow.\n"
+        STAMP,
+        f"The run records with SHA-256 {files_sha256(*RECORD_FILES)} are in MLflow.\n"
         "Delete this file, and `dvc repro` checks them again.\n",
     )
     where = f": {link}" if locate(real_root()).is_server else "."

@@ -1,32 +1,19 @@
-"""Train each network of a list on one condition, and keep its weights and its scores of the test chips."""
+"""Every network of every condition and control, with their run records and the findings."""
 
-from functools import partial
-from pathlib import Path
-
-from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.runtime.resume import resumable
-from sas_fidelity.stages.chip_sets import Levels, load_zeta
-from sas_fidelity.stages.networks import Custom, Names, architectures, training_seeds
-from sas_fidelity.stages.project import About, Params, leave_out, why_left_out
-from sas_fidelity.stages.trained import COMPARED
+from sas_fidelity.fidelity.findings import write_findings
+from sas_fidelity.fidelity.records import write_records
+from sas_fidelity.study.common.folders import EXTRA_RUNS, FINDINGS, OFF_SWEEP_RUNS, SWEEP_RUNS, TARGET_RUNS
+from sas_fidelity.study.common.plan import Plan
+from sas_fidelity.study.runs.findings import find
+from sas_fidelity.study.runs.training import run_records, train
 
 
-def main(field: str, measured: str, simulated: str, out: str) -> None:
-    """`field` is the parameter that lists the networks."""
-    if reason := why_left_out(measured, simulated):
-        leave_out(out, reason)
-        return
-    from sas_fidelity.classifier.devices import training_device  # these two load torch
-    from sas_fidelity.stages.model_files import chip_hashes, repeat_folder, train_into, write_note
-
-    choice, params = Params(), Params()  # a run's settings leave out which others ran beside it
-    networks = architectures(field, choice.read(field, Names), choice.read("networks.custom", Custom))
-    schedule, seeds, levels = params.read("training", Schedule), training_seeds(params), Levels.read(params, measured)
-    sets = Path(measured).absolute(), Path(simulated).absolute()
-    hashes = chip_hashes(sets)
-    with resumable(Path(out), hashes, list(map(About.read, sets)), networks, params.used, training_device()) as folder:
-        # Levels are matched on training scenes, and each seed has its own. Otherwise one ζ serves all.
-        for repeat, own in enumerate([[seed] for seed in seeds] if levels.match else [list(seeds)]):
-            load = partial(load_zeta, sets, levels, own[0], None if repeat else folder / COMPARED)
-            train_into(repeat_folder(folder, repeat), load, networks, schedule, own, out)
-        write_note(folder, list(networks), sets, hashes, params.used)
+def main() -> None:
+    plan = Plan.read()
+    trained = train(plan)
+    records = run_records(trained.conditions)
+    write_records(TARGET_RUNS, [own for own in records if own.condition.density is None])
+    write_records(SWEEP_RUNS, [own for own in records if own.condition.density in plan.sweep])
+    write_records(OFF_SWEEP_RUNS, [own for own in records if not plan.is_reported(own.condition.density)])
+    write_records(EXTRA_RUNS, run_records(trained.added))
+    write_findings(FINDINGS, find(plan, trained))

@@ -74,6 +74,7 @@ class Entry:
             "tuned": str(run.tuned).lower(),
             "verdict": verdict and verdict.finding,
             "verdict_sentence": verdict and verdict.sentence,
+            "chips_used": " ".join(self.record.condition.chips_used) or None,
             "warning": outcome(run) if run.status != "trained" else None,
         }
         return _as_text(own) | {f"sha256.{name}": digest for name, digest in self.record.hashes.items()}

@@ -1,0 +1,1 @@
+"""The study: its parameters, conditions, sets of scenes, runs and optional studies."""

@@ -1,0 +1,1 @@
+"""From chips to trained networks, run records and findings."""

@@ -1,0 +1,1 @@
+"""From outside files and parameters to pings, chips and composites."""
