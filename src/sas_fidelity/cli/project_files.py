@@ -85,7 +85,10 @@ def _merge_entries(yours: Path, unedited: Path, new: Path) -> list[str]:
                 after[key] = merge(before.get(key), own.get(key), after.get(key), f"{place}.{key}".lstrip("."))
                 if after[key] is None:
                     del after[key]
-        elif all(isinstance(side, list) for side in (before, own, after)):
+        elif all(isinstance(side, list) for side in (before, own, after)) and all(
+            entry in own or entry in after
+            for entry in before  # or both have changed one entry
+        ):
             added = [entry for entry in own if entry not in before and entry not in after]
             return [*(entry for entry in after if entry in own or entry not in before), *added]
         else:
