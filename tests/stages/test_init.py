@@ -82,7 +82,7 @@ def test_edits_that_cannot_be_merged_are_named_and_kept(older, history, words):
     renewed, given = map(YAML(typ="safe").load, (pipeline, ROOT / "dvc.yaml"))
     if history:
         given["stages"]["mine"] = {"cmd": "echo mine"}
-        given["stages"]["check"]["deps"].append("my_pings")
+        given["stages"]["check"]["deps"].insert(1, "my_pings")
     assert renewed == given
     assert [path.read_text() for path in sorted(older.glob("dvc.yaml.yours*"))] == ["from an earlier upgrade", mine]
 
