@@ -86,27 +86,26 @@ def sphere_echoes(sonar: Sonar, centres_m: Array, radius_m: float, reflection: f
     last_start = lead + sonar.n_samples  # later echoes pile up here, beyond the record
     samples = np.zeros((sonar.n_pings, last_start + window), np.float32)
     windows = sliding_window_view(samples, window, axis=1, writeable=True)
-    bounces = np.array([path for path in ((0, 0), (1, 0), (0, 1), (1, 1)) if sum(path) <= most_bounces])
-    out_mirrors, back_mirrors = MIRROR ** bounces.T[..., None, None]
-    reflected = np.array([reflection ** int(count) for count in bounces.sum(axis=1)])[:, None]
     for centre_m in centres_m:
-        # The geometry is (paths, pings): few, long array operations leave other threads free to run.
-        out_m, leaving = leg(sonar.tx_m, centre_m * out_mirrors)
-        back_m, looking = leg(sonar.rx_m, centre_m * back_mirrors)
-        path_m, strength = out_m + back_m, reflected / (out_m * back_m)
-        cosine = -np.sum(leaving * looking * out_mirrors * back_mirrors, axis=-1)
-        legendre = (strength[..., None] * legvander(cosine, len(modes) - 1)).astype(np.float32)
-        # The modes are those of the mean sound speed, so the specular echo's head start needs each ping's own.
-        early_s = radius_m * np.sqrt(np.abs(2 - 2 * cosine)) * (1 / speed_m_s - 1 / speed_m_s.mean())
-        start, fraction = np.divmod((path_m / speed_m_s - early_s) * rate_hz, 1)
-        for path in range(len(bounces)):
-            delay_cycles = np.outer(lead + fraction[path], frequencies_hz / rate_hz)
-            spectra = (np.asfortranarray(legendre[path]) @ modes).view(np.complex64) * phasor(delay_cycles)
-            spectra *= (
-                sonar.transmitter.gain(leaving[path], frequencies_hz)
-                * sonar.receiver.gain(looking[path], frequencies_hz)
-                * sonar.surviving(path_m[path], frequencies_hz)
+        for out_bounces, back_bounces in ((0, 0), (1, 0), (0, 1), (1, 1)):
+            if out_bounces + back_bounces > most_bounces:
+                continue
+            out_m, leaving = leg(sonar.tx_m, centre_m * MIRROR**out_bounces)
+            back_m, looking = leg(sonar.rx_m, centre_m * MIRROR**back_bounces)
+            cosine = -np.sum(leaving * looking * MIRROR ** (out_bounces + back_bounces), axis=1)
+            strength = reflection ** (out_bounces + back_bounces) / (out_m * back_m)
+            legendre = (strength[:, None] * legvander(cosine, len(modes) - 1)).astype(np.float32)
+            # The modes are those of the mean sound speed, so the specular echo's head start needs each ping's own.
+            early_s = radius_m * np.sqrt(np.abs(2 - 2 * cosine)) * (1 / speed_m_s - 1 / speed_m_s.mean())
+            start, fraction = np.divmod(((out_m + back_m) / speed_m_s - early_s) * rate_hz, 1)
+
+            spectra = (legendre @ modes).view(np.complex64) * phasor(
+                np.outer(lead + fraction, frequencies_hz / rate_hz)
             )
-            first = np.minimum(start[path], last_start).astype(int)
-            windows[np.arange(len(samples)), first] += fft.irfft(spectra, window)
+            spectra *= (
+                sonar.transmitter.gain(leaving, frequencies_hz)
+                * sonar.receiver.gain(looking, frequencies_hz)
+                * sonar.surviving(out_m + back_m, frequencies_hz)
+            )
+            windows[np.arange(len(samples)), np.minimum(start, last_start).astype(int)] += fft.irfft(spectra, window)
     return samples[:, lead:last_start].copy()
