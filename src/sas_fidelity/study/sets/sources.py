@@ -212,8 +212,8 @@ class _Finder:
         )
         if part == "background" and missing and (by_density or len(densities) > 1):
             raise InputError(
-                f"params.yaml: {field} has no folder {missing[0]}; give it one for each density, or set"
-                " background.density and all of sweep.densities to one value"
+                f"params.yaml: {field} has no folder {missing[0]}; give it one for each density, or let"
+                " sweep.densities hold only background.density"
             )
         return Input(files={file.relative_to(root): file for file in files})
 
