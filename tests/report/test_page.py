@@ -190,3 +190,10 @@ def test_the_bytes_depend_on_neither_the_records_order_nor_a_matplotlibrc(tmp_pa
     first = written(STUDY)
     with matplotlib.rc_context({"savefig.bbox": "tight", "savefig.transparent": True}):
         assert written(STUDY[::-1]) == first
+
+
+def test_a_study_told_apart_only_by_a_bad_minority_has_a_headline_without_alpha(tmp_path):
+    verdict = made_up_verdict().model_copy(update={"by_minority": True, "alpha": None, "alpha_interval": None})
+    records = [made_up_record("targets", verdict=verdict)]
+    write_study_page(tmp_path / "page.html", records, made_up_findings(), dict.fromkeys(PICTURES, DOT))
+    assert "in 1 of 1 conditions. " in Page(tmp_path / "page.html").sections["Verdicts"]

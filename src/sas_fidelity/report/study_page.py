@@ -127,10 +127,11 @@ def _headline(verdicts: _Verdicts, source: str) -> str:
     sentence = f"Simulated chips were told from measured ones ({source}) in {told} of {len(findings)} conditions"
     if undecided := len(findings) - told - not_told:
         sentence += f", with no verdict in {undecided}"
-    alphas = [verdict.alpha for _, verdict in verdicts if verdict.alpha is not None]
-    low, high = f"{min(alphas):.2f}", f"{max(alphas):.2f}"
-    reach = f"was {low} in every case" if low == high else f"ranged from {low} to {high}"
-    sentence += f". For the best classifier of each condition, the apparent fidelity α {reach}."
+    sentence += "."
+    if alphas := [verdict.alpha for _, verdict in verdicts if verdict.alpha is not None]:  # a bad minority has none
+        low, high = f"{min(alphas):.2f}", f"{max(alphas):.2f}"
+        reach = f"was {low} in every case" if low == high else f"ranged from {low} to {high}"
+        sentence += f" For the best classifier of each condition, the apparent fidelity α {reach}."
     if any(verdict.levels_matched for _, verdict in verdicts):
         sentence += " The levels were matched first, so their distribution was not compared."
     return sentence
