@@ -83,7 +83,7 @@ def test_a_plainly_bad_simulator_is_caught_and_named(kind):
 
 def test_equal_sides_are_left_alone():
     found = list(verdicts(lambda rng, _: chips(rng)))
-    assert sum(not verdict.screen.sentences for verdict in found) >= 9
+    assert sum(not verdict.screen.sentences() for verdict in found) >= 9
     assert sum(verdict.finding == "not told apart" for verdict in found) >= 8
 
 

@@ -51,14 +51,14 @@ class Screen(Settings):
     def lacks_variety(self) -> bool:
         return self.repeats.share - self.measured_repeats.share >= _TOO_MANY
 
-    @property
-    def sentences(self) -> list[str]:
+    def sentences(self, with_strays: bool = True) -> list[str]:
         faults = [
             (self.copies, "simulated", "are copies or near-copies of measured ones"),
             (self.repeats, "simulated", "are copies or near-copies of other simulated ones"),
             (self.measured_repeats, "measured", "are copies or near-copies of other measured ones"),
-            (self.strays, "simulated", "are outliers, odder than every measured chip"),
         ]
+        if with_strays:
+            faults.append((self.strays, "simulated", "are outliers, odder than every measured chip"))
         return [flagged.words(side, fault) for flagged, side, fault in faults if flagged.count]
 
     def named(self, names: Sequence[Sequence[str]]) -> "Screen":

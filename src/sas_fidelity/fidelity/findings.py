@@ -45,7 +45,8 @@ class Verdict(Settings):
     @property
     def sentence(self) -> str:
         matched = " The levels were matched first, so their distribution was not compared."
-        noticed = self.screen.sentences if self.screen else []
+        # Where nearly every chip is told apart, the oddest are no news.
+        noticed = self.screen.sentences(with_strays=self.by_minority or self.auc < 0.9) if self.screen else []
         return " ".join([self._finding_sentence, *noticed]) + matched * self.levels_matched
 
     @property

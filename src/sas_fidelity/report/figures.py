@@ -245,9 +245,10 @@ def _name_bars(axes: Axes, placed: Sequence[bars.Bar], room: int) -> None:
 
 
 def _heading(axes: Axes, title: str, records: Sequence[RunRecord]) -> None:
+    title = literal(title)
     if all(record.run.steps == record.run.short_steps for record in records):
         title += f"\nThe median start, after only {records[0].run.steps} steps"
-    axes.set_title(literal(title), loc="left", fontsize=TEXT_PT + 1, fontweight="bold")
+    axes.set_title(title, loc="left", fontsize=TEXT_PT + 1, fontweight="bold")
     axes.set_title(literal(source_note(records), 76), loc="right", fontsize=SMALL_PT, fontstyle="italic")
 
 
