@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import matplotlib
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -201,3 +203,11 @@ def test_the_short_effort_shows_the_median_start_and_the_full_one_the_runner_up(
         assert list(dashes.get_ydata()) == pytest.approx(alpha(start_aucs))
     assert "unsettled" in words(full) and "after only" not in words(full)
     assert "unsettled" not in words(short) and "after only 100 steps" in words(short)
+
+
+def test_the_labels_of_a_long_sweep_do_not_overlap():
+    figure = figures.figure4(made_up_study({"K": 369, "M": 118}, range(50, 550, 50)))
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[1].get_xticklabels()]
+    assert len(boxes) == 10
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))

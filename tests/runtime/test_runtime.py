@@ -76,7 +76,7 @@ def test_memory_is_the_lowest_limit_of_the_control_groups(tmp_path, membership, 
     assert resources.memory_bytes(tmp_path / "cgroup", tmp_path / "groups") == 123456789
 
 
-@pytest.mark.parametrize(("cores", "memory_gb", "workers"), [(64, 256, 64), (64, 4.6, 10), (64, 1, 1)])
+@pytest.mark.parametrize(("cores", "memory_gb", "workers"), [(64, 256, 64), (64, 4.6, 5), (64, 1, 1)])
 def test_workers_follow_the_cores_and_the_memory(monkeypatch, cores, memory_gb, workers):
     monkeypatch.setattr(resources.joblib, "cpu_count", lambda: cores)
     monkeypatch.setattr(resources, "memory_bytes", lambda: memory_gb * 1e9)

@@ -270,12 +270,20 @@ def kill_dvc(study, when, then_s, with_children):
 
 @pytest.mark.long
 def test_twenty_kills_change_no_byte_and_double_no_run(whole, tmp_path):
-    """Eighteen fall at random, and two while MLflow is being written."""
+    """Six fall as stages start, twelve within the three wide stages, and two while MLflow is being written."""
     study, rng, seen = new_study(tmp_path / "study"), random.Random(0), {}
-    moments = [
-        (lambda count=count: stages_done(study) >= count, rng.uniform(0, 4))
-        for count in sorted(rng.choices(range(stages_done(whole) - 2), k=18))
-    ]
+
+    def at(done, parts="", files=0):
+        def has_come():
+            finished = len(list(study.glob(f".resume/*/{parts}*/*/[!.]*.h5")))
+            return (stages_done(study), finished) >= (done, files)
+
+        return has_come, rng.uniform(0, 0.5)
+
+    moments = [at(done) for done in (1, 2, 3)]
+    for done, parts in ((4, "data-pings"), (5, "data-chips"), (6, "models")):
+        moments += [at(done, parts, files) for files in (2, 8, 14, 20)]
+    moments += [at(done) for done in (7, 9, 10)]
     moments += [(lambda count=count: len(list(study.glob("mlartifacts/*/*"))) >= count, 0) for count in (3, 10)]
     for number, (when, then_s) in enumerate(moments):
         kill_dvc(study, when, then_s, with_children=number % 2)

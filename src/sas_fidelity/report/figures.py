@@ -18,6 +18,7 @@ from sas_fidelity.report import bars, legends
 from sas_fidelity.report.grouping import at_short_effort, by_condition, of_figures
 from sas_fidelity.report.style import (
     GREY,
+    PAGE_WIDTH_IN,
     SMALL_PT,
     TEXT_PT,
     house_style,
@@ -146,7 +147,7 @@ def training_length(records: Sequence[RunRecord], controls: Sequence[Control] = 
     if not shown:
         return _empty("training length")
     rows = [row for name in PANELS if (row := by_condition(of_figures(shown, name)))]
-    figure = new_figure(1.0 + 1.6 * len(rows))
+    figure = new_figure(1.0 + 1.6 * len(rows), PAGE_WIDTH_IN * _pages_wide(max(map(len, rows))))
     colours = network_colours(records)
     longest = max(record.run.steps for record in shown)
     for subfigure, row in zip(figure.subfigures(len(rows), squeeze=False)[:, 0], rows, strict=True):
@@ -195,11 +196,12 @@ def _by_density(
     if not shown:
         return _empty(name)
     panels = {letter: group for panel, letter in letters.items() if (group := of_figures(shown, panel))}
-    figure = new_figure(1.4 + 3.05 * len(panels))
+    densities = _densities(shown)
+    pages = _pages_wide(len(densities))
+    figure = new_figure(1.4 + 3.05 * len(panels), PAGE_WIDTH_IN * pages)
     axes = figure.subplots(2 * len(panels), height_ratios=_PANEL_HEIGHTS * len(panels))
     colours = network_colours(records)
     networks = list(network_sizes(shown))
-    densities = _densities(shown)
     pitch = 0.86 / len(networks)
     offsets = {network: (index + 0.5) * pitch - 0.43 for index, network in enumerate(networks)}
     for top, strip, (letter, panel) in zip(axes[::2], axes[1::2], panels.items(), strict=True):
@@ -215,7 +217,7 @@ def _by_density(
             if condition.gain_db is not None:
                 labels[centre] += f"\ngain {_signed(condition.gain_db)} dB"
         bars.draw_bars(top, strip, placed, colours)
-        _name_bars(top, placed, _LETTERS_ACROSS // (len(networks) * len(densities)))
+        _name_bars(top, placed, int(_LETTERS_ACROSS * pages) // (len(networks) * len(densities)))
         strip.set_xticks(range(len(densities)), labels)
         for each in (top, strip):
             each.set_xlim(-0.5, len(densities) - 0.5)
@@ -227,6 +229,11 @@ def _by_density(
         keys.append(bars.chip_mean_key(_CHIP_MEAN))
     legends.above(figure, keys, shown, controls)
     return figure
+
+
+def _pages_wide(densities: int) -> float:
+    """Five densities fill a page's width. The report's WebP pictures cannot pass 16,383 pixels."""
+    return min(max(densities / 5, 1), 11)
 
 
 def _densities(records: Sequence[RunRecord]) -> list[int]:

@@ -7,7 +7,7 @@ import joblib
 import psutil
 
 _BASE_BYTES = 1.5e9  # libraries, and the tables or chips that all workers share
-_WORKER_BYTES = 0.3e9
+_WORKER_BYTES = 0.6e9  # its own arrays, and its share of what is prepared ahead
 
 
 def memory_bytes(membership: Path = Path("/proc/self/cgroup"), groups: Path = Path("/sys/fs/cgroup")) -> int:

@@ -29,7 +29,7 @@ def workshop(name: str, *inputs: object) -> Iterator[Path]:
     work.mkdir(parents=True, exist_ok=True)
     (home.parent / _FINISHED).unlink(missing_ok=True)
     home.parent.touch()
-    with FileLock(f"{home}.lock"):
+    with FileLock(home.parent / "lock", is_singleton=True):  # one for all of a stage's parts
         for other in set(home.iterdir()) - {work}:
             shutil.rmtree(other)
         yield work.resolve()

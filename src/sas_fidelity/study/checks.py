@@ -27,8 +27,6 @@ from sas_fidelity.study.optional.settings import DiagnosisSettings, LadderSettin
 from sas_fidelity.study.runs.networks import Custom, Names, Repeats, Tuning, listed_networks
 from sas_fidelity.study.sets.sources import LETTERS, Measured, Simulated, outside_files
 
-MOST_DENSITIES = 100
-
 
 class Seeds(Settings):
     scenes: Seed
@@ -40,7 +38,7 @@ class Background(Settings):
 
 
 class Sweep(Settings):
-    densities: Annotated[list[Density], Field(min_length=1, max_length=MOST_DENSITIES)]
+    densities: Annotated[list[Density], Field(min_length=1)]
 
 
 class Networks(Settings):

@@ -68,6 +68,9 @@ def _last_output(out: Path) -> dict[Path, Path]:
         is_code = [not (isinstance(own, ParamsDependency) or own.def_path.startswith("data/")) for own in changed]
         if not changed or any(is_code) or stage.cmd_changed:
             return {}
-        (output,) = (own for own in stage.outs if Path(own.def_path) == out)
-        listed = output.get_obj() or ()
-        return {Path(*parts): Path(output.cache.oid_to_path(digest.value)) for parts, _, digest in listed}
+        return {
+            Path(*parts): Path(output.cache.oid_to_path(digest.value))
+            for output in stage.outs
+            if Path(output.def_path) == out
+            for parts, _, digest in output.get_obj() or ()
+        }
