@@ -205,6 +205,12 @@ def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folde
     assert str(folder) not in about.model_dump_json() + json.dumps(listing("measured_background"))
 
 
+def test_runs_of_neighbours_are_not_taken_for_scenes(folder):
+    np.save("stack.npy", speckle(0, 24, SIDE, SIDE))
+    run_until("image", folder, {"measured.background_path": "stack.npy"})
+    assert not load_comparison(BACKGROUNDS, Levels(False, 40), 0).grouped
+
+
 def test_values_that_a_file_takes_from_another_are_read_and_watched(folder):
     Path("sea").mkdir()
     with h5py.File("sea/index.h5", "w") as file:

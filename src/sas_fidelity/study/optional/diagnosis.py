@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from sas_fidelity.diagnosis.diagnosing import diagnose_comparison
 from sas_fidelity.diagnosis.evidence import find_evidence, mappable, sharpest_of_the_best
 from sas_fidelity.fidelity.records import Condition, RunRecord, read_records
 from sas_fidelity.runtime.atomic import write_text
-from sas_fidelity.study.common.folders import DIAGNOSIS, SWEEP_RUNS, TARGET_RUNS, About
+from sas_fidelity.study.common.folders import DIAGNOSIS, SWEEP_RUNS, TARGET_RUNS
 from sas_fidelity.study.common.params import Params, Seed
 from sas_fidelity.study.common.plan import Plan
 from sas_fidelity.study.optional.settings import DiagnosisSettings
@@ -38,7 +37,6 @@ def write_diagnosis() -> None:
     def diagnosed(condition: Condition) -> DiagnosedCondition:
         own, pairing = runs[condition], pairings[condition.name, condition.density]
         comparison = load_comparison(pairing.folders, Levels.read(params, pairing), params.read("seeds.training", Seed))
-        comparison = replace(comparison, grouped=About.read(pairing.measured.folder).grouped)
         mapped = condition.density is None or (condition.name == "background" and condition.density in ends)
         evidence = _evidence(own, comparison, network) if mapped else None
         alphas = [run.alpha for record in own if (run := record.run).network in networks and run.alpha is not None]

@@ -88,7 +88,8 @@ def load_comparison(folders: Sequence[Path | str], levels: Levels, seed: int, ov
     elif second is None:
         simulated = replace(simulated, scenes=np.char.add("simulated ", np.asarray(simulated.scenes)))
     oriented = first is None or first.range_axis is not None
-    return levels.compare(measured, simulated, seed, oriented=oriented, overwrite=overwrite)
+    comparison = levels.compare(measured, simulated, seed, oriented=oriented, overwrite=overwrite)
+    return comparison if first is None or first.grouped else replace(comparison, grouped=False)
 
 
 def load_control(name: str, folder: Path, levels: Levels) -> Stacks:
