@@ -43,6 +43,11 @@ def test_what_an_encoding_lacks_is_spelled_out(monkeypatch, encoding, expected):
 
 @pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
 def test_every_help_prints_in_cp1252(monkeypatch, command):
+    if command == "bench":  # a program of its own
+        assert b"--yardsticks" in subprocess.check_output(
+            [*COMMAND, command, "--help"], env=environment(PYTHONIOENCODING="cp1252")
+        )
+        return
     written = narrow_output(monkeypatch, "cp1252")
     with pytest.raises(SystemExit, match="0"), one_line_errors():
         app([command, "--help"])

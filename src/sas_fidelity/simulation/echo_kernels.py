@@ -85,7 +85,8 @@ def _lengths(points_m: Array, place_m: Array, length_m: Array) -> None:
         length_m[j] = np.sqrt((x[j] - x0) ** 2 + (y[j] - y0) ** 2 + (z[j] - z0) ** 2)
 
 
-@kernel
+# With approximate division, freshly compiled and cached code would pick different entries.
+@cached_njit(nogil=True, fastmath={"contract", "nsz"}, error_model="numpy")
 def _entries(points_m: Array, place_m: Array, axis: Array, length_m: Array, size: int) -> Array:
     """Each point's place in a transducer's table of gain by sin(θ/2), which has this size."""
     x, y, z = points_m[0], points_m[1], points_m[2]
