@@ -1,6 +1,7 @@
 """The calibration benchmark with a few trials, so its bounds are loose."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -63,10 +64,12 @@ def test_the_ladder_stops_at_enough_power_and_is_read_between_its_rungs():
 
 
 def test_more_of_a_training_that_was_cut_short_lowers_alpha_and_the_run_was_marked(tmp_path, monkeypatch):
-    (tmp_path / "data/chips/dense_limit").mkdir(parents=True)
-    monkeypatch.setattr(settling, "load_zeta", lambda *_, seed: Trial(Gap(texture_db=3), 0).sides())
-    monkeypatch.setitem(settling.CONDITIONS, "cut short", (["data/chips/dense_limit"] * 2, "H"))
-    runs, longer = settling.settling(tmp_path, "cut short", 2, Schedule(min_steps=3, max_steps=3))["H"]
+    for name in ("dense_limit", "background-512"):
+        (tmp_path / "data/chips" / name).mkdir(parents=True)
+    comparison = SimpleNamespace(stacks=Trial(Gap(texture_db=3), 0).sides())
+    monkeypatch.setattr(settling, "load_comparison", lambda *_, **__: comparison)
+    monkeypatch.setitem(settling.CONDITIONS, "dense_limit-512", "H")
+    runs, longer = settling.settling(tmp_path, "dense_limit-512", 2, Schedule(min_steps=3, max_steps=3))["H"]
     assert len({run.alpha for run in runs}) == 2 and all(run.status == "still learning" for run in runs)
     assert longer.steps == 12 and longer.alpha < max(run.alpha for run in runs)
 

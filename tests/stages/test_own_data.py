@@ -65,7 +65,7 @@ def test_the_other_axis_order_with_linear_patterns_gives_the_same_chips(study, t
 def test_the_simulator_takes_its_sonar_from_the_files(imaged):
     sonar = read_sonar(imaged / "data/sonar/sonar.h5")
     assert sonar.tx_m[0, 2] == pytest.approx(0.7)
-    assert sonar.band_hz.tolist() == [10e3, 30e3]
+    assert sonar.band_hz == (10e3, 30e3)
     assert sonar.position_error_m == pytest.approx(airsas_writer.POSITION_ERROR_M, rel=0.2)
 
 
