@@ -127,8 +127,9 @@ class Workbench:
 
         def prepare() -> Writer:
             start_s = time.thread_time()
+            fresh = Simulator(simulator.sonar, simulator.model)  # so that its tables go when the set is done
             is_targets = own.part == "targets"
-            make = simulator.targets(targets) if is_targets else simulator.backgrounds(setup.interface, own.density)
+            make = fresh.targets(targets) if is_targets else fresh.backgrounds(setup.interface, own.density)
             setup_s = time.thread_time() - start_s
 
             def write(index: int, to: Path) -> None:
