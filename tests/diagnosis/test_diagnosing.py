@@ -109,3 +109,8 @@ def test_only_the_sample_is_described(monkeypatch):
 def test_bad_input(arguments, options, cause):
     with pytest.raises(sf.InputError, match=cause):
         sf.diagnose(*arguments, **options)
+
+
+def test_more_relabellings_than_a_float_can_count_are_no_fault():
+    measured, simulated = np.random.default_rng(0).rayleigh(size=(2, 600, 32, 32))
+    assert sf.diagnose(measured, simulated**1.2, independent=True).faults

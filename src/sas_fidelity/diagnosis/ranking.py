@@ -29,7 +29,7 @@ def rank_statistics(measured: Description, simulated: Description, grouped: bool
     labels = np.repeat([0, 1], [first_names.size, second_names.size])
     test = relabel(np.vstack([means, -means]), labels, np.concatenate([first_names, second_names]))
     p_values = test.p_values(corrected=True).reshape(2, -1).min(0)
-    testable = grouped and test.distinct * LEVEL >= 2  # two-sided, so a relabelling ties with its mirror
+    testable = grouped and test.distinct >= 2 / LEVEL  # two-sided, so a relabelling ties with its mirror
 
     chip_labels = np.repeat([0, 1], [measured.scenes.size, simulated.scenes.size])
     clues = [
