@@ -38,6 +38,7 @@ class ChipSet:
     phase: Phase | None = None  # of complex chips that are held as magnitudes
     path: str | None = None  # the file or folder that was read
     summary: str = ""  # what was read, how the scenes were found, and what was left out
+    labels: Array | None = None  # (chips,), text: each chip's class
 
     def turned_back(self, chips: Array) -> Array:
         """Any chips (..., y, x) that are turned as `values` is, lying as they do in their files."""

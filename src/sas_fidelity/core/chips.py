@@ -9,6 +9,7 @@ import numpy as np
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import reading, write_file
+from sas_fidelity.core.labels import as_labels
 
 Scale = Literal["linear", "db", "display"]
 MAX_SIDE = 2048  # of a chip that is scored, in pixels
@@ -16,12 +17,16 @@ MAX_SIDE = 2048  # of a chip that is scored, in pixels
 
 @dataclass(frozen=True, eq=False)
 class Chips:
-    """values (chips, y, x), linear amplitudes, real or complex; pixel centres x_m (chips, x), y_m (chips, y)."""
+    """values (chips, y, x), linear amplitudes, real or complex; pixel centres x_m (chips, x), y_m (chips, y).
+
+    labels (chips,) name each chip's class.
+    """
 
     values: Array
     source: str = "user"
     x_m: Array | None = None
     y_m: Array | None = None
+    labels: Array | None = None
 
     def __post_init__(self) -> None:
         vars(self)["values"] = finite_array("values", self.values, ("chips", "y", "x"), real=False)
@@ -31,6 +36,8 @@ class Chips:
         for name, pixels in (("x_m", columns), ("y_m", rows)):
             if getattr(self, name) is not None:
                 vars(self)[name] = finite_array(name, getattr(self, name), (count, pixels))
+        if self.labels is not None:
+            vars(self)["labels"] = as_labels("labels", self.labels, count)
 
     @property
     def pixel_m(self) -> Array | None:
@@ -52,4 +59,4 @@ def read_chips(path: Path | str) -> Chips:
         values = values[None] if values.ndim == 2 else values  # MATLAB drops the last axis of a stack of one
         read_axis = file.rows if values.shape[:1] != (1,) else lambda name: file.vector(name)[None]
         x_m, y_m = (read_axis(name) if name in file else None for name in ("x_m", "y_m"))
-        return Chips(values, file.text("source", "user"), x_m, y_m)
+        return Chips(values, file.text("source", "user"), x_m, y_m, file.words("labels"))

@@ -31,6 +31,8 @@ def write_file(path: Path | str, kind: str, fields: Mapping[str, Any]) -> None:
                     file.attrs[name] = value
                 elif isinstance(value, dict):
                     file.create_group(name).update(value)
+                elif isinstance(value, np.ndarray) and value.dtype.kind == "U":
+                    file[name] = value.astype(h5py.string_dtype())
                 elif isinstance(value, np.ndarray) and value.nbytes >= _LARGE_BYTES and value.dtype.kind == "f":
                     large[_reserve(file, name, value)] = value
                 elif value is not None:
@@ -89,6 +91,13 @@ class Fields:
     def rows(self, name: str) -> Array:
         """A matrix, or a vector as its only row."""
         return np.atleast_2d(self.array(name))
+
+    def words(self, name: str) -> Array | None:
+        """An optional vector of text, or of numbers that stand for names."""
+        if name not in self:
+            return None
+        stored = self._dataset(name)
+        return np.ravel(stored.asstr("utf-8")[()] if h5py.check_string_dtype(stored.dtype) else self.vector(name))
 
     def text(self, name: str, default: str = "") -> str:
         stored = self._file.attrs.get(name, default)
