@@ -19,7 +19,7 @@ def training_logits(module, crops):
     """The plain module, with its global averages standardised over the batch."""
     averages = module[:-1](crops)
     standardised = (averages - averages.mean(0)) / (averages.var(0, correction=0) + 1e-10).sqrt()
-    return module[-1](DENSE_GAIN * standardised)[:, 0]
+    return module[-1](DENSE_GAIN * standardised)
 
 
 def pools_of(measured_zeta, simulated_zeta):

@@ -95,7 +95,7 @@ def test_a_graph_must_prove_itself_and_the_proof_changes_nothing(monkeypatch, ca
 def test_a_step_reads_nothing_back():
     # The meta device holds no numbers, so any read would fail, as it would inside a capture.
     chips = DeviceChips(pools_of(*ZETA), "meta")
-    crops = torch.zeros((4, 4), dtype=torch.int64, device="meta")
+    crops = torch.zeros((4, 5), dtype=torch.int64, device="meta")
     loss, gradient = TorchBackend(TINY, chips)._gradient(torch.zeros(TINY.parameters, device="meta"), crops)
     assert (loss.device.type, gradient.shape) == ("meta", (TINY.parameters,))
 

@@ -9,7 +9,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import cross_entropy, pad
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from sas_fidelity.classifier import backends, kernels
@@ -17,6 +17,7 @@ from sas_fidelity.classifier.architecture import NETWORKS, Architecture
 from sas_fidelity.classifier.backends import KernelBackend, TorchBackend, choose_backend
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import build_network, initial_weights, unflatten
+from sas_fidelity.classifier.pools import labelled_pools
 from sas_fidelity.classifier.stepper import Adam
 from tests.classifier.made_up import TINY, pools_of, training_logits
 
@@ -30,28 +31,31 @@ def architectures(draw):
     return Architecture(pre_pool=draw(st.integers(1, 3)), filters=draw(st.integers(1, 9)), blocks=blocks, pools=pools)
 
 
-def check_against_the_module(backend_type, architecture, shape, batch_size):
+def check_against_the_module(backend_type, architecture, shape, batch_size, classes=2):
     """The reference is the plain module in float64, on crops cut by slicing."""
     rng = np.random.default_rng(0)
     pools = pools_of(*rng.uniform(-1, [[[[0]]], [[[1]]]], (2, 16, *shape)).astype(np.float32))
+    if classes > 2:  # of which both sides hold each
+        pools = labelled_pools(pools.zeta, np.arange(32) % classes, np.arange(32) < 28, np.arange(32) >= 28)
     chips, (rows, columns) = DeviceChips(pools, "cpu"), pools.crop
     backend = backend_type(architecture, pools if backend_type is KernelBackend else chips)
-    weights = initial_weights(architecture, chips.cut(pools.draw(rng, 1, 4)[0]), rng)
+    weights = initial_weights(architecture, chips.cut(pools.draw(rng, 1, 4)[0]), rng, classes)
     weights += torch.tensor(rng.normal(0, 0.01, len(weights)), dtype=torch.float32)  # so that no bias is zero
     earlier, crops = rng.permutation(pools.draw(rng, 2, 2 * batch_size), axis=1)[:, :batch_size]
     backend.learn(Adam.starting_from(-weights), earlier[None], np.ones(1))  # nothing may be left over from it
 
     def cut(crops):
-        pixels = [pools.zeta[label][chip, y : y + rows, x : x + columns] for label, chip, y, x in crops]
+        pixels = [pools.zeta[side][chip, y : y + rows, x : x + columns] for _, chip, y, x, side in crops]
         return torch.tensor((np.array(pixels, float)[:, None] - pools.mean) / pools.spread)
 
     module = build_network(architecture).double()
+    module[-1] = torch.nn.Linear(architecture.filters, classes - 1).double()
     vector_to_parameters(weights.double(), module.parameters())
-    loss = binary_cross_entropy_with_logits(training_logits(module, cut(crops)), torch.tensor(crops[:, 0]).double())
+    loss = cross_entropy(pad(training_logits(module, cut(crops)), (1, 0)), torch.tensor(crops[:, 0]))
     expected = parameters_to_vector(torch.autograd.grad(loss, list(module.parameters())))
 
     for own in (crops, pools.training):
-        logits = module(cut(own))[:, 0]
+        logits = module(cut(own)).squeeze(1)
         assert (torch.tensor(backend.scores(weights, own)) - logits).norm() <= 1e-4 * logits.norm()
     state = Adam.starting_from(weights)
     assert backend.learn(state, crops[None], np.zeros(1)) == pytest.approx(loss.item(), rel=1e-4)
@@ -68,10 +72,12 @@ def smallest_side(architecture):
 
 @pytest.mark.parametrize("backend_type", [KernelBackend, TorchBackend])
 @settings(max_examples=40)
-@given(architectures(), st.integers(0, 25), st.integers(0, 25), st.integers(4, 70))
-def test_random_networks_match_the_module(backend_type, architecture, more_rows, more_columns, batch_size):
+@given(architectures(), st.integers(0, 25), st.integers(0, 25), st.integers(4, 70), st.integers(2, 6))
+def test_random_networks_match_the_module(backend_type, architecture, more_rows, more_columns, batch_size, classes):
     side = smallest_side(architecture)
-    check_against_the_module(backend_type, architecture, (side + more_rows, side + 60 + more_columns), batch_size)
+    check_against_the_module(
+        backend_type, architecture, (side + more_rows, side + 60 + more_columns), batch_size, classes
+    )
 
 
 @pytest.mark.parametrize("name", NETWORKS)

@@ -70,9 +70,9 @@ def test_groups_that_cannot_be_split_are_refused(groups, message):
 def test_batches_are_balanced_random_crops_of_the_training_pool_and_tests_take_the_centre():
     pools = pools_of(speckle(0, 16, (28, 70)), speckle(1, 80, (28, 70)))
     batches = pools.draw(np.random.default_rng(0), 100, 32)
-    crops = batches.reshape(-1, 4)
+    crops = batches.reshape(-1, 5)
     assert (batches[..., 0].sum(1) == 16).all()
     assert {*map(tuple, crops[:, :2])} == {*map(tuple, pools.training[:, :2])}
     assert not {*map(tuple, crops[:, :2])} & {*map(tuple, pools.test[:, :2])}
-    assert {*map(tuple, crops[:, 2:])} == {(top, left) for top in range(5) for left in range(11)}
-    assert (pools.test[:, 2:] == (2, 5)).all()
+    assert {*map(tuple, crops[:, 2:4])} == {(top, left) for top in range(5) for left in range(11)}
+    assert (pools.test[:, 2:4] == (2, 5)).all()

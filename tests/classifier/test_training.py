@@ -135,13 +135,13 @@ def test_a_step_is_pytorchs_adam_on_the_plain_module():
     optimiser = torch.optim.Adam(module.parameters())
     for crops, optimiser.param_groups[0]["lr"] in zip(batches, rates, strict=True):
         optimiser.zero_grad()
-        logits = training_logits(module, chips.cut(crops))
+        logits = training_logits(module, chips.cut(crops))[:, 0]
         nn.BCEWithLogitsLoss()(logits, torch.tensor(crops[:, 0]).float()).backward()
         optimiser.step()
     assert_allclose(state.weights, nn.utils.parameters_to_vector(module.parameters()).detach(), atol=1e-4)
 
     plain_weights, scores = KernelBackend(TINY, pools).assess(state.weights)
-    assert_allclose(scores, training_logits(module, chips.cut(pools.training)).detach(), atol=1e-2)
+    assert_allclose(scores, training_logits(module, chips.cut(pools.training))[:, 0].detach(), atol=1e-2)
     nn.utils.vector_to_parameters(plain_weights, module.parameters())
     assert_allclose(scores, module(chips.cut(pools.training))[:, 0].detach(), atol=1e-3)
 

@@ -1,6 +1,8 @@
 """What a network is, and the study's fourteen."""
 
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -60,9 +62,12 @@ class Architecture(BaseModel):
 
     @property
     def parameters(self) -> int:
-        return sum(self.filters * (channels * kernel**2 + 1) for channels, kernel, _ in self.convolutions) + (
-            self.filters + 1
-        )
+        return self.parameters_for(2)
+
+    def parameters_for(self, classes: int) -> int:
+        """Each class but the first, whose logit is zero, has a dense output."""
+        convolving = sum(self.filters * (channels * kernel**2 + 1) for channels, kernel, _ in self.convolutions)
+        return convolving + (classes - 1) * (self.filters + 1)
 
     def output_sides(self, crop_side: int) -> list[int]:
         """The side of each convolution's output, less the edge that later pools round away."""
@@ -107,12 +112,20 @@ class ResNet18(BaseModel):
         return 200_000 * crop[0] * crop[1]
 
 
+@dataclass(frozen=True)
+class OwnModel:
+    """A user's network. `build(classes)` gives a PyTorch module from ζ (n, 1, y, x) to logits (n, classes)."""
+
+    build: Callable[[int], Any]
+    learning_rate_factor: ClassVar[float] = 0.1
+
+
 Design = Architecture | ResNet18
 
 
-def is_light(design: Design) -> bool:
+def is_light(design: Design | OwnModel) -> bool:
     """Whether it can afford many steps: H and K to N, of the fourteen. The chips' size plays no part."""
-    return design.flop_per_sample(PAPERS_CROP) <= _LIGHT_FLOP
+    return isinstance(design, Architecture) and design.flop_per_sample(PAPERS_CROP) <= _LIGHT_FLOP
 
 
 NETWORKS: dict[str, Architecture] = {

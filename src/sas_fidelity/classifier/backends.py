@@ -13,10 +13,10 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, ResNet18, Shape
+from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, OwnModel, ResNet18, Shape
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.kernels import (
     LANES,
@@ -37,11 +37,11 @@ _MOST_POOLED_BYTES = 2**28  # of the copy that each running network may hold
 
 
 class Backend(ABC):
-    """Crops (n, 4) are as in `pools`."""
+    """Crops (n, 5) are as in `pools`. Logits are (n,) for two classes, and (n, classes - 1) for more."""
 
     @abstractmethod
     def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
-        """Take a step for each of batches (steps, n, 4) of the training pool. Returns the losses (steps,)."""
+        """Take a step for each of batches (steps, n, 5) of the training pool. Returns the losses (steps,)."""
 
     @abstractmethod
     def assess(self, weights: Tensor) -> tuple[Tensor, Array]:
@@ -49,7 +49,7 @@ class Backend(ABC):
 
     @abstractmethod
     def scores(self, plain_weights: Tensor, crops: Array) -> Array:
-        """Logits (n,)."""
+        """Their logits."""
 
 
 class _SmallNetwork(Backend):
@@ -61,8 +61,7 @@ class _SmallNetwork(Backend):
         """The global averages (n, filters)."""
 
     def assess(self, weights: Tensor) -> tuple[Tensor, Array]:
-        averages, labels = self.features(weights, self._pools.training), self._pools.training[:, 0]
-        as_in_a_batch = 1 / np.bincount(labels)[labels]
+        averages, as_in_a_batch = self.features(weights, self._pools.training), self._pools.shares
         mean = np.average(averages, 0, as_in_a_batch)
         spread = np.sqrt(np.average((averages - mean) ** 2, 0, as_in_a_batch) + LEAST_VARIANCE)
         plain_weights = weights.clone()
@@ -76,7 +75,7 @@ class _SmallNetwork(Backend):
 
     def _logits(self, plain_weights: Tensor, averages: Array) -> Array:
         weight, bias = (part.cpu().numpy() for part in unflatten(self._architecture, plain_weights)[-1])
-        return np.asarray((averages * weight).sum(1) + bias, np.float32)
+        return _squeezed(np.asarray(np.einsum("nf,kf->nk", averages, weight) + bias, np.float32))
 
 
 class TorchBackend(_SmallNetwork):
@@ -101,11 +100,11 @@ class TorchBackend(_SmallNetwork):
         return loss, torch.autograd.grad(loss, leaf)[0]
 
 
-class ResNetBackend(Backend):
-    """A step also moves the running statistics in the weights. Their gradient is zero, so Adam leaves them be."""
+class ModuleBackend(Backend):
+    """Any module. A step also moves the running statistics in the weights, whose gradient of zero Adam passes over."""
 
-    def __init__(self, chips: DeviceChips) -> None:
-        self._network, self._chips, self._stepper = build_resnet(chips.device), chips, Stepper(self._gradient)
+    def __init__(self, network: nn.Module, chips: DeviceChips) -> None:
+        self._network, self._chips, self._stepper = network.to(chips.device), chips, Stepper(self._gradient)
 
     def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
         return self._stepper.learn(state, batches, rates)
@@ -114,16 +113,27 @@ class ResNetBackend(Backend):
         return weights.clone(), self.scores(weights, self._chips.pools.training)
 
     def scores(self, plain_weights: Tensor, crops: Array) -> Array:
-        network = load_flat_state(self._network, plain_weights).eval()
+        load_flat_state(self._network, plain_weights).eval()
         with torch.no_grad():
-            return _in_batches(lambda batch: network(self._chips.cut_zeta(batch))[:, 0], crops)
+            return _squeezed(_in_batches(self._logits, crops))
+
+    def _logits(self, crops: Array | Tensor) -> Tensor:
+        logits: Tensor = self._network(self._chips.cut_zeta(crops))
+        return logits[:, 1:] - logits[:, :1] if logits.shape[1] == self._chips.pools.classes else logits
 
     def _gradient(self, weights: Tensor, crops: Tensor) -> tuple[Tensor, Tensor]:
         network = load_flat_state(self._network, weights).train()
-        loss = _loss(network(self._chips.cut_zeta(crops)), crops)
-        parts = [part.ravel() for part in torch.autograd.grad(loss, list(network.parameters()))]
+        loss = _loss(self._logits(crops), crops)
+        free = [part for part in network.parameters() if part.requires_grad]
+        found = iter(torch.autograd.grad(loss, free, materialize_grads=True))
+        parts = [next(found) if part.requires_grad else torch.zeros_like(part) for part in network.parameters()]
         weights.copy_(flat_state(network))
-        return loss, torch.cat([*parts, weights.new_zeros(len(weights) - ResNet18.parameters)])
+        gradient = torch.cat([part.ravel() for part in parts])
+        return loss, functional.pad(gradient, (0, len(weights) - len(gradient)))
+
+
+def _squeezed(logits: Array) -> Array:
+    return logits[:, 0] if logits.shape[1] == 1 else logits
 
 
 def _in_batches(work: Callable[[Array], Tensor], crops: Array) -> Array:
@@ -132,14 +142,14 @@ def _in_batches(work: Callable[[Array], Tensor], crops: Array) -> Array:
 
 
 def _loss(logits: Tensor, crops: Tensor) -> Tensor:
-    return functional.binary_cross_entropy_with_logits(logits, crops[:, :1].to(logits.dtype))
+    return functional.cross_entropy(functional.pad(logits, (1, 0)), crops[:, 0])
 
 
 class _Route:
-    """The kernels on each class's images, as they are."""
+    """The kernels on each side's images, as they are."""
 
     def __init__(self, architecture: Architecture, pools: Pools) -> None:
-        self.plan, self.packing = make_plan(architecture, pools.crop)
+        self.plan, self.packing = make_plan(architecture, pools.crop, pools.classes)
         self.images, self.affine = pools.zeta, _affine(architecture, pools)
 
     def locate(self, crops: Array) -> Array:
@@ -151,14 +161,14 @@ class _PooledRoute(_Route):
     pre_pool² times fewer numbers. The smallest networks would otherwise spend their time waiting for memory."""
 
     def __init__(self, architecture: Architecture, pools: Pools) -> None:
-        self.plan, self.packing = make_plan(*_after_pooling(architecture, pools))
+        self.plan, self.packing = make_plan(*_after_pooling(architecture, pools), pools.classes)
         self._pool, self.affine = architecture.pre_pool, _affine(architecture, pools)
-        self._places = np.zeros((2, max(map(len, pools.zeta))), int)  # of each chip, in its class's copy
+        self._places = np.zeros((2, max(map(len, pools.zeta))), int)  # of each chip, in its side's copy
         images = []
-        for label, chips in enumerate(pools.zeta):
-            chosen = pools.training[pools.training[:, 0] == label, 1]
-            self._places[label, chosen] = np.arange(chosen.size)
-            shape = [side // self._pool for side in chips.shape[1:]]
+        for side, chips in enumerate(pools.zeta):
+            chosen = pools.training[pools.training[:, 4] == side, 1]
+            self._places[side, chosen] = np.arange(chosen.size)
+            shape = [length // self._pool for length in chips.shape[1:]]
             pooled = np.zeros((chosen.size, self._pool, self._pool, *shape), np.float32)
             pool_phases(chips, chosen, np.empty(chips.shape[2], np.float32), pooled)
             images.append(pooled.reshape(-1, *shape))
@@ -170,9 +180,9 @@ class _PooledRoute(_Route):
         return architecture.pre_pool > 1 and fits and kernels_cover(*_after_pooling(architecture, pools))
 
     def locate(self, crops: Array) -> Array:
-        label, chip, top, left = np.moveaxis(crops, -1, 0)
-        image = (self._places[label, chip] * self._pool + top % self._pool) * self._pool + left % self._pool
-        return np.stack([label, image, top // self._pool, left // self._pool], -1)
+        label, chip, top, left, side = np.moveaxis(crops, -1, 0)
+        image = (self._places[side, chip] * self._pool + top % self._pool) * self._pool + left % self._pool
+        return np.stack([label, image, top // self._pool, left // self._pool, side], -1)
 
 
 def _after_pooling(architecture: Architecture, pools: Pools) -> tuple[Architecture, Shape]:
@@ -202,16 +212,19 @@ class KernelBackend(_SmallNetwork):
     def learn(self, state: Adam, batches: Array, rates: Array) -> Array:
         route, filters, (steps, size, _) = self._training, self._architecture.filters, batches.shape
         sums = aligned_zeros(route.packing.trained * LANES).reshape(-1, LANES)
-        scratch = np.empty_like(route.packing.scale), sums, np.empty((size, filters)), np.empty(filters), np.empty(size)
+        errors = np.empty((size, self._pools.classes))
+        scratch = np.empty_like(route.packing.scale), sums, np.empty((size, filters)), np.empty(filters), errors
         arrays, losses = tuple(part.numpy() for part in state), np.empty(steps, np.float32)
         crops = route.locate(batches)
         take_steps(route.plan, route.packing, scratch, route.images, route.affine, arrays, crops, rates, losses)
         return losses
 
 
-def choose_backend(architecture: Design, chips: DeviceChips) -> Backend:
+def choose_backend(architecture: Design | OwnModel, chips: DeviceChips) -> Backend:
     if isinstance(architecture, ResNet18):
-        return ResNetBackend(chips)
+        return ModuleBackend(build_resnet(chips.device), chips)
+    if isinstance(architecture, OwnModel):
+        return ModuleBackend(architecture.build(chips.pools.classes), chips)
     if chips.device == "cpu" and kernels_cover(architecture, chips.pools.crop):
         return KernelBackend(architecture, chips.pools)
     return TorchBackend(architecture, chips)

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.backends import cudnn
 from torch.nn import functional
 
-from sas_fidelity.classifier.architecture import Design, ResNet18, is_light
+from sas_fidelity.classifier.architecture import Architecture, Design, OwnModel, is_light
 from sas_fidelity.classifier.pools import Pools
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -38,11 +38,11 @@ def training_device() -> str:
     return "cuda"
 
 
-def takes_the_gpu(design: Design, setting: str) -> bool:
+def takes_the_gpu(design: Design | OwnModel, setting: str) -> bool:
     """By default only where that is the faster. The kernels take a light network's step before a GPU has begun."""
     if setting == "cuda" and training_device() != "cuda":
         raise InputError("device is cuda, but PyTorch finds no GPU that it can use here; choose auto or cpu")
-    gains = isinstance(design, ResNet18) or (not is_light(design) and worker_count() <= _CORES_WORTH_A_GPU)
+    gains = not isinstance(design, Architecture) or (not is_light(design) and worker_count() <= _CORES_WORTH_A_GPU)
     return setting == "cuda" or (setting == "auto" and gains and training_device() == "cuda")
 
 
@@ -73,13 +73,13 @@ class DeviceChips:
         return self.cut_zeta(crops).sub_(self.pools.mean).div_(self.pools.spread)
 
     def cut_zeta(self, crops: Array | Tensor) -> Tensor:
-        """Crops (n, 4) that are on the device already are gathered there, with no word to Python."""
+        """Crops (n, 5) that are on the device already are gathered there, with no word to Python."""
         for label in {0, 1} - self._sent.keys():
             self._sent[label] = torch.from_numpy(self.pools.zeta[label]).to(self.device)
         rows, columns = self.pools.crop
         measured, simulated = windows = [self._sent[own].unfold(1, rows, 1).unfold(2, columns, 1) for own in (0, 1)]
         if not isinstance(crops, Tensor):
-            return torch.stack([windows[label][chip, top, left] for label, chip, top, left in crops.tolist()])[:, None]
-        labels, chip, top, left = crops.unbind(1)
-        of_each = simulated[chip * labels, top, left], measured[chip * (1 - labels), top, left]
-        return torch.where(labels[:, None, None] == 1, *of_each)[:, None]
+            return torch.stack([windows[side][chip, y, x] for _, chip, y, x, side in crops.tolist()])[:, None]
+        _, chip, top, left, sides = crops.unbind(1)
+        of_each = simulated[chip * sides, top, left], measured[chip * (1 - sides), top, left]
+        return torch.where(sides[:, None, None] == 1, *of_each)[:, None]

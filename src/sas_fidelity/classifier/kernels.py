@@ -265,7 +265,7 @@ def _forward(plan: Any, slot: int, weights: Array, zeta: tuple[Array, Array], af
         for lane in range(LANES):
             crop = crops[min(lane, len(crops) - 1)]
             corner = (crop[1] * rows + crop[2] + y * plan.pre_pool) * stride + crop[3]
-            _sum_rows(LANES, plan.lines[lane], zeta[crop[0]], corner, stride, plan.pre_pool)
+            _sum_rows(LANES, plan.lines[lane], zeta[crop[4]], corner, stride, plan.pre_pool)
         row = memory[y * (plan.first_map // plan.image_rows) :]
         _interleave(LANES, row, plan.lines, plan.columns, plan.pre_pool, affine)
     maps = memory[plan.first_map :][: plan.mirror]
@@ -310,10 +310,13 @@ def find_features(plan: Any, weights: Array, zeta: Any, affine: Array, crops: Ar
 
 
 @_helper
-def _dense(weights: Array, crops: Array, features: Array, spreads: Array, errors: Array, sums: Array) -> float:
-    """The mean cross-entropy of logits w[0] + Σ w[1 + f] z[f], where z is a feature standardised over the batch.
+def _dense(
+    plan: Any, weights: Array, crops: Array, features: Array, spreads: Array, errors: Array, sums: Array
+) -> float:
+    """The mean cross-entropy of logits w[k, 0] + Σ w[k, 1 + f] z[f], where z is a feature standardised over the batch.
 
-    `sums` (1 + filters, lane) gains the gradient of w, and features (crops, filters) become their own gradients.
+    Output k is the logit of class k + 1, and that of class 0 is zero. `errors` (crops, classes) is scratch.
+    `sums` (outputs x (1 + filters), lane) gains the gradient of w, and features (crops, filters) become their own.
     """
     count, filters = features.shape
     for f in range(filters):
@@ -325,24 +328,36 @@ def _dense(weights: Array, crops: Array, features: Array, spreads: Array, errors
         spreads[f] = np.sqrt(variance + LEAST_VARIANCE)
         for n in range(count):
             features[n, f] = (features[n, f] - mean) / spreads[f]
-    loss = total_error = 0.0
+    loss, row, classes = 0.0, 1 + plan.filters, errors.shape[1]
     for n in range(count):
-        logit = np.float64(weights[0])
-        for f in range(filters):
-            logit += weights[1 + f] * features[n, f]
-        loss += np.logaddexp(0, logit * (1 - 2 * crops[n, 0])) / count
-        # Past ±40 the error is lost in rounding, and left alone it would breed slow denormal numbers.
-        errors[n] = (1 / (1 + np.exp(-max(logit, -40.0))) - crops[n, 0]) / count
-        total_error += errors[n]
-    sums[0, 0] += total_error
+        logits = errors[n]
+        logits[0] = highest = total = 0.0
+        for k in range(classes - 1):
+            logits[k + 1] = weights[k * row]
+            for f in range(filters):
+                logits[k + 1] += weights[k * row + 1 + f] * features[n, f]
+            highest = max(highest, logits[k + 1])
+        for logit in logits:
+            total += np.exp(logit - highest)
+        loss += (highest - logits[crops[n, 0]] + np.log(total)) / count
+        for k in range(1, classes):
+            # Past -40 the error is lost in rounding, and left alone it would breed slow denormal numbers.
+            errors[n, k] = (np.exp(max(logits[k] - highest, -40.0)) / total - (crops[n, 0] == k)) / count
+            sums[(k - 1) * row, 0] += errors[n, k]
+    by_feature = errors[:, 0]  # class 0 has no output, so its column is free
     for f in range(filters):
-        gradient = 0.0
+        by_feature[:] = mean = slope = 0.0
+        for k in range(classes - 1):
+            gradient = 0.0
+            for n in range(count):
+                gradient += errors[n, k + 1] * features[n, f]
+                by_feature[n] += errors[n, k + 1] * weights[k * row + 1 + f]
+            sums[k * row + 1 + f, 0] += gradient
+            slope += gradient * weights[k * row + 1 + f] / count
         for n in range(count):
-            gradient += errors[n] * features[n, f]
-        sums[1 + f, 0] += gradient
+            mean += by_feature[n] / count
         for n in range(count):
-            through_the_batch = (total_error + features[n, f] * gradient) / count
-            features[n, f] = weights[1 + f] / spreads[f] * (errors[n] - through_the_batch)
+            features[n, f] = (by_feature[n] - mean - slope * features[n, f]) / spreads[f]
     return loss
 
 
@@ -358,7 +373,7 @@ def take_steps(
     rates: Array,
     losses: Array,
 ) -> None:
-    """One step of Adam for each of batches (steps, crops, 4), at rates (steps,). Fills losses (steps,)."""
+    """One step of Adam for each of batches (steps, crops, 5), at rates (steps,). Fills losses (steps,)."""
     weights, means, squares, steps_taken = adam
     packed, sums, features, spreads, errors = scratch
     vectors, slots = -(-batches.shape[1] // LANES), len(plan.memory)
@@ -367,7 +382,7 @@ def take_steps(
             packed[at] = weights[packing.origins[at]] * packing.scale[at]
         sums.fill(0)
         find_features(plan, packed, zeta, affine, crops, features)
-        losses[step] = _dense(packed[plan.dense :], crops, features, spreads, errors, sums[plan.dense :])
+        losses[step] = _dense(plan, packed[plan.dense :], crops, features, spreads, errors, sums[plan.dense :])
         for vector in range(vectors - 1, -1, -1):
             if vector < vectors - slots:  # a later one took its slot
                 _forward(plan, vector % slots, packed, zeta, affine, crops[vector * LANES :])

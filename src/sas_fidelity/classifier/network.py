@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, ResNet18
+from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Design, OwnModel, ResNet18
 from sas_fidelity.classifier.outcome import Outcome
-from sas_fidelity.classifier.resnet import build_resnet, initial_resnet_weights, load_flat_state
+from sas_fidelity.classifier.resnet import build_resnet, flat_state, initial_resnet_weights, load_flat_state
 from sas_fidelity.core.checks import Array
 from sas_fidelity.runtime.atomic import replacing
 
@@ -45,9 +45,9 @@ def save_weights(path: Path | str, outcome: Outcome) -> None:
 
 
 def unflatten(architecture: Architecture, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
-    """Views of (weight, bias) for each convolution, and last for the dense output."""
+    """Views of (weight, bias) for each convolution, and last for the dense outputs, however many."""
     shapes: list[tuple[int, ...]] = [(architecture.filters, c, k, k) for c, k, _ in architecture.convolutions]
-    shapes.append((1, architecture.filters))
+    shapes.append(((len(weights) - architecture.parameters_for(1)) // (architecture.filters + 1), architecture.filters))
     parts = weights.split([size for shape in shapes for size in (math.prod(shape), shape[0])])
     return [(weight.view(shape), bias) for shape, weight, bias in zip(shapes, parts[::2], parts[1::2], strict=True)]
 
@@ -78,11 +78,18 @@ def _average(maps: Tensor, pool: int | None) -> Tensor:
     return functional.avg_pool2d(maps, pool) if pool > 1 else maps
 
 
-def initial_weights(architecture: Design, crops: Tensor, rng: np.random.Generator) -> Tensor:
+def initial_weights(
+    architecture: Design | OwnModel, crops: Tensor, rng: np.random.Generator, classes: int = 2
+) -> Tensor:
     """PyTorch's uniform start, ±1 / sqrt(fan-in), rescaled on the first batch so that every unit begins alive."""
     if isinstance(architecture, ResNet18):
         return initial_resnet_weights(rng).to(crops.device)
-    weights = torch.tensor(rng.uniform(-1, 1, architecture.parameters), dtype=crops.dtype, device=crops.device)
+    if isinstance(architecture, OwnModel):
+        torch.manual_seed(rng.integers(2**63))  # a module draws from torch's own stream, which the caller has forked
+        return flat_state(architecture.build(classes)).to(crops.device)
+    weights = torch.tensor(
+        rng.uniform(-1, 1, architecture.parameters_for(classes)), dtype=crops.dtype, device=crops.device
+    )
     for weight, bias in unflatten(architecture, weights):
         weight /= math.sqrt(weight[0].numel())
         bias.zero_()

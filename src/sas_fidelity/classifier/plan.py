@@ -27,7 +27,7 @@ class Plan(NamedTuple):
     pre_pool: int
     height: int
     filters: int  # padded with silent ones to a multiple of the tile's height
-    dense: int  # where the packed weights hold the dense output's bias, and then its weights
+    dense: int  # where the packed weights hold each dense output's bias, and then its weights
     layers: Array
     tables: Array
     masks: Array  # (slots, ...), a bit a lane: where each ReLU was active
@@ -72,7 +72,7 @@ def aligned_zeros(count: int) -> Array:
     return spare[skip : skip + count]
 
 
-def make_plan(architecture: Architecture, crop: Shape) -> tuple[Plan, Packing]:
+def make_plan(architecture: Architecture, crop: Shape, classes: int = 2) -> tuple[Plan, Packing]:
     height = min(HEIGHTS, key=lambda height: -architecture.filters % height)
     filters = architecture.filters + -architecture.filters % height
     pixel = filters * LANES
@@ -108,7 +108,7 @@ def make_plan(architecture: Architecture, crop: Shape) -> tuple[Plan, Packing]:
         tables += own
         mask_count += own[1].size * filters
 
-    packing, starts = _packing(architecture, filters, [rows * columns for rows, columns in pools])
+    packing, starts = _packing(architecture, filters, [rows * columns for rows, columns in pools], classes - 1)
     layers["weights"], dense, layers["flipped"][1:] = (
         starts[: len(layers)],
         starts[len(layers)],
@@ -154,7 +154,7 @@ def _filled(offsets: Array, filler: int | None = None) -> Array:
     return np.append(offsets, np.full(-offsets.size % TILE, offsets[-1, -1] if filler is None else filler))
 
 
-def _packing(architecture: Architecture, filters: int, areas: list[int]) -> tuple[Packing, Array]:
+def _packing(architecture: Architecture, filters: int, areas: list[int], outputs: int) -> tuple[Packing, Array]:
     """Each convolution as a matrix (1 + taps, filters) with the bias on top, and where each matrix starts."""
     real, count = architecture.filters, 0
     forward, flipped = [], []
@@ -169,13 +169,14 @@ def _packing(architecture: Architecture, filters: int, areas: list[int]) -> tupl
     def widened(matrix: Array) -> Array:
         return np.pad(matrix, ((0, 0), (0, filters - real)), constant_values=-1).ravel()  # -1 packs as zero
 
-    dense = np.append(count + real, widened(count + np.arange(real)[None]))
-    divisors = np.append(1, np.full(filters, 1 / DENSE_GAIN))
+    weight = count + np.arange(outputs * real).reshape(outputs, real)
+    dense = widened(np.column_stack([count + weight.size + np.arange(outputs), weight]))
+    divisors = np.tile(np.append(1, np.full(filters, 1 / DENSE_GAIN)), outputs)
     parts: list[tuple[Array, Array | int]] = [(widened(matrix), area) for matrix, area in forward]
     parts.append((dense, divisors))
     trained = sum(part.size for part, _ in parts)
     parts += [(widened(matrix), area) for matrix, area in flipped[1:]]
     origins = np.concatenate([part for part, _ in parts])
     scale = np.concatenate([(part >= 0) / area for part, area in parts]).astype(np.float32)
-    places = np.argsort(origins[:trained])[-architecture.parameters :]
+    places = np.argsort(origins[:trained])[-architecture.parameters_for(outputs + 1) :]
     return Packing(origins, scale, trained, places), np.cumsum([0, *(part.size for part, _ in parts[:-1])])

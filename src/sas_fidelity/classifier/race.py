@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from sas_fidelity.classifier.architecture import Architecture, Design
+from sas_fidelity.classifier.architecture import Architecture, Design, OwnModel
 from sas_fidelity.classifier.backends import Backend
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import initial_weights, mirrored
@@ -24,11 +24,16 @@ class Start:
     """One draw of weights, with its own batches. At each check it keeps the plain weights, and their training AUC."""
 
     def __init__(
-        self, design: Design, backend: Backend, chips: DeviceChips, schedule: Schedule, rng: np.random.Generator
+        self,
+        design: Design | OwnModel,
+        backend: Backend,
+        chips: DeviceChips,
+        schedule: Schedule,
+        rng: np.random.Generator,
     ) -> None:
         self._backend, self._pools, self._schedule, self._rng = backend, chips.pools, schedule, rng
         self._design, self.course = design, schedule.course(design)
-        self._adam = Adam.starting_from(initial_weights(design, chips.cut(self._draw(1)[0]), rng))
+        self._adam = Adam.starting_from(initial_weights(design, chips.cut(self._draw(1)[0]), rng, chips.pools.classes))
         self.losses = np.empty(0, np.float32)
         self.weights: dict[int, Tensor] = {}
         self.aucs: dict[int, float] = {}  # none at the check that found it dead

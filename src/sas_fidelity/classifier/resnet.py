@@ -4,10 +4,13 @@ It takes ζ as it is. Batch normalisation follows its first convolution, so stan
 """
 
 from collections import OrderedDict
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def build_resnet(device: torch.device | str = "cpu") -> nn.Sequential:
@@ -41,10 +44,10 @@ def flat_state(network: nn.Module) -> Tensor:
     return torch.cat([part.ravel() for part in _state(network)])
 
 
-def load_flat_state(network: nn.Sequential, weights: Tensor) -> nn.Sequential:
+def load_flat_state(network: Network, weights: Tensor) -> Network:
     state = _state(network)
     for part, values in zip(state, weights.split([part.numel() for part in state]), strict=True):
-        part.copy_(values.view_as(part))
+        part.copy_(values.view(part.shape))
     return network
 
 

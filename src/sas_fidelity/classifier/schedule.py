@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sas_fidelity.classifier.architecture import Design, ResNet18, is_light
+from sas_fidelity.classifier.architecture import Architecture, Design, OwnModel, is_light
 from sas_fidelity.core.checks import Array
 
 _ALWAYS_AFFORDED_STEPS = 1200
@@ -55,13 +55,13 @@ class Schedule(BaseModel):
         """The most steps of a network that is not light: a quarter of `max_steps`, but no fewer than 1200 of them."""
         return max(self.max_steps // 4, min(self.max_steps, _ALWAYS_AFFORDED_STEPS), self.min_steps)
 
-    def course(self, design: Design) -> Course:
+    def course(self, design: Design | OwnModel) -> Course:
         """The rate holds for half of the most steps T, and then falls as sin²(π t / T), so that the weights settle."""
         steps = self.max_steps if is_light(design) else self.costly_steps
         stride = self.check_every * (steps // self.costly_steps)
         checks = sorted({self.short_steps, self.min_steps, *range(stride, steps, stride), steps})
         heat_steps = next(check for check in checks if check * _HEAT_SHARE >= steps)
         rates = self.learning_rate * np.sin(np.pi * np.maximum(np.arange(steps) / steps, 0.5)) ** 2
-        if isinstance(design, ResNet18):  # too costly to race
+        if not isinstance(design, Architecture):  # too costly to race
             return Course(1, checks, heat_steps, design.learning_rate_factor * rates)
         return Course(self.starts, checks, heat_steps, rates)

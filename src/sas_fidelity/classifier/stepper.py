@@ -37,7 +37,7 @@ class Adam(NamedTuple):
 
 
 class Stepper:
-    """For every start of one network. `loss_and_gradient` takes weights and crops (n, 4), both on the device."""
+    """For every start of one network. `loss_and_gradient` takes weights and crops (n, 5), both on the device."""
 
     def __init__(self, loss_and_gradient: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]) -> None:
         self._loss_and_gradient = loss_and_gradient
