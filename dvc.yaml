@@ -51,7 +51,6 @@ stages:
       - data/inputs/measured.json
       - ${src}/runtime
       - ${src}/core
-      - ${src}/simulation
       - ${src}/airsas
       - ${src}/chip_files
       - ${src}/study/common

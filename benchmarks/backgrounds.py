@@ -11,33 +11,15 @@ import numpy as np
 
 from benchmarks.timing import cpu_seconds
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.presets import AirSas
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.simulation.model import Model
-from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.seabed.routes import lambert_sum
 from sas_fidelity.simulation.simulator import Simulator
 
-RIG = Rig(
-    first_x_m=0.25,
-    step_m=0.005,
-    n_pings=1001,
-    height_m=0.7,
-    tilt_deg=25,
-    receiver_offset_m=(0.03, 0, 0.04),
-    piston_diameter_m=0.0191,
-    sample_rate_hz=100e3,
-    n_samples=3000,
-    start_hz=30e3,
-    stop_hz=10e3,
-    pulse_s=0.5e-3,
-    taper=0.1,
-    temperature_c=20,
-    humidity_percent=50,
-    position_error_m=1e-4,
-    sound_speed_error_m_s=0.03,
-)
+RIG = AirSas()
 SONAR = RIG.sonar()
 INTERFACE = Interface(x_m=(0.31, 5.19), y_m=(0.06, 2.5), lambert=0.033)
 _REFERENCE_UPSAMPLING = 10

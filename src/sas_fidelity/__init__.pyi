@@ -11,10 +11,14 @@ from .core.pings import Pings as Pings
 from .core.pings import Recording as Recording
 from .core.pings import read_recording as read_recording
 from .core.pings import write_recording as write_recording
-from .core.sonar import chirp as chirp
+from .core.pulses import chirp as chirp
+from .core.sonar import Sonar as Sonar
+from .core.track import Track as Track
 from .core.transducers import BeamPattern as BeamPattern
 from .core.transducers import Transducer as Transducer
 from .core.transducers import piston_pattern as piston_pattern
+from .core.transducers import rectangle_pattern as rectangle_pattern
+from .core.water import seawater_absorption_db_m as seawater_absorption_db_m
 from .diagnosis.diagnosing import diagnose as diagnose
 from .fidelity.metrics import alpha as alpha
 from .fidelity.scoring import score as score

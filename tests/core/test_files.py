@@ -74,7 +74,7 @@ def test_a_sonar_from_matlab_has_whole_counts(tmp_path):
     matrices = RAIL._asdict() | RECORD | ERRORS
     matrices |= {"first_tx_m": TX_M[0], "first_rx_m": RX_M[0], "n_pings": 4, "band_hz": [1e4, 3e4]}
     for group, pattern in (("tx_pattern", PATTERN), ("rx_pattern", FLAT)):
-        matrices |= {f"{group}/{name}": table.T for name, table in asdict(pattern).items()}
+        matrices |= {f"{group}/{name}": table.T for name, table in pattern.stored.items()}
     sonar = read_sonar(write_as_matlab(tmp_path / "a.h5", "sonar", **matrices))
     np.testing.assert_equal(values_of(sonar), values_of(SONAR))
     assert type(sonar.n_pings) is type(sonar.n_samples) is int
@@ -91,7 +91,7 @@ def test_text_in_another_encoding_and_notes_do_no_harm(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2.0}, "format_version is 2, but this release reads 1"),
+        ({"version": 3.0}, "format_version is 3, but this release reads 1 to 2"),
         ({"version": [1.0, 0.0]}, "format_version must be one value"),
         ({"kind": "chips"}, "must be 'sas-fidelity pings', but is 'sas-fidelity chips'"),
         ({"tx_m": TX_M}, r"tx_m must have shape \(pings, 3\), but has shape \(3, 4\) \(MATLAB"),

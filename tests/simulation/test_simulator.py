@@ -10,9 +10,9 @@ import sas_fidelity as sf
 from sas_fidelity.airsas.layout import scene_files
 from sas_fidelity.airsas.recordings import read_airsas_sonar, read_scene
 from sas_fidelity.core.point_scene import PointScene
+from sas_fidelity.core.presets import AirSas
 from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.points import simulate_scene
-from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.simulation.simulator import Simulator
 from sas_fidelity.simulation.targets.placing import Targets
 from tests.airsas.airsas_writer import write_data_set
@@ -192,4 +192,4 @@ def test_the_stand_ins_background_is_patchy():
 )
 def test_an_impossible_rig_is_refused_by_name(field, value):
     with pytest.raises(ValidationError, match=field):
-        Rig(**(dict(RIG) | {field: value}))
+        AirSas(**(dict(RIG) | {field: value}))

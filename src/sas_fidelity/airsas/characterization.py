@@ -9,7 +9,7 @@ import numpy as np
 from sas_fidelity.airsas.layout import ACQUISITION, COORDINATES, characterization_file
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.sonar import chirp
+from sas_fidelity.core.pulses import chirp
 from sas_fidelity.core.tables import Row, Table, read_table
 
 IMAGE_PLANE_M = 0.6032  # z of the interface in the data set's frame; it is 0 in ours

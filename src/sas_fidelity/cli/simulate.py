@@ -53,7 +53,8 @@ def _example_scene() -> "PointScene":
     import numpy as np
 
     from sas_fidelity.core.point_scene import PointScene
-    from sas_fidelity.core.sonar import Sonar, chirp
+    from sas_fidelity.core.pulses import chirp
+    from sas_fidelity.core.sonar import Sonar
 
     places_m = 0.75 + 0.7j + np.append(0, 0.25 * np.exp(2j * np.pi * np.arange(12) / 12))
     tx_m = np.array([0.0, 0.0, 0.5]) + np.outer(np.arange(301), [0.005, 0, 0])

@@ -12,12 +12,12 @@ from sas_fidelity.core.checks import Array, finite_number
 from sas_fidelity.core.errors import InputError, ShapeError, decoding
 from sas_fidelity.runtime.atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = (1, 2)  # a file has the lowest that can hold it, so that older releases read all that they can
 MOST_BYTES = 2**33  # of one data set, which is read whole
 _LARGE_BYTES = 2**20
 
 
-def write_file(path: Path | str, kind: str, fields: Mapping[str, Any]) -> None:
+def write_file(path: Path | str, kind: str, fields: Mapping[str, Any], version: int = 1) -> None:
     """Text is an attribute, None is left out, a dict is a group, and a complex NAME is NAME_re and NAME_im."""
     plain: dict[str, Any] = {}
     for name, value in fields.items():
@@ -25,7 +25,7 @@ def write_file(path: Path | str, kind: str, fields: Mapping[str, Any]) -> None:
     large = {}  # by their offsets in the file
     with replacing(Path(path)) as scratch:
         with h5py.File(scratch, "w") as file:
-            file.attrs["format"], file.attrs["format_version"] = f"sas-fidelity {kind}", FORMAT_VERSION
+            file.attrs["format"], file.attrs["format_version"] = f"sas-fidelity {kind}", version
             for name, value in plain.items():
                 if isinstance(value, str):
                     file.attrs[name] = value
@@ -84,6 +84,10 @@ class Fields:
 
     def number(self, name: str) -> float:
         return finite_number(name, self.squeezed(name))
+
+    def optional(self, *names: str) -> dict[str, Any]:
+        """Those of these numbers and vectors that the file has."""
+        return {name: self.squeezed(name) for name in names if name in self}
 
     def vector(self, name: str) -> Array:
         return np.atleast_1d(self.squeezed(name))
@@ -174,8 +178,8 @@ def reading(path: Path | str, kind: str) -> Iterator[Fields]:
             found = repr(label) if (label := fields.text("format")) else "missing"
             raise InputError(f"the attribute format must be 'sas-fidelity {kind}', but is {found}")
         version = fields.text("format_version", "missing").removesuffix(".0")
-        if version != str(FORMAT_VERSION):
-            raise InputError(f"format_version is {version}, but this release reads {FORMAT_VERSION}")
+        if version not in map(str, FORMAT_VERSIONS):
+            raise InputError(f"format_version is {version}, but this release reads 1 to {FORMAT_VERSIONS[-1]}")
         try:
             yield fields
         except ShapeError as error:

@@ -6,11 +6,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.core.checks import Array, finite_array, finite_number, positive_number
+from sas_fidelity.core.checks import (
+    Array,
+    finite_array,
+    finite_number,
+    non_negative_number,
+    positive_number,
+    vector_per_ping,
+)
 from sas_fidelity.core.errors import InputError, ShapeError
 from sas_fidelity.core.hdf5 import reading, write_file
 
 MOST_PINGS = 5_000_000  # in a file; each channel of an array is a ping of its own
+_MOST_MACH = 0.02
+_SINCE_VERSION_2 = ("carrier_hz", "velocity_m_s")
 
 
 def sound_speed_per_ping(sound_speed_m_s: ArrayLike, n_pings: int) -> Array:
@@ -21,12 +30,32 @@ def sound_speed_per_ping(sound_speed_m_s: ArrayLike, n_pings: int) -> Array:
     return np.full(n_pings, speed_m_s, float)
 
 
+def velocity_per_ping(velocity_m_s: ArrayLike, sound_speed_m_s: Array) -> Array:
+    """One checked velocity for each ping, (pings, 3), from one vector or from one per ping."""
+    velocity_m_s = vector_per_ping("velocity_m_s", velocity_m_s, len(sound_speed_m_s))
+    if velocity_m_s.any() and (mach := (np.linalg.norm(velocity_m_s, axis=1) / sound_speed_m_s).max()) > _MOST_MACH:
+        raise InputError(f"velocity_m_s reaches {mach:.2g} of the sound speed, but the limit is {_MOST_MACH}")
+    return velocity_m_s
+
+
+def path_bounds_m(tx_m: Array, rx_m: Array, mach: Array, low_m: Array, high_m: Array) -> Array:
+    """(2, pings): no echo from the box between two corners has a shorter path, or a longer. mach is velocity / c."""
+    places_m = np.stack([tx_m, rx_m])
+    nearest_m = np.clip(places_m, low_m, high_m) - places_m
+    farthest_m = np.maximum(places_m - low_m, high_m - places_m)
+    still_m = np.linalg.norm([nearest_m, farthest_m], axis=-1).sum(axis=1)
+    return np.asarray(still_m / (1 + np.outer([1, -1], np.linalg.norm(mach, axis=1))))
+
+
 @dataclass(frozen=True, eq=False, init=False)
 class Pings:
     """Sample n of ping p was taken start_s + n / sample_rate_hz after its transmission.
 
     samples (pings, time), real or complex; tx_m and rx_m (pings, 3); sound_speed_m_s (pings,), given as one
     value or one per ping. A group delay in the electronics makes start_s negative.
+
+    With a carrier above 0, samples are complex baseband: the analytic signal times exp(-2πi carrier_hz t), with t
+    counted from the transmission. A moving receiver is then at rx_m + t velocity_m_s, (pings, 3) or given as one.
     """
 
     samples: Array
@@ -35,6 +64,8 @@ class Pings:
     rx_m: Array
     sound_speed_m_s: Array
     start_s: float
+    carrier_hz: float
+    velocity_m_s: Array
 
     def __init__(
         self,
@@ -44,6 +75,8 @@ class Pings:
         rx_m: ArrayLike,
         sound_speed_m_s: ArrayLike,
         start_s: float = 0.0,
+        carrier_hz: float = 0.0,
+        velocity_m_s: ArrayLike = (0.0, 0.0, 0.0),
     ) -> None:
         samples = finite_array("samples", samples, ("pings", "time"), real=False)
         if samples.size == 0:
@@ -51,13 +84,18 @@ class Pings:
         tx_m = finite_array("tx_m", tx_m, ("pings", 3))
         if len(tx_m) != len(samples):
             raise ShapeError(f"samples has shape {samples.shape} and tx_m {tx_m.shape}, but each needs a row a ping")
+        if non_negative_number("carrier_hz", carrier_hz) and np.isrealobj(samples):
+            raise InputError(f"samples is real, but carrier_hz is {carrier_hz:g}, which means complex baseband")
+        sound_speed_m_s = sound_speed_per_ping(sound_speed_m_s, len(samples))
         vars(self).update(
             samples=samples,
             sample_rate_hz=positive_number("sample_rate_hz", sample_rate_hz),
             tx_m=tx_m.astype(float),
             rx_m=finite_array("rx_m", rx_m, (len(samples), 3)).astype(float),
-            sound_speed_m_s=sound_speed_per_ping(sound_speed_m_s, len(samples)),
+            sound_speed_m_s=sound_speed_m_s,
             start_s=finite_number("start_s", start_s),
+            carrier_hz=float(carrier_hz),
+            velocity_m_s=velocity_per_ping(velocity_m_s, sound_speed_m_s),
         )
 
 
@@ -71,7 +109,9 @@ class Recording:
 
 
 def write_recording(path: Path | str, recording: Recording) -> None:
-    write_file(path, "pings", vars(recording.pings) | {"replica": recording.replica, "source": recording.source})
+    stored = vars(recording.pings) | {"replica": recording.replica, "source": recording.source}
+    unused = {name: None for name in _SINCE_VERSION_2 if not np.any(stored[name])}
+    write_file(path, "pings", stored | unused, version=1 if len(unused) == len(_SINCE_VERSION_2) else 2)
 
 
 def read_recording(path: Path | str) -> Recording:
@@ -84,7 +124,7 @@ def read_recording(path: Path | str) -> Recording:
             tx_m=file.rows("tx_m"),
             rx_m=file.rows("rx_m"),
             sound_speed_m_s=file.squeezed("sound_speed_m_s"),
-            start_s=file.number("start_s") if "start_s" in file else 0.0,
+            **file.optional("start_s", *_SINCE_VERSION_2),
         )
         replica = finite_array("replica", file.vector("replica"), ("time",), real=False) if "replica" in file else None
         return Recording(pings, replica, file.text("source", "user"))

@@ -1,6 +1,6 @@
 """Point scatterers with the sonar that looks at them, and their file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from sas_fidelity.core.checks import Array, finite_array, positive_count
@@ -34,7 +34,7 @@ def write_point_scene(path: Path | str, scene: PointScene) -> None:
     fields |= {name: getattr(scene.sonar, name) for name in _SONAR_FIELDS}
     for side, transducer in (("tx", scene.sonar.transmitter), ("rx", scene.sonar.receiver)):
         if transducer is not OMNIDIRECTIONAL:
-            fields |= {f"{side}_pattern": asdict(transducer.pattern), f"{side}_axis": transducer.axis}
+            fields |= {f"{side}_pattern": transducer.pattern.stored, f"{side}_axis": transducer.axis}
     write_file(path, "scene", fields)
 
 

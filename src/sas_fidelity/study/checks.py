@@ -12,10 +12,10 @@ from sas_fidelity.classifier.split import MIN_CHIPS
 from sas_fidelity.core.air import air_sound_speed_m_s
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.point_scene import MOST_POINTS
+from sas_fidelity.core.presets import AirSas
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX
 from sas_fidelity.simulation.model import Model
-from sas_fidelity.simulation.rig import Rig
 from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.stand_in import StandIn
 from sas_fidelity.simulation.targets.placing import Targets
@@ -55,7 +55,7 @@ class Study(Settings):
     sweep: Sweep
     measured: Measured
     simulated: Simulated
-    sonar: Rig
+    sonar: AirSas
     targets: Targets
     interface: Interface
     model: Model
