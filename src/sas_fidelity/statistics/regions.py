@@ -4,16 +4,17 @@ import numpy as np
 from scipy import ndimage
 
 from sas_fidelity.core.checks import Array
-from sas_fidelity.statistics.texture import cell_means
+from sas_fidelity.statistics.texture import cell_means, mean_step
 
 _CELLS = 40  # on a chip's shorter side, at least; a target is taken to be in proportion to its chip
 _SMOOTHING_CELLS = 1.0
 _IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
-_STANDS_OUT_DB = 6.0
+_STANDS_OUT_DB = 7.0
 
 LAYOUT = {
     "patchiness": "the spread of the smoothed level between its quartiles (log dB)",
     "patch_skew": "how much more of that spread lies above the median than below",
+    "patch_size": "the step in that level across 4 cells, over that across 1 (log)",
     "range_slope": "the change of level from near range to far (dB)",
     "along_slope": "the same along track (dB)",
 }
@@ -22,8 +23,8 @@ _OF_A_REGION = {
     "size": "the root of the {}'s area (pixels)",
     "range_extent": "the {}'s extent in range (pixels)",
     "along_extent": "the {}'s extent along track (pixels)",
-    "elongation": "the {}'s length less its width, whichever way it lies (pixels)",
-    "raggedness": "how far the {} falls short of filling its ellipse (pixels)",
+    "elongation": "the {}'s size times (length - width) / (length + width), whichever way it lies (pixels)",
+    "raggedness": "the {}'s size times the share of its outline that it leaves empty (pixels)",
     "edge": "the steepness of the {}'s edge (dB a cell)",
     "place": "the {}'s place in range, from the chip's centre (pixels)",
     "offset": "the {}'s distance from the chip's centre along track (pixels)",
@@ -31,8 +32,14 @@ _OF_A_REGION = {
 }
 HIGHLIGHT = {f"highlight_{name}": text.format("highlight") for name, text in _OF_A_REGION.items()} | {
     "glint": "the brightest pixel, over the smoothed highlight's peak (dB)",
+    "peak_contrast": "the brightest pixel, over the background (dB)",
+    "mean_contrast": "the mean intensity, over the background (dB)",
+    "concentration": "mean I² / (mean I)² over the whole chip (dB)",
 }
-SHADOW = {f"shadow_{name}": text.format("shadow") for name, text in _OF_A_REGION.items()}
+SHADOW = {f"shadow_{name}": text.format("shadow") for name, text in _OF_A_REGION.items()} | {
+    "darkest": "the lowest smoothed level, from the background's (dB)",
+    "darkest_fiftieth": "the mean of its lowest 2 % (dB)",
+}
 
 
 def measure(intensity: Array) -> dict[str, Array]:
@@ -46,12 +53,20 @@ def measure(intensity: Array) -> dict[str, Array]:
     over_db = smooth_db - median_db[:, None, None]
     spread_db = upper_db - lower_db + 0.05
     background_db = np.clip(over_db, -spread_db[:, None, None], spread_db[:, None, None])
+    pixels = intensity.reshape(count, -1)
+    mean_intensity = pixels.mean(1)
     found = {
         "patchiness": np.log(spread_db),
         "patch_skew": (upper_db + lower_db - 2 * median_db) / spread_db,
+        "patch_size": mean_step(background_db, min(4, min(over_db.shape[1:]) - 1)) - mean_step(background_db, 1),
         "range_slope": _slope(background_db.mean(2)),
         "along_slope": _slope(background_db.mean(1)),
         "glint": -ranked_db[:, -1],
+        "peak_contrast": -median_db,
+        "mean_contrast": 10 * np.log10(mean_intensity) - median_db,
+        "concentration": 10 * np.log10(np.vecdot(pixels, pixels) / pixels.shape[1] / mean_intensity**2),
+        "darkest": ranked_db[:, 0] - median_db,
+        "darkest_fiftieth": ranked_db[:, : ranked_db.shape[1] // 50 + 1].mean(1) - median_db,
     }
     for region, contrast_db in (("highlight", over_db), ("shadow", -over_db)):
         found |= {f"{region}_{name}": values for name, values in _region(contrast_db, cell_px).items()}
@@ -72,45 +87,47 @@ def _slope(profiles: Array) -> Array:
 
 
 def _region(contrast_db: Array, cell_px: int) -> dict[str, Array]:
-    """Of the connected region above half the chip's highest contrast that holds the most contrast.
+    """Of the connected region, above half the chip's highest contrast, that holds the most contrast.
 
     Its cells weigh from 0 at its edge to 1 further in, and its lengths are scaled by how far it stands out, so that
-    every statistic changes smoothly, and a chip with no target has lengths near 0 rather than those of a chance patch.
+    every statistic changes smoothly, and a chip with no target has small lengths rather than those of a chance patch.
     """
     count, rows, columns = contrast_db.shape
     peak_db = contrast_db.max((1, 2)) + np.float32(1e-3)
-    weights = np.clip(contrast_db * (4 / peak_db)[:, None, None] - 1.6, 0, 1)
-    labels, regions = ndimage.label(weights, _IN_PLANE)
+    inwardness = np.clip(contrast_db * (4 / peak_db)[:, None, None] - 1.8, 0, 1)
+    labels, _ = ndimage.label(inwardness, _IN_PLANE)
     inside = np.flatnonzero(labels)
-    chip, place = np.divmod(inside, rows * columns)
-    label, weight, level_db = labels.ravel()[inside], weights.ravel()[inside], contrast_db.ravel()[inside]
-    mass = np.bincount(label, weight * level_db**2, regions + 1)[label]
-    most = np.zeros(count)
+    chip, y, x = np.unravel_index(inside, labels.shape)
+    label, inward, level_db = labels.take(inside), inwardness.take(inside), contrast_db.take(inside).astype(float)
+    mass, most = np.bincount(label, inward * level_db**4)[label], np.zeros(count)
     np.maximum.at(most, chip, mass)
-    weight = weight * (mass / most[chip]) ** 4
+    weight = inward * (mass / most[chip]) ** 8  # a near rival counts too, so that nothing jumps when it wins
     area = np.bincount(chip, weight, count) + 1e-9
 
     def mean(values: Array) -> Array:
         return np.asarray(np.bincount(chip, weight * values, count) / area)
 
-    y, x = np.divmod(place, columns)
-    y, x = y - (rows - 1) / 2, x - (columns - 1) / 2
+    def extent(place: Array, places: int) -> Array:
+        """(Σ p)² / Σ p² of the region's profile p, which a stray piece far away does not stretch."""
+        profile = np.bincount(chip * places + place, weight, count * places).reshape(count, places)
+        return np.asarray(area**2 / (np.vecdot(profile, profile) + 1e-9))
+
     mean_y, mean_x = mean(y), mean(x)
     yy, xx, xy = mean(y * y) - mean_y**2 + 1 / 12, mean(x * x) - mean_x**2 + 1 / 12, mean(x * y) - mean_x * mean_y
     middle, swing = (yy + xx) / 2, np.hypot((yy - xx) / 2, xy)
-    length, width = np.sqrt(12 * (middle + swing)), np.sqrt(12 * (middle - swing).clip(0))
-    own_db = np.bincount(chip, weight * level_db**3, count) / (np.bincount(chip, weight * level_db**2, count) + 1e-9)
-    rim = weight * (1 - weights.ravel()[inside])
-    distinct_px = cell_px * own_db**4 / (own_db**4 + _STANDS_OUT_DB**4)
+    length, width = np.sqrt(12 * (middle + swing)), np.sqrt(12 * (middle - swing))
+    own_db = mean(level_db**3) / (mean(level_db**2) + 1e-9)
+    distinct_px = cell_px * own_db**6 / (own_db**6 + _STANDS_OUT_DB**6)
+    size_px = distinct_px * np.sqrt(area)
     return {
         "level": own_db,
-        "size": distinct_px * np.sqrt(area),
-        "range_extent": distinct_px * np.sqrt(12 * yy),
-        "along_extent": distinct_px * np.sqrt(12 * xx),
-        "elongation": distinct_px * (length - width),
-        "raggedness": distinct_px * (np.sqrt(length * width) - np.sqrt(area)),
-        "edge": peak_db * np.sqrt(area) / (np.bincount(chip, rim, count) + np.sqrt(area)),
-        "place": distinct_px * mean_y,
-        "offset": distinct_px * np.abs(mean_x),
+        "size": size_px,
+        "range_extent": distinct_px * extent(y, rows),
+        "along_extent": distinct_px * extent(x, columns),
+        "elongation": size_px * (length - width) / (length + width),
+        "raggedness": size_px * (1 - area / (length * width)),
+        "edge": peak_db / (1 + mean(1 - inward) * np.sqrt(area)),
+        "place": distinct_px * (mean_y - (rows - 1) / 2),
+        "offset": distinct_px * np.abs(mean_x - (columns - 1) / 2),
         "share": np.sqrt(np.clip(contrast_db / 4 - 1, 0, 1).mean((1, 2))),
     }

@@ -10,11 +10,11 @@ _LOCAL_PX = 8
 _LEAST_DB = 1e-2  # keeps the logarithms finite on a flat chip
 
 SPECKLE = {
-    "grain_range": "the step in level over 2 pixels in range, over that over 1 (log): higher is more blurred",
-    "grain_along": "the same along track",
-    "coarse_grain_range": "the step in level over 4 pixels in range, over that over 2 (log)",
-    "coarse_grain_along": "the same along track",
-    "speckle_contrast": "the step in level over 4 pixels (log dB)",
+    "grain": "the step in level across 2 pixels, over that across 1 (log): higher is more blurred",
+    "coarse_grain": "the step in level across 4 pixels, over that across 2 (log)",
+    "speckle_stretch": "the step between pixels in range over that along track (log): higher is blurred along track",
+    "coarse_stretch": "the same across 2 pixels",
+    "speckle_contrast": "the step in level across 4 pixels (log dB)",
     "speckle_slant": "the step along one diagonal over that along the other (log)",
     "speckle_peakedness": "the rms step between pixels over the mean step (log)",
     "speckle_skew": "skewness of the level about its local mean: nulls lower it, and spikes raise it",
@@ -56,6 +56,11 @@ def cell_means(images: Array, size: int) -> Array:
     return np.asarray(sum(strips[:, :, first::size] for first in range(size)) / size**2)  # type: ignore[index]
 
 
+def mean_step(level_db: Array, lag: int) -> Array:
+    """The log mean step (chips,) across `lag` cells, in range and along track together."""
+    return (_log_mean(_step(level_db, lag, 0)) + _log_mean(_step(level_db, 0, lag))) / 2
+
+
 def _step(level_db: Array, down: int, across: int) -> Array:
     """|L(y + down, x + across) - L(y, x)|, as (chips, places)."""
     _, rows, columns = level_db.shape
@@ -80,7 +85,8 @@ def _steps(level_db: Array) -> tuple[Array, Array, Array, Array]:
 def _speckle(level_db: Array, intensity: Array) -> tuple[dict[str, Array], Array]:
     """And the log mean step between pixels."""
     range_1, along_1, slant, peakedness = _steps(level_db)
-    range_2, along_2, range_4, along_4 = (_log_mean(_step(level_db, *lag)) for lag in ((2, 0), (0, 2), (4, 0), (0, 4)))
+    range_2, along_2 = _log_mean(_step(level_db, 2, 0)), _log_mean(_step(level_db, 0, 2))
+    across_4 = mean_step(level_db, 4)
 
     def local(image: Array) -> Array:
         return cell_means(image, _LOCAL_PX).reshape(len(image), -1).astype(float)
@@ -90,11 +96,11 @@ def _speckle(level_db: Array, intensity: Array) -> tuple[dict[str, Array], Array
     first, second, third = local(centred_db), local(squared), local(squared * centred_db)
     variance = (second - first**2).clip(0).mean(1) + _LEAST_DB
     return {
-        "grain_range": range_2 - range_1,
-        "grain_along": along_2 - along_1,
-        "coarse_grain_range": range_4 - range_2,
-        "coarse_grain_along": along_4 - along_2,
-        "speckle_contrast": (range_4 + along_4) / 2,
+        "grain": (range_2 + along_2 - range_1 - along_1) / 2,
+        "coarse_grain": across_4 - (range_2 + along_2) / 2,
+        "speckle_stretch": range_1 - along_1,
+        "coarse_stretch": range_2 - along_2,
+        "speckle_contrast": across_4,
         "speckle_slant": slant,
         "speckle_peakedness": peakedness,
         "speckle_skew": (third - 3 * first * second + 2 * first**3).mean(1) / variance**1.5,
