@@ -15,6 +15,7 @@ _SCENE_MARK = re.compile(rf"(?<![a-z])(?:{_SCENE_WORDS})[-_. ]?(?:\d+|[a-z](?![a
 _CLASS_WORDS = "class|cls|c|label|category|cat|type|kind|target|object|obj|shape|sediment|bottom|deg"
 _CLASS_WORD = re.compile(rf"(?<![a-z0-9])(?:{_CLASS_WORDS})(?![a-z])")
 _FEWEST_NUMBERED, _FEWEST_BARE, _FEWEST_NAMED = 5, 16, 32  # fewer than these are as likely to be classes
+_PARTS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 _INNERMOST = "([^/]+)/[^/]+$"
 
 
@@ -30,6 +31,11 @@ def name_scenes(names: list[str]) -> bool:
     fewest = _FEWEST_BARE if series == {"#"} else max(_FEWEST_NUMBERED, 3 * len(series))  # classes go by 0 to 9 too
     is_numbered = all("#" in each for each in series) and len(names) >= fewest
     return is_numbered or len(names) >= _FEWEST_NAMED
+
+
+def name_classes(names: list[str]) -> bool:
+    """False for scenes, for the parts of a data set such as train and test, and for a name that stands alone."""
+    return len(names) > 1 and not name_scenes(names) and not {name.casefold() for name in names} <= _PARTS
 
 
 def class_question(groups: str, names: list[str], paths: list[Path], has_stacks: bool) -> str:

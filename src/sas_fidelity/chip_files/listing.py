@@ -11,6 +11,7 @@ from statistics import mode
 from sas_fidelity.chip_files.cutting import Cut
 from sas_fidelity.chip_files.formats.probing import SUFFIXES, format_in, probe
 from sas_fidelity.chip_files.formats.stored import MIN_SIDE, NotChipsError, Stack, Stored, natural_key
+from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import MAX_SIDE, Scale
 from sas_fidelity.core.errors import InputError
 
@@ -31,6 +32,8 @@ class Listing:
     scale: Scale | None = None  # as declared
     scenes: list[str] | None = None  # one for each image
     scene_words: str = ""  # how they were found
+    labels: Array | None = None  # the class of each image
+    class_depth: int | None = None  # which folder below the root names it
 
     @cached_property
     def stacks(self) -> list[Stack]:
@@ -70,6 +73,14 @@ class Listing:
 
     def relative(self, file: Stored) -> Path:
         return Path(file.path.name) if file.path == self.root else file.path.relative_to(self.root)
+
+    @cached_property
+    def shared_depth(self) -> int:
+        """How many folders hold every file, like the one that unpacking a zip file adds."""
+        return len(Path(os.path.commonpath([self.relative(file).parent for file in self.files])).parts)
+
+    def by_image(self, by_file: list[str]) -> list[str]:
+        return [text for text, count in zip(by_file, self.counts, strict=True) for _ in range(count)]
 
     def describe(self, chip: int) -> str:
         """Where a chip is, in words."""

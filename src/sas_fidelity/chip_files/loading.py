@@ -8,6 +8,8 @@ from typing import cast, get_args
 
 import numpy as np
 
+from sas_fidelity.chip_files.chip_tables import names_scenes
+from sas_fidelity.chip_files.classes import with_classes
 from sas_fidelity.chip_files.cutting import Cut, into_tiles
 from sas_fidelity.chip_files.formats.stored import Shape, Stack, Stored
 from sas_fidelity.chip_files.groups import find_scenes
@@ -16,6 +18,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet, RangeAxis, pixel_kind
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError, decoding
+from sas_fidelity.core.labels import listed
 
 MAX_DOUBLE_PIXELS = 2**26  # a larger side is rounded to single precision, to halve its memory
 
@@ -32,6 +35,7 @@ def read_chip_set(
     crop: int | None = None,
     range_axis: RangeAxis = "y",
     independent: bool = False,
+    labels: Path | str | None = None,
 ) -> ChipSet:
     """The chips in a file, or in a folder at every depth. Each option is that of `sasfid score` of the same name.
 
@@ -50,6 +54,7 @@ def read_chip_set(
         crop=crop,
         range_axis=range_axis,
         independent=independent,
+        labels=labels,
     )
     return load_chip_set(listing)
 
@@ -66,12 +71,16 @@ def list_chip_set(
     crop: int | None = None,
     range_axis: RangeAxis = "y",
     independent: bool = False,
+    labels: Path | str | None = None,
 ) -> Listing:
     """The first step of `read_chip_set`: all that names and headers can show, and can refuse, with no values read."""
     declared = None if scale is None else str(scale).lower()
     if declared not in (None, *get_args(Scale)):
         raise InputError(f"--scale must be linear, db or display, not {scale!r}")
     listing = list_files(Path(path), variable, axes, Cut(tile, crop, range_axis))
+    listing = with_classes(listing, None if labels is None else str(labels))
+    if labels and not (groups or group_pattern) and Path(labels).is_file() and names_scenes(Path(labels)):
+        groups = labels
     scenes, words = find_scenes(listing, None if groups is None else str(groups), group_pattern, independent)
     return replace(listing, scale=cast(Scale | None, declared), scenes=scenes, scene_words=words)
 
@@ -102,6 +111,7 @@ def load_chip_set(listing: Listing) -> ChipSet:
         compression=listing.compression,
         path=str(listing.root),
         summary=_summary(listing, kind, len(kept), scenes),
+        labels=None if listing.labels is None else listing.labels[images],
     )
 
 
@@ -138,6 +148,8 @@ def _summary(listing: Listing, kind: str, n_chips: int, scenes: Array | None) ->
         listing.scene_words if scenes is None else f"{_counted(len(set(scenes)), 'group')} from {listing.scene_words}"
     )
     notes = [f"{n_chips} {kind} chips of {height} x {width} {how} {_counted(n_files, 'file')}, {groups}"]
+    if listing.labels is not None:
+        notes.append(f"labelled {listed(listing.labels)}")
     if listing.n_too_small:
         notes.append(f"{_counted(listing.n_too_small, 'file')} too small")
     if n_small := sum(stack.count for stack in listing.stacks if not cut.n_chips(stack)):

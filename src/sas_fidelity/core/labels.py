@@ -1,7 +1,7 @@
 """The class of each chip, as text, and when two labels name one class."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,6 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.scene_names import plain
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)([.,]0{1,2})?")
-_MISSING = {"", "nan", "<na>", "#n/a"}
 
 
 def label_key(label: str) -> str:
@@ -20,13 +19,24 @@ def label_key(label: str) -> str:
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
+def is_missing(label: str) -> bool:
+    """As pandas, R, MATLAB and spreadsheets write an empty cell."""
+    return label.casefold() in {"", "nan", "na", "<na>", "n/a", "#n/a", "<missing>", "<undefined>"}
+
+
+def listed(labels: Iterable[str], most: int = 6) -> str:
+    """The classes, for a message."""
+    names = [repr(str(name)) for name in dict.fromkeys(labels)]
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
 def as_labels(name: str, labels: ArrayLike, n_chips: int) -> Array:
     """Text (chips,), from words or numbers. A row or a column will do, as MATLAB and pandas give them."""
     given = np.asarray(labels, object)
     if given.size != n_chips or (n_chips > 1 and n_chips not in given.shape):
         raise InputError(f"{name} must hold one label for each of the {n_chips} chips, but has shape {given.shape}")
     texts = [_text(label) for label in given.ravel()]
-    if missing := [chip for chip, text in enumerate(texts) if text.casefold() in _MISSING]:
+    if missing := [chip for chip, text in enumerate(texts) if is_missing(text)]:
         raise InputError(f"{name} gives no class for {len(missing)} of the chips, first at index {missing[0]}")
     return np.array(texts)
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import charset_normalizer
@@ -24,6 +25,10 @@ class Row:
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
+    @property
+    def n_filled(self) -> int:
+        return sum(map(bool, self.cells))
+
     def is_number(self, column: int) -> bool:
         return _NUMBER.fullmatch(self.cell(column)) is not None
 
@@ -35,6 +40,10 @@ class Table:
     path: Path
     rows: list[Row]
     decimal_mark: str
+
+    @cached_property
+    def width(self) -> int:
+        return max(row.n_filled for row in self.rows)
 
     def number(self, row: Row, column: int, meaning: str) -> float:
         text = row.cell(column)
@@ -51,12 +60,8 @@ def _split(text: str, separator: str) -> list[Row]:
     return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
 
 
-def _n_filled(row: Row) -> int:
-    return sum(map(bool, row.cells))
-
-
 def read_table(path: Path, *, keep_single_cells: bool = False) -> Table:
-    """The table in a CSV file. `keep_single_cells` is for callers who must notice a row with an empty value."""
+    """The table in a CSV file. `keep_single_cells` serves to notice an empty value, or to take one column."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if path.stat().st_size > MAX_TABLE_BYTES:
@@ -66,15 +71,15 @@ def read_table(path: Path, *, keep_single_cells: bool = False) -> Table:
         raise InputError(f"{path}: not a text file; save it as CSV UTF-8")
     text = str(decoded).replace("\N{MINUS SIGN}", "-")
     try:
-        separator = max(_SEPARATORS, key=lambda mark: sum(_n_filled(row) > 1 for row in _split(text, mark)))
+        separator = max(_SEPARATORS, key=lambda mark: sum(row.n_filled > 1 for row in _split(text, mark)))
         rows = _split(text, separator)
     except csv.Error as error:
         raise InputError(f"{path}: not a CSV file ({error})") from None
-    full = [row for row in rows if _n_filled(row) > 1]
-    if not full:
+    full = [row for row in rows if row.n_filled > 1]
+    kept = [row for row in rows if row.n_filled] if keep_single_cells else full
+    if not kept:
         raise InputError(f"{path}: no row has two cells, separated by a comma, a semicolon or a tab")
-    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in full)
-    kept = [row for row in rows if _n_filled(row)] if keep_single_cells else full
+    margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in full or kept)
     commas = any(
         "," in cell and _NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell) for row in full for cell in row.cells
     )

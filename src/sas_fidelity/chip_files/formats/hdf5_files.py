@@ -28,6 +28,7 @@ from sas_fidelity.chip_files.formats.stored import (
 )
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.hdf5 import kind_of, reading
+from sas_fidelity.core.labels import as_labels
 
 _SMALLEST_CHUNK = 1024  # pixels; below this, reading a chunk at a time costs more than it saves
 
@@ -43,10 +44,11 @@ def probe_hdf5(path: Path, variable: str | None, axes: str | None) -> Stored:
             f"{path}: holds {kind}, not chips" + "; image it with `sasfid beamform`" * (kind == "pings")
         )
     with reading(path, "chips") as fields:
-        source = fields.text("source", "user")
+        source, labels = fields.text("source", "user"), fields.words("labels")
     stored = _probe_datasets(path, "values", axes or "nyx", matlab=False)
+    labels = None if labels is None else as_labels("labels", labels, stored.count)
     stack = replace(stored.stacks[0], scale="linear", pixel_m=_own_pixel_m(path, stored.stacks[0]))
-    return replace(stored, stacks=[stack], source=source)
+    return replace(stored, stacks=[stack], source=source, labels=labels)
 
 
 def _own_pixel_m(path: Path, stack: Stack) -> Array | None:

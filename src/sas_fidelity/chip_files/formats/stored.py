@@ -60,6 +60,7 @@ class Stored:
     is_picture: bool = False
     source: str | None = None  # only the project's own chips files say where they came from
     linked: tuple[Path, ...] = ()  # other files in which the values lie
+    labels: Array | None = None  # (images,): the classes, which only the project's own files state
 
     @property
     def count(self) -> int:
