@@ -1,35 +1,168 @@
-"""The gap: an energy distance between the two sides' statistics."""
+"""The gap: how much farther a simulated chip lies from a measured one than chips lie from their own kind.
 
+    gap = (d(measured, simulated) - [d(measured, measured) + d(simulated, simulated)] / 2) / d(measured, measured)
+
+d is the mean, over pairs of chips from different scenes, of Σ |Δ statistic| / spread. This is an energy distance.
+For one statistic with distribution functions F and G, the numerator is ∫ (F - G)² dx, which sorting gives at once.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy import special
 
 from sas_fidelity.classifier.comparison import Comparison
-from sas_fidelity.statistics.bank import chip_statistics
+from sas_fidelity.core.checks import Array
+from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.settings import Settings
+from sas_fidelity.statistics.bank import STATISTICS, chip_statistics
+from sas_fidelity.statistics.ruler import LEAST_SPREADS
 from sas_fidelity.statistics.ruler import Ruler as Ruler
 from sas_fidelity.statistics.ruler import Sample as Sample
 
+FEWEST_SCENES = 3
+_MOST_FOLDS, _FLIPS = 24, 1999
+# A target is seen once in a chip and in only some chips, where speckle is seen all over every one.
+_EMPHASIS = np.array([2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS])
 
-class Gap(NamedTuple):
+
+class Gap(Settings):
+    """0 for equal sources, and with no upper limit. Chance can take it a little below 0.
+
+    The 95 % interval and the p-value of no difference are over scenes, and are withheld where those are not known.
+    """
+
     value: float
-    low: float
-    high: float
-    p_value: float
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f}" + ("" if self.low is None else f" ({self.low:.3f} to {self.high:.3f})")
+
+
+class TooFewScenesError(InputError):
+    """A gap needs pairs of scenes, with one scene to spare for its interval."""
+
+
+class _Estimate(NamedTuple):
+    parts: Array  # (statistics,), which sum to the gap
+    influence: Array  # (most folds,): the jackknife's variance is the sum of their squares
+    products: Array  # (most folds, most folds), which sum to the gap
+    folds: int
 
 
 def samples_of(comparison: Comparison) -> tuple[Sample, Sample]:
-    measured, simulated = (chip_statistics(zeta, comparison.dynamic_range_db) for zeta in comparison.zeta)
-    return Sample(measured, comparison.scenes[0]), Sample(simulated, comparison.scenes[1])
+    measured, simulated = (
+        Sample(chip_statistics(zeta, comparison.dynamic_range_db), scenes, side.labels)
+        for zeta, scenes, side in zip(comparison.zeta, comparison.scenes, comparison.sides, strict=True)
+    )
+    return measured, simulated
 
 
-def gap_between(measured: Sample, simulated: Sample, seed: int = 0) -> Gap:
-    """The value alone, so far: the interval and the p-value are NaN."""
-    ruler = Ruler.of(measured)
+def gap_between(measured: Sample, simulated: Sample, seed: int = 0, grouped: bool = True) -> Gap:
+    """Where both sides have labels, the mean of the classes' gaps, so that the mix of classes does not count.
 
-    def apart(one: Sample, other: Sample) -> float:
-        distances = cdist(ruler.whiten(one.statistics), ruler.whiten(other.statistics))
-        return float(distances.mean(where=one.scenes[:, None] != other.scenes))
+    The p-value swaps the sides within folds of scenes, which changes the sign of their F - G.
+    """
+    (estimate,) = _balanced(measured, [simulated])
+    value = estimate.parts.sum()
+    if not grouped:
+        return Gap(value=value)
+    signs = np.random.default_rng(seed).choice([-1, 1], (_FLIPS, _MOST_FOLDS))
+    reached = np.count_nonzero(np.vecdot(signs @ estimate.products, signs) >= value - 1e-12)
+    reach = special.stdtrit(estimate.folds - 1, 0.975) * np.linalg.norm(estimate.influence)
+    high = max(value, 0) + reach
+    high += reach**2 / (2 * high + 1e-12)  # the error grows with the gap, so a low estimate understates its own
+    return Gap(value=value, low=value - reach, high=high, p_value=(reached + 1) / (_FLIPS + 1))
 
-    own = apart(measured, measured)
-    return Gap((apart(measured, simulated) - (own + apart(simulated, simulated)) / 2) / own, np.nan, np.nan, np.nan)
+
+def class_gaps(measured: Sample, simulated: Sample, seed: int = 0) -> dict[str, Gap]:
+    """Of each class that has enough scenes on both sides."""
+    return {label: gap_between(*sides, seed) for label, sides in _by_class([measured, simulated]).items()}
+
+
+def gap_parts(measured: Sample, simulated: Sample) -> Array:
+    """What each statistic adds to the gap, (statistics,)."""
+    return _balanced(measured, [simulated])[0].parts
+
+
+def p_closer(measured: Sample, one: Sample, other: Sample) -> float:
+    """The p-value of the claim that `one` lies closer than `other`: a t-test, paired over the measured scenes."""
+    first, second = _balanced(measured, [one, other])
+    error = np.linalg.norm(first.influence - second.influence) + 1e-12
+    return float(special.stdtr(first.folds - 1, (first.parts.sum() - second.parts.sum()) / error))
+
+
+def _scene_count(samples: Sequence[Sample]) -> int:
+    return min(np.unique(sample.scenes).size for sample in samples)
+
+
+def _by_class(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
+    if any(sample.labels is None for sample in samples):
+        return {"all": list(samples)} if _scene_count(samples) >= FEWEST_SCENES else {}
+    labels = np.unique(np.asarray(samples[0].labels)).tolist()
+    classes = {label: [sample.part(sample.labels == label) for sample in samples] for label in labels}
+    return {label: sides for label, sides in classes.items() if _scene_count(sides) >= FEWEST_SCENES}
+
+
+def _balanced(measured: Sample, versions: Sequence[Sample]) -> list[_Estimate]:
+    """Of each version, on the same folds of the measured scenes."""
+    by_class = []
+    for own, *others in _by_class([measured, *versions]).values():
+        ruler, (folds, *other_folds) = Ruler.of(own), _deal([own, *others])
+        by_class.append([_estimate(own, *other, folds, ruler) for other in zip(others, other_folds, strict=True)])
+    if not by_class:
+        of_a_class = " of one class" if all(sample.labels is not None for sample in (measured, *versions)) else ""
+        raise TooFewScenesError(f"a gap needs {FEWEST_SCENES} or more scenes{of_a_class} on each side; add scenes")
+    means = []
+    for estimates in zip(*by_class, strict=True):
+        parts, influence, products, folds = zip(*estimates, strict=True)
+        means.append(_Estimate(np.mean(parts, 0), np.mean(influence, 0), np.mean(products, 0), min(folds)))
+    return means
+
+
+def _deal(samples: Sequence[Sample]) -> list[Array]:
+    """Each chip's fold (chips,). A scene lies in one fold on every side that has it, so it never meets its twin."""
+    count = min(_scene_count(samples), _MOST_FOLDS)
+    names, numbers = zip(*(np.unique(sample.scenes, return_inverse=True) for sample in samples), strict=True)
+    twinned = set(names[0].tolist()) & {name for own in names[1:] for name in own.tolist()}
+    in_order = sorted(names[0].tolist(), key=lambda name: name not in twinned)
+    measured = {name: place % count for place, name in enumerate(in_order)}
+    dealt = []
+    for own, number in zip(names, numbers, strict=True):
+        folds = np.array([measured.get(name, -1) for name in own.tolist()])
+        emptiest_first = np.argsort(np.bincount(folds[folds >= 0], minlength=count), kind="stable")
+        folds[folds < 0] = np.resize(emptiest_first, np.count_nonzero(folds < 0))
+        dealt.append(folds[number])
+    return dealt
+
+
+def _estimate(measured: Sample, simulated: Sample, simulated_folds: Array, folds: Array, ruler: Ruler) -> _Estimate:
+    """∫ (F - G)² is taken as ∫ (F - G)_a (F - G)_b over pairs of different folds, so that it has no bias."""
+    count = folds.max() + 1
+    groups = np.concatenate([folds, count + simulated_folds])
+    sizes = np.bincount(groups, minlength=2 * count)
+    steps = np.eye(2 * count) / sizes.clip(1)
+    both = np.concatenate([measured.statistics, simulated.statistics])
+    apart, between = np.empty((2, both.shape[1], count, count))
+    for statistic, values in enumerate(both.T):
+        order = np.argsort(values)
+        widths, below = np.diff(values[order]), steps[groups[order[:-1]]].cumsum(0)
+        own, excess = below[:, :count], below[:, :count] - below[:, count:]
+        one_way = (own.T * widths) @ (1 - own)
+        apart[statistic], between[statistic] = one_way + one_way.T, (excess.T * widths) @ excess
+    apart += LEAST_SPREADS[:, None, None]
+
+    worth = sizes[:count] * sizes[count:] / (sizes[:count] + sizes[count:])
+    pairs = np.outer(worth, worth) * (1 - np.eye(count))
+    apart, between = apart * pairs, between * pairs
+    all_apart, all_between = apart.sum((1, 2)), between.sum((1, 2))
+    weights = _EMPHASIS * all_apart / ruler.spread
+    weights /= weights.sum()
+    left_out = weights @ ((all_between[:, None] - 2 * between.sum(2)) / (all_apart[:, None] - 2 * apart.sum(2)))
+    influence = (left_out - left_out.mean()) * np.sqrt((count - 1) / count)
+    spare = (0, _MOST_FOLDS - count)
+    products = np.tensordot(weights / all_apart, between, 1)
+    return _Estimate(weights * all_between / all_apart, np.pad(influence, spare), np.pad(products, spare), count)

@@ -15,16 +15,17 @@ _CHUNK_PIXELS = 1 << 18
 class Statistic(NamedTuple):
     name: str
     family: Family
+    unit: str  # "log" of a ratio, "dB", "px", or a plain "share"
     meaning: str
 
 
-_MEANINGS: dict[Family, dict[str, str]] = {
+_TABLES: dict[Family, dict[str, tuple[str, str]]] = {
     "speckle": texture.SPECKLE,
     "texture": texture.TEXTURE | regions.LAYOUT,
     "highlight": regions.HIGHLIGHT,
     "shadow": regions.SHADOW,
 }
-STATISTICS = tuple(Statistic(name, family, text) for family, own in _MEANINGS.items() for name, text in own.items())
+STATISTICS = tuple(Statistic(name, family, *row) for family, table in _TABLES.items() for name, row in table.items())
 NAMES = tuple(statistic.name for statistic in STATISTICS)
 
 

@@ -12,33 +12,39 @@ _IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0
 _STANDS_OUT_DB = 7.0
 
 LAYOUT = {
-    "patchiness": "the spread of the smoothed level between its quartiles (log dB)",
-    "patch_skew": "how much more of that spread lies above the median than below",
-    "patch_size": "the step in that level across 4 cells, over that across 1 (log)",
-    "range_slope": "the change of level from near range to far (dB)",
-    "along_slope": "the same along track (dB)",
+    "patchiness": ("log", "the spread of the smoothed level between its quartiles"),
+    "patch_skew": ("share", "how much more of that spread lies above the median than below"),
+    "patch_size": ("log", "the step in the smoothed level across 4 cells over that across 1"),
+    "range_slope": ("dB", "the change of level from near range to far"),
+    "along_slope": ("dB", "the change of level along track"),
 }
 _OF_A_REGION = {
-    "level": "the {}'s level, from the background's (dB)",
-    "size": "the root of the {}'s area (pixels)",
-    "range_extent": "the {}'s extent in range (pixels)",
-    "along_extent": "the {}'s extent along track (pixels)",
-    "elongation": "the {}'s size times (length - width) / (length + width), whichever way it lies (pixels)",
-    "raggedness": "the {}'s size times the share of its outline that it leaves empty (pixels)",
-    "edge": "the steepness of the {}'s edge (dB a cell)",
-    "place": "the {}'s place in range, from the chip's centre (pixels)",
-    "offset": "the {}'s distance from the chip's centre along track (pixels)",
-    "share": "the root of the share of the chip that is as distinct as a {}",
+    "level": ("dB", "the {}'s level, from the background's"),
+    "size": ("px", "the root of the {}'s area"),
+    "range_extent": ("px", "the {}'s extent in range"),
+    "along_extent": ("px", "the {}'s extent along track"),
+    "elongation": ("px", "the {}'s size times (length - width) / (length + width), whichever way it lies"),
+    "raggedness": ("px", "the {}'s size times the share of its outline that it leaves empty"),
+    "edge": ("dB", "the steepness of the {}'s edge"),
+    "place": ("px", "the {}'s place in range, from the chip's centre"),
+    "offset": ("px", "the {}'s distance from the chip's centre along track"),
+    "share": ("share", "the root of the share of the chip that is as distinct as a {}"),
 }
-HIGHLIGHT = {f"highlight_{name}": text.format("highlight") for name, text in _OF_A_REGION.items()} | {
-    "glint": "the brightest pixel, over the smoothed highlight's peak (dB)",
-    "peak_contrast": "the brightest pixel, over the background (dB)",
-    "mean_contrast": "the mean intensity, over the background (dB)",
-    "concentration": "mean I² / (mean I)² over the whole chip (dB)",
+
+
+def _of(region: str) -> dict[str, tuple[str, str]]:
+    return {f"{region}_{name}": (unit, text.format(region)) for name, (unit, text) in _OF_A_REGION.items()}
+
+
+HIGHLIGHT = _of("highlight") | {
+    "glint": ("dB", "the brightest pixel, over the highest smoothed level"),
+    "peak_contrast": ("dB", "the brightest pixel, over the background"),
+    "mean_contrast": ("dB", "the mean intensity, over the background"),
+    "concentration": ("dB", "mean I² / (mean I)² over the whole chip"),
 }
-SHADOW = {f"shadow_{name}": text.format("shadow") for name, text in _OF_A_REGION.items()} | {
-    "darkest": "the lowest smoothed level, from the background's (dB)",
-    "darkest_fiftieth": "the mean of its lowest 2 % (dB)",
+SHADOW = _of("shadow") | {
+    "darkest": ("dB", "the lowest smoothed level, from the background's"),
+    "darkest_fiftieth": ("dB", "the mean of the lowest 2 % of the smoothed level, from the background's"),
 }
 
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import lapack
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.statistics.bank import STATISTICS
 
-SHRINKAGE = 3.0
-_LEAST_SPREAD = 1e-3
+# Differences that do not matter. They keep a statistic that the measured chips hardly vary in from ruling the rest.
+LEAST_SPREADS = np.array([{"log": 0.001, "share": 0.005, "dB": 0.05, "px": 0.25}[own.unit] for own in STATISTICS])
+_MOST_CHIPS = 200
+_ALIKE_SHARE = 0.25
 
 
 class Sample(NamedTuple):
@@ -25,24 +27,27 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ruler:
-    """z = W (s - mean), with WᵀW = (C + λ diag C)⁻¹ for the measured chips' covariance C.
+    """Each statistic's mean, and its spread among measured chips that are alike; both (statistics,).
 
-    Statistics that move together then count once. λ is fixed: one that fell as the chips grew in number, as Ledoit
-    and Wolf's does, would make the unit depend on their number.
+    The spread over all chips would mostly say that some hold a target and some do not, and hide a wrong shadow.
+    Statistics are not decorrelated: that needs more chips than most users have, so the unit would follow their number.
     """
 
     mean: Array
-    matrix: Array
+    spread: Array
 
     @classmethod
     def of(cls, measured: Sample) -> Self:
-        return cls(measured.statistics.mean(0), whitener(np.cov(measured.statistics.T)))
+        """A chip is held against the quarter of the other scenes' chips that lie nearest to it."""
+        kept = np.random.default_rng(0).permutation(len(measured.scenes))[:_MOST_CHIPS]  # a stride could miss a class
+        statistics, scenes, _ = measured.part(kept)
+        centred = statistics - statistics.mean(0)
+        scaled = centred / (centred.std(0) + LEAST_SPREADS)
+        elsewhere = scenes[:, None] != scenes if np.unique(scenes).size > 1 else ~np.eye(kept.size, dtype=bool)
+        distances = np.where(elsewhere, np.square(scaled).sum(1) - 2 * scaled @ scaled.T, np.inf)
+        alike = distances.argsort(1).argsort(1) < np.ceil(_ALIKE_SHARE * elsewhere.sum(1, keepdims=True))
+        squares = (alike.sum(0) + alike.sum(1)) @ centred**2 - 2 * (centred * (alike @ centred)).sum(0)
+        return cls(measured.statistics.mean(0), np.sqrt(squares.clip(0) / (2 * max(alike.sum(), 1))) + LEAST_SPREADS)
 
     def whiten(self, statistics: Array) -> Array:
-        return np.asarray((statistics - self.mean) @ self.matrix.T)
-
-
-def whitener(covariance: Array) -> Array:
-    """W of `Ruler`. Scenes that the covariance came from look more alike through it than others do."""
-    shrunk = covariance + np.diag(SHRINKAGE * covariance.diagonal() + _LEAST_SPREAD**2)
-    return np.asarray(lapack.dtrtri(lapack.dpotrf(shrunk, lower=True)[0], lower=True)[0])
+        return np.asarray((statistics - self.mean) / self.spread)

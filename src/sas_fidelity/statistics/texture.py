@@ -10,25 +10,26 @@ _LOCAL_PX = 8
 _LEAST_DB = 1e-2  # keeps the logarithms finite on a flat chip
 
 SPECKLE = {
-    "grain": "the step in level across 2 pixels, over that across 1 (log): higher is more blurred",
-    "coarse_grain": "the step in level across 4 pixels, over that across 2 (log)",
-    "speckle_stretch": "the step between pixels in range over that along track (log): higher is blurred along track",
-    "coarse_stretch": "the same across 2 pixels",
-    "speckle_contrast": "the step in level across 4 pixels (log dB)",
-    "speckle_slant": "the step along one diagonal over that along the other (log)",
-    "speckle_peakedness": "the rms step between pixels over the mean step (log)",
-    "speckle_skew": "skewness of the level about its local mean: nulls lower it, and spikes raise it",
-    "scintillation": "var I / (mean I)² in blocks of 8 pixels (log)",
+    "grain": ("log", "the step in level across 2 pixels over that across 1, which blur raises"),
+    "coarse_grain": ("log", "the step in level across 4 pixels over that across 2"),
+    "speckle_stretch": ("log", "the step between pixels in range over that along track"),
+    "coarse_stretch": ("log", "the step across 2 pixels in range over that along track"),
+    "speckle_contrast": ("log", "the step in level across 4 pixels"),
+    "speckle_slant": ("log", "the step along one diagonal over that along the other"),
+    "speckle_peakedness": ("log", "the rms step between pixels over the mean step"),
+    "speckle_skew": ("share", "the skewness of the level in blocks of 8 pixels, which nulls lower and spikes raise"),
+    "scintillation": ("log", "var I / (mean I)² in blocks of 8 pixels"),
 }
 _AT_EACH_SCALE = {
-    "texture": "the step in level between cells of {} pixels, over that at half the size (log)",
-    "stretch": "the step in range over that along track, between cells of {} pixels (log)",
-    "slant": "the step along one diagonal over that along the other, between cells of {} pixels (log)",
-    "peakedness": "the rms step over the mean step, between cells of {} pixels (log): edges raise it",
+    "texture": "the step in level between cells of {} pixels, over that at half the size",
+    "stretch": "the step in range over that along track, between cells of {} pixels",
+    "slant": "the step along one diagonal over that along the other, between cells of {} pixels",
+    "peakedness": "the rms step over the mean step between cells of {} pixels, which edges raise",
 }
-TEXTURE = {f"{name}_{size}": text.format(size) for size in CELLS_PX for name, text in _AT_EACH_SCALE.items()} | {
-    "ripple_strength": "the highest peak of the level's spectrum, over the rest of its ring (log)",
-    "ripple_length": "the wavelength of such peaks (log pixels)",
+TEXTURE = {
+    **{f"{name}_{size}": ("log", text.format(size)) for size in CELLS_PX for name, text in _AT_EACH_SCALE.items()},
+    "ripple_strength": ("log", "the peaks of the level's spectrum, over the rest of their rings"),
+    "ripple_length": ("log", "the wavelength of those peaks in pixels"),
 }
 
 
