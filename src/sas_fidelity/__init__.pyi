@@ -23,6 +23,8 @@ from .diagnosis.diagnosing import diagnose as diagnose
 from .fidelity.metrics import alpha as alpha
 from .fidelity.ranking import gap as gap
 from .fidelity.scoring import score as score
+from .fitting.fitting import fit as fit
+from .fitting.simulators import Program as Program
 from .imaging.beamforming import beamform as beamform
 from .imaging.cleaning import clean as clean
 from .imaging.compression import compress as compress

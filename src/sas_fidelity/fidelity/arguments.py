@@ -38,6 +38,12 @@ def checked_sides(
     return first, second
 
 
+def checked_side(side: int, chips: AnyChips, groups: ArrayLike | None, scale: Scales, range_axis: RangeAxes) -> ChipSet:
+    """Side 0 (measured) or 1 (simulated) alone."""
+    scales, axes = _per_side("scale", scale, get_args(Scale)), _per_side("range_axis", range_axis, QUARTER_TURNS)
+    return _chip_set(CLASSES[side], chips, groups, scales[side], axes[side])
+
+
 def comparison_maker(
     sides: tuple[ChipSet, ChipSet],
     independent: bool,

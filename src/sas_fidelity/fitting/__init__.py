@@ -1,0 +1,1 @@
+"""The parameters with which a simulator comes closest to the measurements."""

@@ -1,0 +1,168 @@
+"""Calls of a simulator: made in parallel or on the cluster, kept as files, and counted."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from sas_fidelity.core.chip_set import ChipSet
+from sas_fidelity.core.errors import InputError, decoding, printable
+from sas_fidelity.fidelity.gap import Sample, gap_between
+from sas_fidelity.fitting.simulators import CallError, Function, Program, arrays_of, chip_set_of
+from sas_fidelity.fitting.space import Values, in_words
+from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.runtime.cluster import distribute
+from sas_fidelity.runtime.fingerprints import sha256
+
+_PATIENCE, _LEAST_PATIENCE_S = 20, 600.0  # with no timeout given: times the slowest call so far, and its floor
+_CHANGED_P = 0.01
+
+Describe = Callable[[ChipSet], Sample]
+
+
+class Request(NamedTuple):
+    values: Values
+    seed: int
+
+
+class Made(NamedTuple):
+    request: Request
+    seconds: float
+    error: str | None
+
+
+class _Task(NamedTuple):
+    request: Request
+    path: Path
+    timeout_s: float | None
+
+
+def _make(simulator: Function | Program, describe: Describe | None, task: _Task) -> None:
+    """The file holds the chips' statistics, or with no `describe` the chips; or else why the call failed."""
+    started_s, arrays = time.perf_counter(), dict[str, Any]()
+    try:
+        side = simulator(*task.request, task.timeout_s)
+        arrays = arrays_of(side) if describe is None else _arrays(describe(side))
+    except (CallError, InputError) as error:
+        arrays["error"] = printable(str(error))
+    except Exception as error:  # whatever a user's function raises
+        arrays["error"] = printable(f"it raised {type(error).__name__}: {error}"[:500])
+    with replacing(task.path) as scratch:
+        np.savez(scratch, request=json.dumps(task.request), seconds=time.perf_counter() - started_s, **arrays)
+
+
+def _arrays(sample: Sample) -> dict[str, Any]:
+    return {"statistics": sample.statistics, "scenes": sample.scenes}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with decoding(path, "call's"), np.load(path) as arrays:
+        return dict(arrays)
+
+
+@dataclass
+class Calls:
+    """A request that `folder` already holds costs no call. `jobs` limits how many run at once."""
+
+    simulator: Function | Program
+    folder: Path
+    jobs: int | None
+    timeout_s: float | None
+    bar: tqdm
+    made: dict[Path, Made] = field(default_factory=dict)
+    resumed: int = 0
+
+    def __post_init__(self) -> None:
+        if self._last_kept() is None:  # then nothing can show that what else is there still holds
+            self.forget()
+
+    def chips(self, request: Request) -> ChipSet | None:
+        (arrays,) = self._get([request], None)
+        return None if "error" in arrays else chip_set_of(arrays)
+
+    def samples(self, requests: Sequence[Request], describe: Describe) -> list[Sample | None]:
+        found = self._get(requests, describe)
+        return [None if "error" in own else Sample(own["statistics"], own["scenes"]) for own in found]
+
+    def _get(self, requests: Sequence[Request], describe: Describe | None) -> list[dict[str, Any]]:
+        kind = "chips" if describe is None else "statistics"
+        paths = [self.folder / f"{kind}-{sha256([repr(request)])[:32]}.npz" for request in requests]
+        new = {path: request for path, request in zip(paths, requests, strict=True) if path not in self.made}
+        self.resumed += sum(path.exists() for path in new)
+        self._run(new, describe)
+        found = {path: _read(path) for path in paths}
+        for path, request in new.items():
+            error = str(found[path]["error"]) if "error" in found[path] else None
+            self.made[path] = Made(request, float(found[path]["seconds"]), error)
+            if error and not self.bar.disable:
+                self.bar.write(
+                    printable(f"note: the call with {in_words(request.values)} failed: {error}"), self.bar.fp
+                )
+        return [found[path] for path in paths]
+
+    def _run(self, requests: dict[Path, Request], describe: Describe | None) -> None:
+        finished_s = [made.seconds for made in self.made.values() if made.error is None]
+        patience_s = max(_LEAST_PATIENCE_S, _PATIENCE * max(finished_s)) if finished_s else None
+        tasks = [_Task(request, path, self.timeout_s or patience_s) for path, request in requests.items()]
+        work, at_once = partial(_make, self.simulator, describe), self.jobs or len(tasks) or 1
+        for first in range(0, len(tasks), at_once):
+            batch = {task.path: task for task in tasks[first : first + at_once]}
+            distribute(lambda: work, batch, None, in_turn=self.jobs == 1)
+            self.bar.update(len(batch))
+
+    def still_hold(self, describe: Describe) -> bool:
+        """Whether the simulator still gives what it gave in the last call that an earlier fit kept.
+
+        One that never repeats itself need only give the like.
+        """
+        if (last := self._last_kept()) is None:
+            return True
+        request, before = Request(*json.loads(str(last["request"]))), Sample(last["statistics"], last["scenes"])
+        again = self._again(request, describe)
+        if _are_equal(before, again):
+            return True
+        if _are_equal(again, self._again(request, describe)):
+            return False
+        return gap_between(before, Sample(again.statistics, np.char.add("again ", again.scenes))).p_value > _CHANGED_P
+
+    def _last_kept(self) -> dict[str, Any] | None:
+        kept = map(_read, sorted(self.folder.glob("statistics-*"), key=lambda path: -path.stat().st_mtime))
+        return next((arrays for arrays in kept if "error" not in arrays), None)
+
+    def _again(self, request: Request, describe: Describe) -> Sample:
+        path = self.folder / "again.npz"
+        path.unlink(missing_ok=True)
+        self.bar.total += 1
+        self._run({path: request}, describe)
+        if "error" in (arrays := _read(path)):
+            raise InputError(
+                f"the simulator now fails with {in_words(request.values)}, which worked before: {arrays['error']};"
+                f" mend it and run again to resume, or delete {self.folder} to start afresh"
+            )
+        return Sample(arrays["statistics"], arrays["scenes"])
+
+    def forget(self) -> None:
+        for path in self.folder.glob("*.npz"):
+            path.unlink()
+        self.made, self.resumed = {}, 0
+
+    def give_up(self) -> InputError:
+        """The failed calls are forgotten, so that the next fit tries them again."""
+        failed = {path: made for path, made in self.made.items() if made.error}
+        for path in failed:
+            path.unlink()
+        last = list(failed.values())[-1]
+        return InputError(
+            f"the simulator failed in {len(failed)} of {len(self.made)} calls; with {in_words(last.request.values)},"
+            f" {last.error}"
+        )
+
+
+def _are_equal(one: Sample, other: Sample) -> bool:
+    return one.statistics.shape == other.statistics.shape and np.allclose(one.statistics, other.statistics, 1e-4, 1e-5)

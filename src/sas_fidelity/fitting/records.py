@@ -1,0 +1,175 @@
+"""What a fit found, as it is stored, and in words."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.core.checks import Array
+from sas_fidelity.core.settings import Settings
+from sas_fidelity.fidelity.gap import Gap
+from sas_fidelity.fitting.space import Value, Values, in_words, value_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = ["parameter", "value", "low", "high", "constrained"]
+_TOLD_APART_P = 0.05
+
+Flag = Literal["unseen", "trades off", "on a bound", "close call"]
+
+
+class Parameter(Settings):
+    """`low` and `high` end a 95 % interval; a choice has none."""
+
+    parameter: str
+    value: Value
+    low: float | None = None
+    high: float | None = None
+    start: Value
+    allowed: list[Value]  # the ends of its range, or its options
+    flag: Flag | None = None
+    rivals: list[str] = []  # the parameters that it trades off against, or the options that do as well
+
+    @property
+    def constrained(self) -> bool:
+        return self.flag is None
+
+    @property
+    def note(self) -> str:
+        return {
+            None: "",
+            "unseen": "the statistics hardly respond to it; set it from what you know, or measure more scenes",
+            "trades off": f"it trades off against {', '.join(self.rivals)}; fix one of them and fit again",
+            "on a bound": "it ended on a bound; widen its range if the physics allows",
+            "close call": f"{', '.join(self.rivals)} would do about as well",
+        }[self.flag]
+
+
+class Call(Settings):
+    values: Values
+    seed: int
+    seconds: float
+    misfit: float | None  # the cost on the fitted scenes, over what chance gives them
+    error: str | None
+
+
+class Difference(Settings):
+    """Simulated less measured, in the measured chips' standard deviations."""
+
+    statistic: str
+    meaning: str
+    of: Literal["mean", "spread"]
+    before: float
+    after: float
+
+
+class FitRecord(Settings):
+    """The gaps are to the held-out scenes: from the starting values, and from the fitted ones."""
+
+    format_version: Literal[1] = 1
+    simulator: str
+    measured_source: str
+    parameters: list[Parameter]
+    gap_before: Gap
+    gap_after: Gap
+    has_settled: bool
+    grouped: bool  # whether the measured scenes were known
+    fitted_scenes: list[str]
+    held_out_scenes: list[str]
+    differences: list[Difference]  # the largest that are left
+    calls: list[Call]
+    settings: dict[str, str]
+    hashes: dict[str, str]
+
+    @property
+    def values(self) -> Values:
+        return {own.parameter: own.value for own in self.parameters}
+
+    @property
+    def failures(self) -> list[Call]:
+        return [call for call in self.calls if call.error]
+
+    @property
+    def leaves_a_gap(self) -> bool:
+        return self.gap_after.p_value <= _TOLD_APART_P
+
+    @property
+    def sentence(self) -> str:
+        before, after = (
+            f"{gap.value:.3f} ({gap.low:.3f} to {gap.high:.3f})" for gap in (self.gap_before, self.gap_after)
+        )
+        left = "A gap is left" if self.leaves_a_gap else "What is left could be chance"
+        return (
+            f"On {len(self.held_out_scenes)} measured scenes that the fit never saw, the gap went from {before} to"
+            f" {after}. {left} (p = {self.gap_after.p_value:.2g})."
+        )
+
+    @property
+    def cautions(self) -> list[str]:
+        words = [f"{own.parameter} is not fixed by the data: {own.note}." for own in self.parameters if own.flag]
+        if not self.has_settled:
+            words.append("The search had not settled, which widens the intervals; allow it more calls.")
+        if failures := self.failures:
+            first = f"With {in_words(failures[0].values)}, {failures[0].error}"
+            words.append(
+                f"{len(failures)} of {len(self.calls)} calls failed, and the fit went on without them. {first}"
+            )
+        if not self.grouped:
+            words.append("The measured scenes are not known, so the intervals may be too narrow; give their groups.")
+        return words
+
+    @property
+    def next_step(self) -> str:
+        if not self.leaves_a_gap:
+            return "Simulate with these values and score the chips, since networks may see what the statistics miss."
+        most = self.differences[0]
+        return (
+            "No values were found that match the data, so read these as the best compromise. The simulator needs more"
+            f" physics, other parameters or wider ranges. It differs most in the {most.of} of {most.statistic}"
+            f" ({most.meaning}), which is too {'high' if most.after > 0 else 'low'}."
+        )
+
+
+def read_fit(path: Path) -> FitRecord:
+    return FitRecord.model_validate_json(path.read_bytes())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """`before` and `after` compare all the measured chips with a call at the starting values, and at the fitted."""
+
+    record: FitRecord
+    held_out: Array  # (chips,): which measured chips the fit never saw
+    before: Comparison
+    after: Comparison
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = [[getattr(own, column) for column in COLUMNS] for own in self.record.parameters]
+        return pd.DataFrame(rows, columns=COLUMNS).astype({"low": float, "high": float})
+
+    @property
+    def values(self) -> Values:
+        """As `simulate` takes them."""
+        return self.record.values
+
+    @property
+    def calls(self) -> int:
+        """Of the simulator, with those that failed, and those that were taken from the store."""
+        return len(self.record.calls)
+
+    @property
+    def gap_before(self) -> Gap:
+        return self.record.gap_before
+
+    @property
+    def gap_after(self) -> Gap:
+        return self.record.gap_after
+
+    def __repr__(self) -> str:
+        table = self.table.map(lambda value: "" if value != value else value_text(value)).to_string(index=False)
+        record = self.record
+        return "\n".join([table, f"{self.calls} calls. {record.sentence}", *record.cautions, record.next_step])

@@ -1,0 +1,68 @@
+"""Running someone else's program so that nothing of it outlives a timeout, or the death of the process that ran it.
+
+This file is also the small process that stands between the two. It ends the program's tree when its input closes.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def run_tethered(
+    command: Sequence[str],
+    log: Path,
+    timeout_s: float | None,
+    environment: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+) -> int | None:
+    """The exit status, or None after a timeout. No shell reads the command, and all that it prints goes to `log`."""
+    with (
+        log.open("wb") as printed,
+        subprocess.Popen(
+            [sys.executable, "-P", __file__, *command],
+            stdin=subprocess.PIPE,
+            stdout=printed,
+            stderr=printed,
+            env=environment,
+            cwd=folder,
+            start_new_session=True,
+        ) as tether,
+    ):
+        try:
+            return tether.wait(timeout_s)
+        except subprocess.TimeoutExpired:
+            return None  # leaving the block closes the tether's input, and waits for it
+
+
+def _end_tree_once_input_closes(ending: threading.Lock) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    ending.acquire()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            process.kill()
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)  # also those whose parents have gone
+    os._exit(1)
+
+
+def _hold(command: Sequence[str]) -> None:
+    try:
+        program = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        sys.exit(f"{command[0]}: {error.strerror}")
+    ending = threading.Lock()  # or the program's death would end this process before the rest of the tree
+    threading.Thread(target=_end_tree_once_input_closes, args=[ending], daemon=True).start()
+    status = program.wait()
+    ending.acquire()
+    sys.exit(status if status >= 0 else f"killed by signal {-status}")
+
+
+if __name__ == "__main__":
+    _hold(sys.argv[1:])
