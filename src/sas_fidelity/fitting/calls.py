@@ -1,6 +1,7 @@
 """Calls of a simulator: made in parallel or on the cluster, kept as files, and counted."""
 
 import json
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from sas_fidelity.core.chip_set import ChipSet
-from sas_fidelity.core.errors import InputError, decoding, printable
+from sas_fidelity.core.errors import InputError, announce, decoding, printable
 from sas_fidelity.fidelity.gap import Sample, gap_between
 from sas_fidelity.fitting.simulators import CallError, Function, Program, arrays_of, chip_set_of
 from sas_fidelity.fitting.space import Values, in_words
@@ -101,9 +102,8 @@ class Calls:
             error = str(found[path]["error"]) if "error" in found[path] else None
             self.made[path] = Made(request, float(found[path]["seconds"]), error)
             if error and not self.bar.disable:
-                self.bar.write(
-                    printable(f"note: the call with {in_words(request.values)} failed: {error}"), self.bar.fp
-                )
+                with tqdm.external_write_mode(sys.stderr):
+                    announce(f"the call with {in_words(request.values)} failed: {error}")
         return [found[path] for path in paths]
 
     def _run(self, requests: dict[Path, Request], describe: Describe | None) -> None:

@@ -112,17 +112,18 @@ def fit(
             begun = _begin(calls, space, origin, compare, independent, seed)
         before = begun.comparison
         whole = Sample(_statistics(before, 0), scenes)
-        objective, misfits = Objective(*whole.part(~held_out)[:2]), dict[str, float]()
+        objective, seen = Objective(whole.statistics[~held_out], scenes[~held_out]), dict[str, Moments]()
 
         def ask(wanted: Sequence[tuple[Point, int]]) -> list[Moments | None]:
             requests = [Request(space.values(point), own_seed) for point, own_seed in wanted]
             found = [own and Moments.of(own.statistics, own.scenes) for own in calls.samples(requests, begun.describe)]
-            misfits.update({repr(at): objective.misfit(own) for at, own in zip(requests, found, strict=True) if own})
+            seen.update({repr(request): own for request, own in zip(requests, found, strict=True) if own})
             return found
 
         search = Search(space, objective, ask, max_calls - len(calls.made), np.random.default_rng([seed, 1]))
         first = begun.describe(before.sides[1])
-        found = estimate(search.run(begun.point, Moments.of(first.statistics, first.scenes), begun.seed, rough))
+        outcome = search.run(begun.point, Moments.of(first.statistics, first.scenes), begun.seed, rough)
+        found = estimate(outcome)
         fitted = space.values(found.point)
         after = _try_in_turn(calls, [Request(fitted, search.new_seed()) for _ in range(_TRIES)])[1]
         bar.total = bar.n
@@ -130,6 +131,7 @@ def fit(
         announce(f"{calls.resumed} of the {len(calls.made)} calls were taken from {store}")
 
     last, unseen = begun.describe(after), whole.part(held_out)
+    misfits = {request: outcome.misfit(moments) for request, moments in seen.items()}
     settings = {"seed": seed, "independent": independent, "max_calls": max_calls, "rough": rough, **before.settings}
     record = FitRecord(
         simulator=printable(simulator.name),
@@ -143,10 +145,8 @@ def fit(
         held_out_scenes=[printable(scene) for scene in dict.fromkeys(before.scenes[0][held_out])],
         differences=differences(whole, first, last),
         calls=[
-            Call(
-                **made.request._asdict(), seconds=made.seconds, error=made.error, misfit=misfits.get(repr(made.request))
-            )
-            for made in calls.made.values()
+            Call(**request._asdict(), seconds=seconds, error=error, misfit=misfits.get(repr(request)))
+            for request, seconds, error in calls.made.values()
         ],
         settings={name: str(value) for name, value in settings.items()},
         hashes=hashes,

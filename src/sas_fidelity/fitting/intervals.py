@@ -33,7 +33,6 @@ class Estimate(NamedTuple):
 
 def estimate(outcome: Outcome) -> Estimate:
     objective, other, nearest, options = outcome
-    objective = objective.steadied_by(other.calls + nearest.calls)
     probe = nearest._replace(slopes=(other.slopes + nearest.slopes) / 2, steps=np.maximum(other.steps, nearest.steps))
     slope_noise = (other.slopes - nearest.slopes) / 2
     jacobian, noise = objective.weights @ probe.slopes, objective.weights @ slope_noise

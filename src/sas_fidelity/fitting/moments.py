@@ -82,10 +82,6 @@ class Objective:
         """The cost that chance alone gives this call."""
         return float(sum(np.sum((own.by_scene @ self.weights.T) ** 2) for own in (self.measured, simulated)))
 
-    def misfit(self, simulated: Moments) -> float:
-        """About 1 for a perfect simulator."""
-        return self.cost(simulated) / self.noise(simulated)
-
     def steadied_by(self, simulated: list[Moments]) -> Self:
         return replace(self, simulated_covariance=np.mean([own.covariance() for own in simulated], axis=0))
 

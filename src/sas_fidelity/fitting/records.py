@@ -29,7 +29,7 @@ class Parameter(Settings):
     start: Value
     allowed: list[Value]  # the ends of its range, or its options
     flag: Flag | None = None
-    rivals: list[str] = []  # the parameters that it trades off against, or the options that do as well
+    rivals: list[str]  # the parameters that it trades off against, or the options that do as well
 
     @property
     def constrained(self) -> bool:
@@ -96,9 +96,7 @@ class FitRecord(Settings):
 
     @property
     def sentence(self) -> str:
-        before, after = (
-            f"{gap.value:.3f} ({gap.low:.3f} to {gap.high:.3f})" for gap in (self.gap_before, self.gap_after)
-        )
+        before, after = self.gap_before, self.gap_after
         left = "A gap is left" if self.leaves_a_gap else "What is left could be chance"
         return (
             f"On {len(self.held_out_scenes)} measured scenes that the fit never saw, the gap went from {before} to"
@@ -112,9 +110,7 @@ class FitRecord(Settings):
             words.append("The search had not settled, which widens the intervals; allow it more calls.")
         if failures := self.failures:
             first = f"With {in_words(failures[0].values)}, {failures[0].error}"
-            words.append(
-                f"{len(failures)} of {len(self.calls)} calls failed, and the fit went on without them. {first}"
-            )
+            words.append(f"{len(failures)} of {len(self.calls)} calls failed, and were left out. {first}")
         if not self.grouped:
             words.append("The measured scenes are not known, so the intervals may be too narrow; give their groups.")
         return words

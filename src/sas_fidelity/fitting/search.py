@@ -4,7 +4,7 @@ Steps between the calls that give a slope are large, so that a simulator which r
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import lsq_linear
@@ -72,6 +72,10 @@ class Outcome(NamedTuple):
     nearest: Probe
     options: list[tuple[Point, float]]
 
+    def misfit(self, call: Moments) -> float:
+        """A call's cost, over what chance would give a perfect simulator."""
+        return self.objective.cost(call) / self.objective.noise(self.nearest.calls[0])
+
 
 class Search:
     """`left` counts the calls that it may still make. It draws only from `rng`, so that a resumed fit repeats it."""
@@ -101,7 +105,7 @@ class Search:
                 options = [(other, extra - least) for other, extra in options if other is not best]
                 break
         other, nearest = self._settle(point, here, 1)
-        return Outcome(self._objective, other, nearest, options)
+        return Outcome(self._objective.steadied_by(other.calls + nearest.calls), other, nearest, options)
 
     def _ask(self, points: Sequence[Point], seeds: Sequence[int]) -> list[Moments | None]:
         self.left -= len(points)
@@ -118,20 +122,16 @@ class Search:
         study, found = optuna.create_study(sampler=sampler), [(point, here)]
         for done in range(0, trials, _TPE_ROUND):
             asked = [study.ask() for _ in range(min(_TPE_ROUND, trials - done))]
-            points = [
-                Point(
-                    np.array([trial.suggest_float(name, 0, 1) for name in self._space.ranges]),
-                    tuple(
-                        trial.suggest_categorical(name, range(len(own))) for name, own in self._space.choices.items()
-                    ),
-                )
-                for trial in asked
-            ]
+            points = list(map(self._suggested, asked))
             for trial, tried, moments in zip(asked, points, self._ask(points, [seed] * len(points)), strict=True):
                 study.tell(trial, self._objective.cost(moments))
                 found += [(tried, moments)] if moments else []
         optuna.logging.set_verbosity(verbosity)
         return min(found, key=lambda each: self._objective.cost(each[1]))
+
+    def _suggested(self, trial: Any) -> Point:
+        picks = [trial.suggest_categorical(name, range(len(own))) for name, own in self._space.choices.items()]
+        return Point(np.array([trial.suggest_float(name, 0, 1) for name in self._space.ranges]), tuple(picks))
 
     def _descend(self, point: Point, here: Moments, seed: int, spare: int) -> tuple[Point, Moments]:
         """Levenberg and Marquardt's method with one seed, until it gains no more or only `spare` calls are left."""
@@ -145,9 +145,8 @@ class Search:
             found = list(zip(points, self._ask(points, [seed] * count), strict=True))
             slopes = np.column_stack([(own or here).values - here.values for _, own in found]) / (signs * self._steps)
             jacobian, dampings = objective.weights @ slopes, damping * _DAMPING_RATIO ** np.arange(tries)
-            moves = [
-                step_to_least(jacobian, objective.residuals(here), own * cost, -shares, 1 - shares) for own in dampings
-            ]
+            residuals = objective.residuals(here)
+            moves = [step_to_least(jacobian, residuals, own * cost, -shares, 1 - shares) for own in dampings]
             points = [point.moved(move) for move in moves]
             moved = self._ask(points, [seed] * tries)
             costs = list(map(objective.cost, moved))

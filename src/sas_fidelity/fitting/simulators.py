@@ -101,11 +101,9 @@ class Program:
         words = {*self.command, *re.findall(r"[\w./\\-]+", self.name)}
         named = [self.folder / name for word in words for name in (word, f"{word}.m", f"{word}.py")]
         files = [file for file in named if file.suffix.lower() in _CODE + _SETTINGS and os.path.isfile(file)]  # noqa: PTH113
-        watched = {
-            each for file in files for each in (_with_siblings(file) if file.suffix.lower() in _CODE else [file])
-        }
+        beside = [each for file in files if file.suffix.lower() in _CODE for each in _with_siblings(file)]
         program = [found] if (found := shutil.which(self.command[0])) else []
-        return sha256([repr((self.command, self.reading)), files_sha256(*program, *sorted(watched))])
+        return sha256([repr((self.command, self.reading)), files_sha256(*program, *sorted({*files, *beside}))])
 
     def check(self, names: Collection[str]) -> None:
         """That the command can hear of each parameter, and of where to write."""
