@@ -161,8 +161,11 @@ def _estimate(measured: Sample, simulated: Sample, simulated_folds: Array, folds
     all_apart, all_between = apart.sum((1, 2)), between.sum((1, 2))
     weights = _EMPHASIS * all_apart / ruler.spread
     weights /= weights.sum()
-    left_out = weights @ ((all_between[:, None] - 2 * between.sum(2)) / (all_apart[:, None] - 2 * apart.sum(2)))
-    influence = (left_out - left_out.mean()) * np.sqrt((count - 1) / count)
+    ratios = all_between / all_apart
+    left_out = (all_between[:, None] - 2 * between.sum(2)) / (all_apart[:, None] - 2 * apart.sum(2))
+    # A ratio is biased. At no gap the bias falls as 1 / count², of which the jackknife's correction would take twice.
+    ratios -= (count - 1) / 2 * (left_out.mean(1) - ratios)
+    influence = weights @ (left_out - left_out.mean(1, keepdims=True)) * np.sqrt((count - 1) / count)
     spare = (0, _MOST_FOLDS - count)
     products = np.tensordot(weights / all_apart, between, 1)
-    return _Estimate(weights * all_between / all_apart, np.pad(influence, spare), np.pad(products, spare), count)
+    return _Estimate(weights * ratios, np.pad(influence, spare), np.pad(products, spare), count)

@@ -39,7 +39,7 @@ def measure(level_db: Array, intensity: Array) -> dict[str, Array]:
         return {}
     cells_db = {1: level_db}
     for size in CELLS_PX:
-        if min(cells_db[size // 2].shape[1:]) >= 4:
+        if min(level_db.shape[1:]) >= 2 * size:
             cells_db[size] = cell_means(cells_db[size // 2], 2)
 
     found, finer = _speckle(level_db, intensity)
