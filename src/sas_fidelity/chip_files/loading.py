@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
@@ -20,38 +20,15 @@ from sas_fidelity.core.errors import InputError, decoding
 MAX_DOUBLE_PIXELS = 2**26  # a larger side is rounded to single precision, to halve its memory
 
 
-def read_chip_set(
-    path: Path | str,
-    *,
-    scale: str | None = None,
-    groups: Path | str | None = None,
-    group_pattern: str | None = None,
-    variable: str | None = None,
-    axes: str | None = None,
-    tile: int | None = None,
-    crop: int | None = None,
-    range_axis: RangeAxis = "y",
-    independent: bool = False,
-) -> ChipSet:
-    """The chips in a file, or in a folder at every depth. Each option is that of `sasfid score` of the same name.
+def read_chip_set(path: Path | str, **options: Any) -> ChipSet:
+    """The chips in a file, or in a folder at every depth. Each option is that of `sasfid score` of the same name:
+    `scale`, `groups`, `group_pattern`, `variable`, `axes`, `tile`, `crop`, `range_axis` and `independent`.
 
     `tile` cuts each image into chips of that side, and `crop` takes its centre. `range_axis` is the way in which range
     grows in the files; the chips come back turned so that it grows with y. `groups` is "folders", "files", "none" or
     a CSV file. The result's `scale` is the one given here or stated by the files, and otherwise None.
     """
-    listing = list_chip_set(
-        path,
-        scale=scale,
-        groups=groups,
-        group_pattern=group_pattern,
-        variable=variable,
-        axes=axes,
-        tile=tile,
-        crop=crop,
-        range_axis=range_axis,
-        independent=independent,
-    )
-    return load_chip_set(listing)
+    return load_chip_set(list_chip_set(path, **options))
 
 
 def list_chip_set(

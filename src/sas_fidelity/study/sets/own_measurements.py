@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sas_fidelity.chip_files.loading import list_chip_set, read_chip_set
+from sas_fidelity.chip_files.loading import list_chip_set, load_chip_set, read_chip_set
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Chips, write_chips
@@ -100,11 +100,9 @@ def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
     options = reading.model_dump(include={"scale", "group_pattern", "variable", "axes", "independent"})
     options["range_axis"] = reading.range_axis or "y"
     options["groups"] = links / reading.table if reading.table else reading.groups
-    options[cut] = chip_px
-    found = list_chip_set(root, **options)
-    if not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files):
-        del options[cut]
-    return read_chip_set(root, **options)
+    found = list_chip_set(root, **options | {cut: chip_px})
+    are_chips = not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files)
+    return read_chip_set(root, **options) if are_chips else load_chip_set(found)
 
 
 def _check_enough(part: str, chips: int, scenes: int) -> None:
