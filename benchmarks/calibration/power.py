@@ -6,11 +6,11 @@ import numpy as np
 
 from benchmarks.calibration.rivals import mlp_p_value, mmd_p_value
 from benchmarks.calibration.scenes import Gap
-from benchmarks.calibration.trials import Trial, each, series, train
+from benchmarks.calibration.trials import Trial, each, finding, series, train
 from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.speckle import chip_statistics, speckle_scores
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.fidelity.evaluation import evaluate, networks_verdict
+from sas_fidelity.fidelity.evaluation import judge
 from sas_fidelity.fidelity.relabelling import LEVEL, relabel
 from sas_fidelity.fidelity.verdict import POWER
 
@@ -25,8 +25,8 @@ def _speckle_finds(trial: Trial) -> bool:
 
 
 TESTS: dict[str, Callable[[Trial], bool]] = {
-    "verdict": lambda trial: evaluate(train(trial)).verdict.finding == "told apart",
-    "networks alone": lambda trial: networks_verdict(train(trial)).finding == "told apart",
+    "verdict": lambda trial: finding(trial) == "told apart",
+    "networks alone": lambda trial: judge(train(trial), True, {})[0].finding == "told apart",
     "speckle statistics": _speckle_finds,
     "pixel MLP": lambda trial: mlp_p_value(trial.sides(), trial.seed) <= LEVEL,
     "kernel MMD": lambda trial: mmd_p_value(trial.sides(), trial.seed) <= LEVEL,

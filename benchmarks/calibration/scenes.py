@@ -30,7 +30,7 @@ class Gap:
 
 
 def draw_sides(gap: Gap, scenes: int, rng: np.random.Generator, paired: bool = False) -> tuple[Array, ...]:
-    """Measured and simulated ζ (chips, y, x), then each side's scenes (chips,), as `train_networks` takes them.
+    """Measured and simulated ζ (chips, y, x), then each side's scenes (chips,), as in `Stacks`.
 
     Paired scenes share their resolution and their patches, and never their speckle.
     """

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.calibration.trials import train_networks
 from sas_fidelity.classifier.architecture import NETWORKS
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.records import Run
@@ -35,7 +35,7 @@ def settling(study: Path, condition: str, seeds: int = 6, schedule: Schedule | N
     usual = schedule or Schedule()
 
     def train(names: list[str], own: Schedule) -> list[Run]:
-        return evaluate(train_networks(*chips, {name: NETWORKS[name[0]] for name in names}, own, 0)).runs
+        return evaluate(train_networks(chips, {name: NETWORKS[name[0]] for name in names}, own, 0)).runs
 
     runs = train([f"{network} seed {seed}" for network in networks for seed in range(seeds)], usual)
     by_network = {network: [run for run in runs if run.network[0] == network] for network in networks}

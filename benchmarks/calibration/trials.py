@@ -1,6 +1,6 @@
 """One trial: fresh scenes, and the product's own training on its default schedule."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -8,12 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from benchmarks.calibration.scenes import Gap, draw_sides
-from sas_fidelity.classifier.architecture import NETWORKS, Architecture
+from sas_fidelity.classifier.architecture import NETWORKS, Architecture, Design
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import one_torch_thread
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import train_networks
+from sas_fidelity.classifier.screening import screen_chips
+from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.core.checks import Array
+from sas_fidelity.fidelity.evaluation import evaluate
+from sas_fidelity.fidelity.jobs import Job
+from sas_fidelity.fidelity.records import Condition
+from sas_fidelity.fidelity.running import run_jobs
+from sas_fidelity.fidelity.verdict import screened
 from sas_fidelity.runtime.parallel import parallel_map
 
 Task = TypeVar("Task")
@@ -48,11 +55,25 @@ class Trial:
         return measured, simulated, *(np.arange(2 * len(measured)).reshape(2, -1) if self.by_chip else scenes)
 
 
+def train_networks(stacks: Stacks, networks: Mapping[str, Design], schedule: Schedule, seed: int) -> list[Outcome]:
+    """In the order of `networks`."""
+    job = Job(Condition(name="trial", measured_source="none"), lambda _: stacks, networks, [seed])
+    outcomes = {outcome.network: outcome for outcome in run_jobs([job], schedule)[0].outcomes}
+    return [outcomes[name] for name in networks]
+
+
 @cache  # parts share trials
 def train(trial: Trial) -> list[Outcome]:
-    measured, simulated, first, second = trial.sides()
     networks = {name: SMALL[name] for name in trial.networks}
-    return train_networks(measured, simulated, first, second, networks, Schedule(), trial.seed)
+    return train_networks(Stacks(*trial.sides()), networks, Schedule(), trial.seed)
+
+
+def finding(trial: Trial) -> str:
+    """Of the whole verdict, which the screen may make worse."""
+    stacks = Stacks(*trial.sides())
+    zeta, names = stacks[:2], [np.arange(len(side)) for side in stacks[:2]]
+    screen = screen_chips(zeta, chip_statistics(zeta), [scenes.astype(str) for scenes in stacks[2:]], names)
+    return screened(evaluate(train(trial)).verdict, screen, copies_expected=False).finding
 
 
 def series(gap: Gap, first_seed: int, count: int, **fields: Any) -> list[Trial]:

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 
 import sas_fidelity as sf
-from benchmarks.calibration.trials import SAME_AND_SUBTLE, each, series, train
-from sas_fidelity.fidelity.evaluation import evaluate
+from benchmarks.calibration.trials import SAME_AND_SUBTLE, each, finding, series
 
 
 def findings(task: str, trials: int, by_chip: bool = False) -> Counter[str]:
     """How many trials ended in each finding."""
     chosen = series(*SAME_AND_SUBTLE[task], trials, by_chip=by_chip)
-    return Counter(each(lambda trial: evaluate(train(trial)).verdict.finding, chosen))
+    return Counter(each(finding, chosen))
 
 
 def findings_on_halves(pictures: Path, trials: int, networks: str = "K,M") -> Counter[str]:

@@ -10,14 +10,16 @@ import sas_fidelity as sf
 from sas_fidelity.classifier import devices, stepper, training
 from sas_fidelity.classifier.architecture import NETWORKS, ResNet18
 from sas_fidelity.classifier.backends import TorchBackend
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import DeviceChips, training_device
 from sas_fidelity.classifier.network import initial_weights
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.classifier.stepper import Adam
-from sas_fidelity.fidelity.evaluation import evaluate
-from sas_fidelity.fidelity.provenance import run_records
+from sas_fidelity.fidelity.jobs import Job
 from sas_fidelity.fidelity.records import Condition
+from sas_fidelity.fidelity.running import run_jobs
 from tests.classifier.made_up import TINY, pools_of, speckle
 
 ZETA = normalise(speckle(0, 16, (40, 40))), normalise(speckle(1, 16, (40, 40), blur=2))
@@ -43,9 +45,9 @@ def test_a_gpu_that_cannot_compute_gives_the_cpu_and_one_line(monkeypatch, caplo
 
 def test_a_worker_takes_its_own_device(monkeypatch):
     monkeypatch.setattr(devices, "training_device", lambda: "cuda")
-    sent = cloudpickle.dumps(training.make_trainer(*ZETA, None, None, SHORT, [0]))
+    sent = cloudpickle.dumps(training.make_trainer(Stacks(*ZETA, None, None), chip_statistics(ZETA), [0]))
     monkeypatch.setattr(devices, "training_device", lambda: "cpu")
-    assert cloudpickle.loads(sent)(0, "tiny", TINY).device == "cpu"
+    assert cloudpickle.loads(sent)(0, "tiny", TINY, SHORT).device == "cpu"
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,8 @@ def test_a_step_reads_nothing_back():
 def test_a_gpu_that_fills_up_gives_the_cpus_result_and_the_record_says_so(monkeypatch, caplog):
     networks = {"tiny": TINY, "H": NETWORKS["H"]}
     monkeypatch.setattr(devices, "training_device", lambda: "cpu")
-    expected = training.train_networks(*ZETA, None, None, networks, SHORT, 0)
+    job = Job(Condition(name="", measured_source=""), lambda _: Stacks(*ZETA, None, None), networks, [0])
+    (expected,) = run_jobs([job], SHORT)
     cut_zeta = DeviceChips.cut_zeta
 
     def cut_on_a_full_gpu(chips, crops):
@@ -115,8 +118,7 @@ def test_a_gpu_that_fills_up_gives_the_cpus_result_and_the_record_says_so(monkey
     monkeypatch.setattr(devices, "worker_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "Stream", lambda: None)
     monkeypatch.setattr(DeviceChips, "cut_zeta", cut_on_a_full_gpu)
-    outcomes = training.train_networks(*ZETA, None, None, networks, SHORT, 0)
-    assert [own.weights.tobytes() for own in outcomes] == [own.weights.tobytes() for own in expected]
+    (result,) = run_jobs([job], SHORT)
+    assert [own.weights.tobytes() for own in result.outcomes] == [own.weights.tobytes() for own in expected.outcomes]
     assert len(caplog.messages) == 1  # the light network never asked for the GPU
-    records = run_records(Condition(name="", measured_source=""), outcomes, evaluate(outcomes).runs, {}, {})
-    assert [record.settings["device"] for record in records] == ["cpu", "cpu"]
+    assert [record.settings["device"] for record in result.records] == ["cpu", "cpu"]

@@ -5,8 +5,10 @@ from numpy.testing import assert_allclose
 from torch import nn
 
 import sas_fidelity as sf
+from benchmarks.calibration.trials import train_networks
 from sas_fidelity.classifier.architecture import ResNet18
 from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import initial_weights, save_weights
 from sas_fidelity.classifier.normalisation import normalise
@@ -15,7 +17,6 @@ from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.resnet import flat_state, load_flat_state
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.training import train_networks
 from tests.classifier.made_up import pools_of, speckle
 
 SHARP, BLURRED = normalise(speckle(0, 16)), normalise(speckle(1, 16, blur=2))
@@ -31,7 +32,7 @@ def plain_resnet():
 
 
 def train(measured=SHARP, simulated=BLURRED):
-    return train_networks(measured, simulated, None, None, {"resnet18": ResNet18()}, SHORT, 0)[0]
+    return train_networks(Stacks(measured, simulated, None, None), {"resnet18": ResNet18()}, SHORT, 0)[0]
 
 
 def test_its_files_load_in_torchvision_and_give_the_same_scores(tmp_path):

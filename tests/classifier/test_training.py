@@ -9,18 +9,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import gaussian_filter
 from torch import nn
 
+from benchmarks.calibration.trials import train_networks
 from sas_fidelity.classifier import backends, race
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture, is_light
 from sas_fidelity.classifier.backends import KernelBackend
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import DeviceChips
 from sas_fidelity.classifier.network import build_network, features, initial_weights, mirrored, save_weights
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.stepper import Adam
-from sas_fidelity.classifier.training import make_trainer, train_networks
+from sas_fidelity.classifier.training import make_trainer
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.metrics import alpha
 from tests.classifier.made_up import TINY, pools_of, speckle, training_logits
@@ -30,7 +33,7 @@ SHORT = Schedule(min_steps=20, max_steps=40, check_every=10)
 
 
 def train(measured=SHARP, simulated=BLURRED, schedule=SHORT, seed=0):
-    return train_networks(measured, simulated, None, None, {"tiny": TINY}, schedule, seed)[0]
+    return train_networks(Stacks(measured, simulated, None, None), {"tiny": TINY}, schedule, seed)[0]
 
 
 def test_light_networks_get_four_times_the_steps_and_the_rate_falls_to_nothing():
@@ -79,7 +82,7 @@ def test_the_starting_weights_do_not_decide_alpha():
     simulated = measured.copy()
     simulated[:, 32:38, 32:38] *= 0.3
     zeta, names = (normalise(measured), normalise(simulated)), map(str, range(6))
-    outcomes = train_networks(*zeta, range(96), range(96), dict.fromkeys(names, NETWORKS["H"]), Schedule(), 0)
+    outcomes = train_networks(Stacks(*zeta, range(96), range(96)), dict.fromkeys(names, NETWORKS["H"]), Schedule(), 0)
     runs = evaluate(outcomes).runs
     assert max(run.alpha for run in runs) < 0.15
     assert max(alpha(auc) for run in runs for auc in run.short_aucs) > 0.3
@@ -98,7 +101,7 @@ def test_the_test_pool_plays_no_part_in_training():
 def test_results_depend_on_neither_the_workers_nor_the_other_networks(monkeypatch):
     def weights(workers, names, seed=0):
         monkeypatch.setattr("sas_fidelity.runtime.parallel.worker_count", lambda: workers)
-        outcomes = train_networks(SHARP, ALSO_SHARP, None, None, dict.fromkeys(names, TINY), SHORT, seed)
+        outcomes = train_networks(Stacks(SHARP, ALSO_SHARP, None, None), dict.fromkeys(names, TINY), SHORT, seed)
         return {outcome.network: outcome.weights.tobytes() + outcome.test_scores.tobytes() for outcome in outcomes}
 
     alone = weights(1, "abcd")
@@ -196,5 +199,5 @@ def test_an_outcome_survives_its_file(tmp_path):
 
 def test_a_trainer_for_many_seeds_travels_with_one_copy_of_the_chips():
     zeta = np.random.default_rng(0).random((2, 16, 128, 128), np.float32)
-    trainer = make_trainer(*zeta, None, None, Schedule(), range(5))
+    trainer = make_trainer(Stacks(*zeta, None, None), chip_statistics(zeta), range(5))
     assert zeta.nbytes < len(cloudpickle.dumps(trainer)) < 1.1 * zeta.nbytes

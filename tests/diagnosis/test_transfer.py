@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
+from benchmarks.calibration.trials import train_networks
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.diagnosis.transfer import auc_loss, check_held_out, held_out, mixture, summarise, task_runs
 from sas_fidelity.report.wording import outcome
@@ -22,7 +23,7 @@ def classes(seed, blurs=(1, 3)):
 
 
 def train(zeta):
-    outcomes = train_networks(*zeta, SCENES, SCENES, {"tiny": TINY}, Schedule(min_steps=60, max_steps=60), 3)
+    outcomes = train_networks(Stacks(*zeta, SCENES, SCENES), {"tiny": TINY}, Schedule(min_steps=60, max_steps=60), 3)
     check_held_out(outcomes, TEST)
     return outcomes
 

@@ -10,15 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sas_fidelity as sf
+from benchmarks.calibration.trials import train_networks
 from sas_fidelity.classifier.architecture import NETWORKS, crop_shape
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.search_space import MOST_FLOP_PER_PIXEL, choose_architecture
 from sas_fidelity.classifier.split import split_chips
-from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.fidelity import tuning
-from sas_fidelity.fidelity.records import read_records, write_records
-from sas_fidelity.fidelity.tuning import train_tuned
+from sas_fidelity.fidelity.jobs import Job, Search
+from sas_fidelity.fidelity.records import Condition, read_records, write_records
+from sas_fidelity.fidelity.running import run_jobs
 from tests.classifier.made_up import TINY, speckle
 
 SHARP, BLURRED = normalise(speckle(0, 48)), normalise(speckle(1, 48, blur=2))
@@ -28,13 +30,14 @@ TRIALS = 12  # the last round is the sampler's own choice
 
 
 def tune(measured=SHARP, simulated=BLURRED, trials=TRIALS, schedule=SHORT, seed=0, **options):
-    return train_tuned(measured, simulated, SCENES, SCENES, trials, schedule, seed, **options)
+    stacks, condition = Stacks(measured, simulated, SCENES, SCENES), Condition(name="", measured_source="")
+    return run_jobs([Job(condition, lambda _: stacks, {}, [seed], search=Search(trials, **options))], schedule)[0]
 
 
 def assert_same(first, second):
     assert first.trials == second.trials
-    assert first.outcome.architecture == second.outcome.architecture
-    assert first.outcome.weights.tobytes() == second.outcome.weights.tobytes()
+    assert first.outcomes[0].architecture == second.outcomes[0].architecture
+    assert first.outcomes[0].weights.tobytes() == second.outcomes[0].weights.tobytes()
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +59,7 @@ def test_changing_the_test_chips_changes_neither_the_architecture_nor_any_weight
     measured[in_test[0]], simulated[in_test[1]] = BLURRED[in_test[1]], SHARP[in_test[0]] - 1
     changed = tune(measured, simulated)
     assert_same(changed, unbroken)
-    assert (changed.outcome.test_scores != unbroken.outcome.test_scores).all()
+    assert (changed.outcomes[0].test_scores != unbroken.outcomes[0].test_scores).all()
 
 
 def test_validation_takes_whole_scenes_of_the_training_pool(started):
@@ -76,8 +79,8 @@ def test_the_winner_has_the_highest_validation_auc_and_retrains_on_the_whole_poo
     complete = [trial for trial in unbroken.trials if trial.state == "complete"]
     assert winner.validation_auc == max(trial.validation_auc for trial in complete)
     schedule = SHORT.model_copy(update={"learning_rate": winner.learning_rate})
-    (alone,) = train_networks(SHARP, BLURRED, SCENES, SCENES, {"tuned": winner.architecture}, schedule, 0)
-    np.testing.assert_equal(dataclasses.asdict(alone), dataclasses.asdict(unbroken.outcome))
+    (alone,) = train_networks(Stacks(SHARP, BLURRED, SCENES, SCENES), {"tuned": winner.architecture}, schedule, 0)
+    np.testing.assert_equal(dataclasses.asdict(alone), dataclasses.asdict(unbroken.outcomes[0]))
 
 
 def test_loss_ranks_only_those_trials_that_reach_an_auc_of_1(unbroken):
@@ -147,7 +150,7 @@ def test_where_every_trial_dies_the_tuned_network_fails():
     measured[:, 2:-2, 2:-2] = simulated[:, 2:-2, 2:-2] = 1  # every centre crop is the same
     tuned = tune(measured, simulated)
     assert {(trial.state, trial.validation_auc) for trial in tuned.trials} == {("failed", None)}
-    assert tuned.outcome.status == "failed"
+    assert tuned.outcomes[0].status == "failed"
 
 
 @given(st.data(), st.tuples(st.integers(4, 2048), st.integers(4, 2048)), st.integers(100, 1_000_000))

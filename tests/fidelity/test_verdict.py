@@ -3,12 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sas_fidelity.fidelity.evaluation import evaluate, networks_verdict
+from sas_fidelity.fidelity.evaluation import evaluate, judge
 from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS, SPECKLE
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.relabelling import relabel
 from sas_fidelity.fidelity.verdict import LEAK_LEVEL
 from tests.fidelity.planted import LAYOUTS, even, layout, outcome, planted_scores
+
+
+def networks_verdict(found):
+    return judge(found, True, {})[0]
 
 
 def outcomes(aucs, seed=0, chips=LAYOUTS["unpaired"], **fields):

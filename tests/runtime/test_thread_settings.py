@@ -10,9 +10,9 @@ import pytest
 import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from sas_fidelity.runtime.parallel import OneThread, parallel_map
+from sas_fidelity.runtime.parallel import Held, parallel_map
 
-one_torch_thread = OneThread(torch.get_num_threads, torch.set_num_threads, per_thread=True)
+one_torch_thread = Held(torch.get_num_threads, torch.set_num_threads, 1, per_thread=True)
 
 
 def blas_threads():

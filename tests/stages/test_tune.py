@@ -65,7 +65,7 @@ def test_the_winner_is_recorded_beside_the_fixed_runs_and_a_second_run_repeats_n
     for winner in list(Path(".tuning").glob("*/tuned.h5")):
         winner.unlink()
     assert run_stage() == [record]
-    monkeypatch.delattr(tuning, "train_tuned")
+    monkeypatch.delattr(tuning, "search_networks")
     assert run_stage() == [record]
 
 

@@ -14,7 +14,6 @@ from mlflow.telemetry import get_telemetry_client, set_telemetry_client
 
 from sas_fidelity.classifier.architecture import NETWORKS
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.fidelity.provenance import as_tuned
 from sas_fidelity.fidelity.records import RunRecord, Trial
 from sas_fidelity.tracking.entries import Entry
 from sas_fidelity.tracking.location import database_uri
@@ -105,7 +104,7 @@ def test_trials_are_children_of_the_winners_run_once_each(root):
         Trial(number=0, learning_rate=0.002, state="pruned", validation_loss=0.6, **shared),
         Trial(number=1, learning_rate=0.02, state="complete", validation_loss=0.5, won=True, **shared),
     ]
-    record = as_tuned(made_up_record(network="tuned"), trials, 100)
+    record = made_up_record(network="tuned").as_tuned(trials, 100)
     track([record], root=root)
     client = own_client(root)
     client.delete_run(runs(client)[0].info.run_id)

@@ -2,7 +2,9 @@
 
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from sas_fidelity.core.settings import Settings
 
 MAX_PARAMETERS = 1_000_000
 TUNED, RESNET = "tuned", "resnet18"  # the names of the two optional networks
@@ -28,14 +30,12 @@ def crop_shape(chip_shape: tuple[int, ...]) -> Shape:
     return 6 * rows // 7, 6 * columns // 7
 
 
-class Architecture(BaseModel):
+class Architecture(Settings):
     """Average the crop by `pre_pool`, run `blocks`, and end in one dense output.
 
     A block lists the square kernels of unpadded convolutions with `filters` channels, each followed by a ReLU.
     Block i ends in an average pool of `pools[i]`, and the last in a global average.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     pre_pool: _Size
     filters: _Size
@@ -87,10 +87,8 @@ class Architecture(BaseModel):
         return 3 * sum(forward) - forward[0]
 
 
-class ResNet18(BaseModel):
+class ResNet18(Settings):
     """torchvision's ResNet-18 with one input channel and one output, from a random start."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     parameters: ClassVar[int] = 11_170_753
     most_pixels: ClassVar[int] = 512**2  # of a chip: a batch's maps then take some GB

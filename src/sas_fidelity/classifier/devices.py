@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -14,13 +14,12 @@ from sas_fidelity.classifier.architecture import Design, ResNet18, is_light
 from sas_fidelity.classifier.pools import Pools
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.runtime.parallel import OneThread
+from sas_fidelity.runtime.parallel import Held
 from sas_fidelity.runtime.resources import worker_count
 
-one_torch_thread = OneThread(torch.get_num_threads, torch.set_num_threads, per_thread=True)
-# The same counted guard holds cuDNN's two switches, so that a GPU repeats itself and keeps single precision.
-_repeatable = OneThread(lambda: cudnn.deterministic, lambda held: setattr(cudnn, "deterministic", bool(held)))
-_without_tf32 = OneThread(lambda: not cudnn.allow_tf32, lambda held: setattr(cudnn, "allow_tf32", not held))
+one_torch_thread = Held(torch.get_num_threads, torch.set_num_threads, 1, per_thread=True)
+_repeatable = Held(lambda: cudnn.deterministic, partial(setattr, cudnn, "deterministic"), True)
+_without_tf32 = Held(lambda: cudnn.allow_tf32, partial(setattr, cudnn, "allow_tf32"), False)  # keeps single precision
 _CORES_WORTH_A_GPU = 8  # an H100 took a step of the fourteen networks as fast as this many cores
 
 

@@ -1,7 +1,5 @@
 """The chips that the screening flagged, and the words for them."""
 
-from collections.abc import Sequence
-
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
 from sas_fidelity.core.settings import Settings
@@ -19,17 +17,15 @@ class Flagged(Settings):
     names: tuple[str, ...]
 
     @classmethod
-    def of(cls, chips: Array, examined: int, scenes: Array) -> "Flagged":
+    def of(cls, chips: Array, examined: int, names: Array) -> "Flagged":
+        """`names` (chips,) are those of the whole side."""
         numbers = tuple(chips[:_MOST_NAMED].tolist())
-        names = tuple(printable(f"chip {chip} in {scenes[chip]!s}") for chip in numbers)
-        return cls(count=chips.size, examined=examined, numbers=numbers, names=names)
+        listed = tuple(printable(str(names[chip])) for chip in numbers)
+        return cls(count=chips.size, examined=examined, numbers=numbers, names=listed)
 
     @property
     def share(self) -> float:
         return self.count / self.examined
-
-    def named(self, names: Sequence[str]) -> "Flagged":
-        return self.model_copy(update={"names": tuple(printable(names[chip]) for chip in self.numbers)})
 
     def words(self, side: str, fault: str) -> str:
         listed = "; ".join(self.names[:_MOST_QUOTED]) + "; …" * (self.count > _MOST_QUOTED)
@@ -60,8 +56,3 @@ class Screen(Settings):
         if with_strays:
             faults.append((self.strays, "simulated", "are outliers, odder than every measured chip"))
         return [flagged.words(side, fault) for flagged, side, fault in faults if flagged.count]
-
-    def named(self, names: Sequence[Sequence[str]]) -> "Screen":
-        """With each side's own names (chips,)."""
-        simulated = {field: getattr(self, field).named(names[1]) for field in ("copies", "repeats", "strays")}
-        return self.model_copy(update=simulated | {"measured_repeats": self.measured_repeats.named(names[0])})

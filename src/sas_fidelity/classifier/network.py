@@ -13,7 +13,7 @@ from sas_fidelity.classifier.architecture import DENSE_GAIN, Architecture, Desig
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.resnet import build_resnet, initial_resnet_weights, load_flat_state
 from sas_fidelity.core.checks import Array
-from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.runtime.atomic import write_bytes
 
 
 def build_network(architecture: Architecture, device: str | None = None) -> nn.Sequential:
@@ -40,8 +40,7 @@ def save_weights(path: Path | str, outcome: Outcome) -> None:
     """A state_dict for `build_network(outcome.architecture)`, or for `build_resnet()`."""
     stream = io.BytesIO()  # given a path, torch would write the scratch file's name into the archive
     torch.save(dict(trained_network(outcome).state_dict()), stream)
-    with replacing(Path(path)) as scratch:
-        scratch.write_bytes(stream.getvalue())
+    write_bytes(Path(path), stream.getvalue())
 
 
 def unflatten(architecture: Architecture, weights: Tensor) -> list[tuple[Tensor, Tensor]]:

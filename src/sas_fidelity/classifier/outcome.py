@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from sas_fidelity.classifier.architecture import Design
-from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.hdf5 import reading, write_file
 
@@ -38,7 +37,6 @@ class Outcome:
     test_speckle_scores: Array  # (test chips,), of the regression on speckle statistics
     short_test_scores: Array = field(default_factory=_no_scores)  # (starts, test chips), at the first checkpoint
     runner_up_test_scores: Array = field(default_factory=_no_scores)  # (0 or 1, test chips), at its own end
-    screen: Screen | None = None  # of all the comparison's chips
     device: str = "unknown"
 
     @property
@@ -49,7 +47,6 @@ class Outcome:
 def write_outcome(path: Path | str, outcome: Outcome) -> None:
     as_text = {
         "architecture": outcome.architecture.model_dump_json(),
-        "screen": outcome.screen and outcome.screen.model_dump_json(),
         "test_groups": np.char.encode(outcome.test_groups, "utf-8"),
     }
     write_file(path, "outcome", vars(outcome) | as_text)
@@ -67,7 +64,6 @@ def read_outcome(path: Path | str) -> Outcome:
         return Outcome(
             architecture=TypeAdapter(Design).validate_json(file.text("architecture")),
             test_groups=np.char.decode(file.array("test_groups"), "utf-8"),
-            screen=Screen.model_validate_json(text) if (text := file.text("screen")) else None,
             device=file.text("device", "unknown"),
             **values,
         )

@@ -42,19 +42,19 @@ class Start:
         return len(self.aucs) == len(self.weights)
 
     @property
+    def auc(self) -> float:
+        """On the training pool, at the latest check; 0 if that found it dead."""
+        return self.aucs.get(self.steps, 0)
+
+    @property
     def separates(self) -> bool:
-        return self.aucs.get(self.steps) == 1
+        return self.auc == 1
 
     @property
     def has_ended(self) -> bool:
         """By death, by separating the pool after the fewest steps, or at the most steps."""
         is_done = self.separates and self.steps >= self._schedule.min_steps
         return is_done or not self.is_alive or self.steps == self.course.checks[-1]
-
-    @property
-    def merit(self) -> tuple[float, float]:
-        """The training AUC, and between equals the lower loss of late."""
-        return (self.aucs[self.steps], -float(self.losses[-50:].mean())) if self.is_alive else (-1, 0)
 
     @property
     def status(self) -> Status:
@@ -128,11 +128,11 @@ def race(new_start: Callable[[], Start], max_restarts: int) -> Race:
 def _in_final_order(finished: list[Start]) -> list[Start]:
     """A small lead on the training pool is as likely to come from memory as from insight, so the mirror decides."""
     ranked = _best_first(finished)
-    if len(ranked) < 2 or ranked[0].separates or ranked[0].merit[0] - ranked[1].merit[0] > _CLEAR_LEAD:
+    if len(ranked) < 2 or ranked[0].separates or ranked[0].auc - ranked[1].auc > _CLEAR_LEAD:
         return ranked
     return sorted(ranked, key=Start.mirrored_auc, reverse=True)
 
 
 def _best_first(starts: list[Start]) -> list[Start]:
-    """The living."""
-    return sorted((start for start in starts if start.is_alive), key=lambda start: start.merit, reverse=True)
+    """The living, by training AUC, and between equals by the lower loss of late."""
+    return sorted((own for own in starts if own.is_alive), key=lambda own: (-own.auc, own.losses[-50:].mean()))

@@ -3,10 +3,11 @@
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from sas_fidelity.classifier.architecture import Design, ResNet18, is_light
 from sas_fidelity.core.checks import Array
+from sas_fidelity.core.settings import Settings
 
 _ALWAYS_AFFORDED_STEPS = 1200
 _HEAT_SHARE = 12  # the heat is this small a part of a whole start
@@ -21,14 +22,14 @@ class Course(NamedTuple):
     rates: Array  # (most steps,)
 
 
-class Schedule(BaseModel):
+class Schedule(Settings):
     """Adam on balanced batches: at least `min_steps`, then on until the training pool is separated, or `max_steps`.
 
     A costly network stops sooner, at `costly_steps`. Up to `starts` starts race. If all of them die,
     up to `max_restarts` more follow.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(strict=True)
 
     learning_rate: float = Field(default=0.01, gt=0, le=1)
     batch_size: int = Field(default=32, ge=4, le=4096, multiple_of=2)
@@ -54,6 +55,9 @@ class Schedule(BaseModel):
     def costly_steps(self) -> int:
         """The most steps of a network that is not light: a quarter of `max_steps`, but no fewer than 1200 of them."""
         return max(self.max_steps // 4, min(self.max_steps, _ALWAYS_AFFORDED_STEPS), self.min_steps)
+
+    def at_rate(self, learning_rate: float) -> "Schedule":
+        return self.model_copy(update={"learning_rate": learning_rate})
 
     def course(self, design: Design) -> Course:
         """The rate holds for half of the most steps T, and then falls as sin²(π t / T), so that the weights settle."""

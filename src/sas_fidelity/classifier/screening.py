@@ -14,10 +14,11 @@ _MOST_EXAMINED = 1000  # chips that are held against all others, so that time gr
 _SHRINKAGE = 0.01
 _UNIT_SCENES, _CONVICTING_BITS = 5, 16
 _FAR = 3.0  # a chip this odd is named even alone
+_Sides = Sequence[Array]
 
 
-def screen_chips(zeta: Sequence[Array], statistics: Sequence[Array], scenes: Sequence[Array]) -> Screen:
-    """Each side's ζ (chips, y, x), statistics (chips, features) and scenes (chips,). Both pools count."""
+def screen_chips(zeta: _Sides, statistics: _Sides, scenes: _Sides, names: _Sides) -> Screen:
+    """Each side's ζ (chips, y, x), statistics (chips, features), scenes and names (chips,). Both pools count."""
     prints = [fingerprints(side) for side in zeta]
 
     def copies(side: int, of_side: int) -> Flagged:
@@ -25,19 +26,19 @@ def screen_chips(zeta: Sequence[Array], statistics: Sequence[Array], scenes: Seq
         likeness = prints[side][asked] @ prints[of_side].T
         if side == of_side:
             likeness[asked[:, None] <= np.arange(len(zeta[side]))] = 0
-        return Flagged.of(which_are_copies(zeta[side], zeta[of_side], likeness, asked), asked.size, scenes[side])
+        return Flagged.of(which_are_copies(zeta[side], zeta[of_side], likeness, asked), asked.size, names[side])
 
     strays, has_bad_minority = _strays(statistics, scenes)
     return Screen(
         copies=copies(1, 0),
         repeats=copies(1, 1),
         measured_repeats=copies(0, 0),
-        strays=Flagged.of(strays, len(zeta[1]), scenes[1]),
+        strays=Flagged.of(strays, len(zeta[1]), names[1]),
         has_bad_minority=has_bad_minority,
     )
 
 
-def _strays(statistics: Sequence[Array], scenes: Sequence[Array]) -> tuple[Array, bool]:
+def _strays(statistics: _Sides, scenes: _Sides) -> tuple[Array, bool]:
     """The simulated chips worth naming, and whether they condemn the simulator.
 
     A scene is as odd as its oddest chip, in units of the oddest few measured scenes. With no true difference, the
@@ -65,7 +66,7 @@ def _by_scene(values: Array, scenes: Array) -> Array:
     return np.asarray(values[order[np.sort(np.unique(scenes[order], return_index=True)[1])]])
 
 
-def oddness(statistics: Sequence[Array], scenes: Sequence[Array]) -> list[Array]:
+def oddness(statistics: _Sides, scenes: _Sides) -> list[Array]:
     """For each side, each chip's distance (chips,) to the nearest measured chip of another scene.
 
     Distances are Mahalanobis's, by the covariance of the less odd three quarters of both sides, so that odd chips do

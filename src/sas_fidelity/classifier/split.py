@@ -27,7 +27,6 @@ class Split:
     labels: Array
     groups: Array
     is_test: Array
-    scenes: Array  # before those that share a chip were merged into one group
 
 
 def split_chips(
@@ -68,7 +67,7 @@ def _split(labels: Array, given: Array, copies: list[Array], seed: int) -> Split
                 f"{side}_groups: too few groups, or too uneven: {count}{cause}, which leaves {fewest} chips in one"
                 f" half of the split, and each half needs {MIN_CHIPS}; add scenes"
             )
-    return Split(labels, names[merged], is_test, given)
+    return Split(labels, names[merged], is_test)
 
 
 def group_names(field: str, groups: ArrayLike | None, count: int) -> list[str]:

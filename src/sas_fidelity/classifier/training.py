@@ -1,86 +1,47 @@
 """From two stacks of ζ to each network's outcome."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
-from sas_fidelity.classifier.architecture import PAPERS_CROP, Design
+from sas_fidelity.classifier.architecture import Design
 from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import DeviceChips, one_torch_thread, own_stream, takes_the_gpu, warn_of_the_cpu
 from sas_fidelity.classifier.network import absorb_standardisation
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.race import Start, race
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.screening import screen_chips
-from sas_fidelity.classifier.speckle import chip_statistics, speckle_scores
+from sas_fidelity.classifier.speckle import speckle_scores
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.runtime.parallel import parallel_map
 
 _SETTLED_AUC = 0.99  # α is then under 0.08, and no other start could lower it by much
+Trainer = Callable[[int, str, Design, Schedule], Outcome]
 
 
-def train_networks(
-    measured_zeta: Array,
-    simulated_zeta: Array,
-    measured_groups: ArrayLike | None,
-    simulated_groups: ArrayLike | None,
-    networks: Mapping[str, Design],
-    schedule: Schedule,
-    seed: int,
-    label: str | None = None,
-) -> list[Outcome]:
-    """Train each network to tell two stacks of ζ (chips, y, x) apart; outcomes are in the order of `networks`.
+def make_trainer(stacks: Stacks, statistics: Sequence[Array], seeds: Sequence[int]) -> Trainer:
+    """Split the chips once for each seed, and return the function that trains one named network with one of them.
 
-    A network's random stream depends on the seed and its name alone. A label shows a progress bar.
+    `statistics` are each side's (chips, features). A network's random stream depends on the seed and its name alone.
     """
-    train = make_trainer(measured_zeta, simulated_zeta, measured_groups, simulated_groups, schedule, [seed])
-    order = costliest_first(networks)
-    with one_torch_thread():
-        outcomes = parallel_map(lambda name: train(seed, name, networks[name]), order, label)
-    return [outcomes[order.index(name)] for name in networks]
-
-
-def costliest_first(networks: Mapping[str, Design]) -> list[str]:
-    """The cheap ones then fill the gaps at the end, so that no core waits long."""
-    return sorted(networks, key=lambda name: -networks[name].flop_per_sample(PAPERS_CROP))
-
-
-def make_trainer(
-    measured_zeta: Array,
-    simulated_zeta: Array,
-    measured_groups: ArrayLike | None,
-    simulated_groups: ArrayLike | None,
-    schedule: Schedule,
-    seeds: Sequence[int],
-) -> Callable[[int, str, Design], Outcome]:
-    """Split the chips once for each seed, and return the function that trains one named network with one of them."""
     # The kernels trust that every crop lies inside its chip.
-    shape = measured_zeta.shape[1:]
-    if len(shape) != 2 or simulated_zeta.shape[1:] != shape:
-        raise InputError(
-            f"measured {measured_zeta.shape} and simulated {simulated_zeta.shape} must be (chips, y, x) of one size"
-        )
-    splits = [split_chips(measured_zeta, simulated_zeta, measured_groups, simulated_groups, seed) for seed in seeds]
-    all_pools = [make_pools(measured_zeta, simulated_zeta, split) for split in splits]
-    zeta = all_pools[0].zeta
-    statistics = chip_statistics(zeta)
-    screen = screen_chips(zeta, statistics, np.split(splits[0].scenes, [len(measured_zeta)]))
-    by_seed = {
-        seed: (split, pools, speckle_scores(statistics, pools))
-        for seed, split, pools in zip(seeds, splits, all_pools, strict=True)
-    }
-    on_gpu = DeviceChips(all_pools[0], "cuda")  # sent on first use
-    chip_means = np.array([chip.mean() for side in zeta for chip in side])
+    measured, simulated, shape = stacks.measured, stacks.simulated, stacks.measured.shape[1:]
+    if len(shape) != 2 or simulated.shape[1:] != shape:
+        raise InputError(f"measured {measured.shape} and simulated {simulated.shape} must be (chips, y, x) of one size")
+    splits = {seed: split_chips(*stacks, seed) for seed in seeds}
+    pools_of = {seed: make_pools(measured, simulated, split) for seed, split in splits.items()}
+    speckle_of = {seed: speckle_scores(statistics, pools) for seed, pools in pools_of.items()}
+    on_gpu = DeviceChips(pools_of[seeds[0]], "cuda")  # sent on first use
+    chip_means = np.array([chip.mean() for side in on_gpu.pools.zeta for chip in side])
 
-    def train_on(chips: DeviceChips, seed: int, name: str, architecture: Design) -> Outcome:
-        split, pools, test_speckle_scores = by_seed[seed]
+    def train_on(chips: DeviceChips, seed: int, name: str, architecture: Design, schedule: Schedule) -> Outcome:
+        split, pools = splits[seed], chips.pools
         backend, labels = choose_backend(architecture, chips), split.labels[split.is_test]
         rng = np.random.default_rng([seed, int.from_bytes(hashlib.sha256(name.encode()).digest())])
         starts, winner, runner_up, restarts = race(
@@ -106,24 +67,22 @@ def make_trainer(
             test_labels=labels,
             test_groups=split.groups[split.is_test],
             test_chip_means=chip_means[split.is_test],
-            test_speckle_scores=test_speckle_scores,
+            test_speckle_scores=speckle_of[seed],
             short_test_scores=scores_of([start for start in starts if start.aucs], schedule.short_steps),
             runner_up_test_scores=scores_of([start for start in shown if start.is_alive], None),
-            screen=screen,
             device=chips.device,
         )
 
-    def train(seed: int, name: str, architecture: Design) -> Outcome:
+    def train(seed: int, name: str, architecture: Design, schedule: Schedule) -> Outcome:
         if not architecture.fits(shape):
             raise InputError(f"networks: chips of {shape} pixels are too small for {name}")
-        pools = by_seed[seed][1]
         with one_torch_thread():  # here too, because this may be a cluster's worker
             if takes_the_gpu(architecture, schedule.device):
                 try:
                     with own_stream():
-                        return train_on(on_gpu.split_as(pools), seed, name, architecture)
+                        return train_on(on_gpu.split_as(pools_of[seed]), seed, name, architecture, schedule)
                 except torch.cuda.OutOfMemoryError as error:
                     warn_of_the_cpu(error)
-            return train_on(DeviceChips(pools, "cpu"), seed, name, architecture)
+            return train_on(DeviceChips(pools_of[seed], "cpu"), seed, name, architecture, schedule)
 
     return train

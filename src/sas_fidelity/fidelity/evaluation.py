@@ -13,7 +13,7 @@ from sas_fidelity.fidelity.intervals import alpha_interval, auc_interval
 from sas_fidelity.fidelity.metrics import alpha, cross_entropy, roc_curve
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Run
 from sas_fidelity.fidelity.relabelling import LEVEL, Relabelled, relabel
-from sas_fidelity.fidelity.verdict import choose_verdict, find_leaks, read_control, screened
+from sas_fidelity.fidelity.verdict import choose_verdict, find_leaks, read_control
 
 UNSETTLED = 0.15  # in α, between the finalists
 # α is symmetric about AUC 0.5, so a leak would read as low fidelity. It gets no α.
@@ -29,31 +29,14 @@ class Evaluation(NamedTuple):
     chip_mean_p_value: float | None
     speckle_auc: float
 
-    @property
-    def condition_fields(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if name != "runs"}
 
-
-def evaluate(
-    outcomes: Sequence[Outcome],
-    repeats: Sequence[Outcome] = (),
-    grouped: bool = True,
-    levels_matched: bool = False,
-    *,
-    names: Sequence[Sequence[str]] | None = None,
-    turned: bool = False,
-) -> Evaluation:
+def evaluate(outcomes: Sequence[Outcome], repeats: Sequence[Outcome] = (), grouped: bool = True) -> Evaluation:
     """Outcomes that share a test pool. `repeats` are the same networks with other seeds and splits.
 
-    Unless `grouped`, the scenes are a guess, so intervals and p-values are withheld. `names` are each side's
-    chips'. Matching levels and turning one side are checked on a set against itself, so there copies are only named.
+    Unless `grouped`, the scenes are a guess, so intervals and p-values are withheld.
     """
     first = outcomes[0]
-    verdict, test = _compare(outcomes, grouped, {SPECKLE: first.test_speckle_scores})
-    verdict = verdict.model_copy(update={"levels_matched": levels_matched})
-    if first.screen:
-        screen = first.screen if names is None else first.screen.named(names)
-        verdict = screened(verdict, screen, copies_expected=levels_matched or turned)
+    verdict, test = judge(outcomes, grouped, {SPECKLE: first.test_speckle_scores})
     runs = [_run(outcome, [other for other in repeats if other.network == outcome.network]) for outcome in outcomes]
     speckle_auc = pool_auc(first.test_speckle_scores, first.test_labels)
     alive = [index for index, run in enumerate(runs) if run.auc is not None]
@@ -61,18 +44,8 @@ def evaluate(
     for place, index in enumerate(alive):
         fields = {} if test is None else _intervals(outcomes[index]) | {"p_value": float(test.p_values()[place])}
         runs[index] = runs[index].model_copy(update=fields | (_LEAK if leaks[place] else {}))
-    return Evaluation(
-        runs,
-        verdict,
-        pool_auc(first.test_chip_means, first.test_labels),
-        _chip_mean_p_value(first) if grouped else None,
-        speckle_auc,
-    )
-
-
-def networks_verdict(outcomes: Sequence[Outcome], grouped: bool = True) -> Verdict:
-    """The verdict without the speckle statistics."""
-    return _compare(outcomes, grouped, {})[0]
+    chip_mean_auc = pool_auc(first.test_chip_means, first.test_labels)
+    return Evaluation(runs, verdict, chip_mean_auc, _chip_mean_p_value(first) if grouped else None, speckle_auc)
 
 
 def judge_control(
@@ -81,14 +54,14 @@ def judge_control(
     """The blur is for the networks to find: the speckle statistics would find it even if the networks were blind."""
     if not outcomes:
         return read_control(name, chips, None)
-    verdict, test = _compare(outcomes, grouped, {} if name == "blurred" else {SPECKLE: outcomes[0].test_speckle_scores})
+    verdict, test = judge(outcomes, grouped, {} if name == "blurred" else {SPECKLE: outcomes[0].test_speckle_scores})
     control = read_control(name, chips, verdict, level)
     if name == "early_late" and test is not None and not test.can_reach(level):  # it could not have failed
         return control.model_copy(update={"status": "undecided"})
     return control
 
 
-def _compare(outcomes: Sequence[Outcome], grouped: bool, others: dict[str, Array]) -> tuple[Verdict, Relabelled | None]:
+def judge(outcomes: Sequence[Outcome], grouped: bool, others: dict[str, Array]) -> tuple[Verdict, Relabelled | None]:
     """The living networks in order, and then `others`, which must not speak for networks that never trained."""
     labels, scenes = outcomes[0].test_labels, outcomes[0].test_groups
     scores = {outcome.network: outcome.test_scores[-1] for outcome in outcomes if outcome.status != "failed"}

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.runtime.atomic import write_text
 
 SPECKLE = "speckle statistics"
 HOW_TO_GET_INTERVALS = "name each chip's scene, or declare the chips independent"
@@ -127,10 +126,6 @@ class Findings(Settings):
     controls: list[Control]
     claims: list[Claim]
     left_out: dict[str, str] = Field(default_factory=dict)  # the conditions that the data cannot serve, and why
-
-
-def write_findings(path: Path, findings: Findings) -> None:
-    write_text(path, findings.model_dump_json(indent=2) + "\n")
 
 
 def read_findings(path: Path) -> Findings:

@@ -11,16 +11,20 @@ import numpy as np
 
 from sas_fidelity.classifier.architecture import TUNED, Design
 from sas_fidelity.classifier.comparison import Comparison, Stacks
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.classifier.outcome import Outcome
+from sas_fidelity.classifier.screening import screen_chips
 from sas_fidelity.classifier.search_space import MOST_PARAMETERS
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.classifier.split import CLASSES
+from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.fidelity.evaluation import evaluate
-from sas_fidelity.fidelity.provenance import as_tuned, run_records
-from sas_fidelity.fidelity.records import Condition, NamedChip, RunRecord, Trial
-from sas_fidelity.runtime.fingerprints import source_sha256
+from sas_fidelity.fidelity.findings import Verdict
+from sas_fidelity.fidelity.records import Condition, NamedChip, RunRecord, Trial, network_settings
+from sas_fidelity.fidelity.verdict import screened
+from sas_fidelity.runtime.fingerprints import file_sha256, sha256, source_sha256
 
 _LEAST_REAL = 8  # chips of each side, in a run record
 
@@ -51,21 +55,31 @@ class Job:
 
 
 class Compared(Settings):
-    """What a comparison noticed; and, for each side, its chips' names, scenes and pools."""
+    """All that is found once for a comparison, whichever networks train on it. The lists have an entry a side."""
 
     format_version: Literal[1] = 1
     sides: Sides
     grouped: bool
+    screen: Screen
     names: list[list[str]]
     scenes: list[list[str]]
     is_test: list[list[bool]]
 
     @classmethod
-    def of(cls, comparison: Comparison, seed: int) -> "Compared":
+    def of(cls, comparison: Comparison, statistics: Sequence[Array], seed: int) -> "Compared":
+        """`statistics` are each side's (chips, features)."""
         names, scenes, is_test = (
             [side.tolist() for side in pair] for pair in (comparison.names, comparison.scenes, comparison.is_test(seed))
         )
-        return cls(sides=comparison.noticed, grouped=comparison.grouped, names=names, scenes=scenes, is_test=is_test)
+        screen = screen_chips(comparison.zeta, statistics, comparison.scenes, comparison.names)
+        sides, grouped = comparison.noticed, comparison.grouped
+        return cls(sides=sides, grouped=grouped, screen=screen, names=names, scenes=scenes, is_test=is_test)
+
+    def condition_fields(self, verdict: Verdict) -> dict[str, object]:
+        """Matching levels and turning one side are checked on a set against itself, so there copies are only named."""
+        matched, turned = self.sides.levels_matched, self.sides.measured.range_axis != self.sides.simulated.range_axis
+        verdict = screened(verdict, self.screen, copies_expected=matched or turned)
+        return {"sides": self.sides, "verdict": verdict.model_copy(update={"levels_matched": matched})}
 
     def least_real(self, outcome: Outcome) -> list[NamedChip]:
         """Each side's test chips with the highest logits."""
@@ -93,22 +107,20 @@ class Result:
     @cached_property
     def records(self) -> list[RunRecord]:
         job, compared = self.job, self.compared
-        if compared is None:
-            evaluation = evaluate(self.outcomes, self.repeats)
-        else:
-            sides = compared.sides
-            turned = sides.measured.range_axis != sides.simulated.range_axis
-            evaluation = evaluate(
-                self.outcomes, self.repeats, compared.grouped, sides.levels_matched, names=compared.names, turned=turned
+        fields = evaluate(self.outcomes, self.repeats, compared is None or compared.grouped)._asdict()
+        runs, own = fields.pop("runs"), compared.condition_fields(fields["verdict"]) if compared else {}
+        condition = job.condition.model_copy(update=fields | own)
+        hashes, records = {**job.hashes, "code": source_sha256("classifier", "fidelity")}, []
+        for outcome, run in zip(self.outcomes, runs, strict=True):
+            file = job.weights_folder and job.weights_folder / f"{outcome.network}.pt"
+            record = RunRecord(
+                condition=condition,
+                run=run,
+                settings={**job.settings, **network_settings(outcome.architecture), "device": outcome.device},
+                hashes=hashes | {"weights": file_sha256(file) if file else sha256([outcome.weights.tobytes()])},
+                weights=file.as_posix() if file else None,
+                least_real=compared.least_real(outcome) if compared else [],
             )
-        condition = job.condition.model_copy(
-            update={"sides": compared and compared.sides, **evaluation.condition_fields}
-        )
-        hashes = {**job.hashes, "code": source_sha256("classifier", "fidelity")}
-        plain = run_records(condition, self.outcomes, evaluation.runs, job.settings, hashes, job.weights_folder)
-        records = []
-        for record, outcome in zip(plain, self.outcomes, strict=True):
-            if job.search and outcome.network == TUNED:
-                record = as_tuned(record, self.trials, job.search.most_parameters)
-            records.append(record.model_copy(update={"least_real": compared.least_real(outcome) if compared else []}))
+            search = job.search if outcome.network == TUNED else None
+            records.append(record.as_tuned(self.trials, search.most_parameters) if search else record)
         return records

@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from sas_fidelity.classifier.architecture import Architecture
+from sas_fidelity.classifier.architecture import Architecture, Design
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.fidelity.metrics import alpha
-from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.runtime.atomic import write_bytes
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)  # one grid for every ROC curve, so that curves overlay
 
@@ -136,13 +136,24 @@ class RunRecord(_Frozen):
     trials: list[Trial] = []  # of the search that chose a tuned network
     least_real: list[NamedChip] = []  # a few of each side
 
+    def as_tuned(self, trials: Sequence[Trial], most_parameters: int) -> "RunRecord":
+        """As the record of a search's winner, which trained at its own rate."""
+        (winner,) = (trial for trial in trials if trial.won)
+        own = {"training.learning_rate": str(winner.learning_rate), "tuning.trials": str(len(trials))}
+        own["tuning.most_parameters"] = str(most_parameters)
+        run = self.run.model_copy(update={"tuned": True})
+        return self.model_copy(update={"run": run, "settings": self.settings | own, "trials": list(trials)})
+
+
+def network_settings(architecture: Design) -> dict[str, str]:
+    return {f"network.{name}": str(value) for name, value in architecture}
+
 
 _RECORDS = TypeAdapter(list[RunRecord])
 
 
 def write_records(path: Path, records: Sequence[RunRecord]) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(_RECORDS.dump_json(list(records)))
+    write_bytes(path, _RECORDS.dump_json(list(records)))
 
 
 def read_records(path: Path) -> list[RunRecord]:

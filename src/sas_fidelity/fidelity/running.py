@@ -1,19 +1,20 @@
 """The one path from comparisons and networks to run records. All their trainings share one pool."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from sas_fidelity.classifier.architecture import PAPERS_CROP, TUNED, Design
+from sas_fidelity.classifier.architecture import PAPERS_CROP, TUNED
 from sas_fidelity.classifier.comparison import Comparison, Stacks
 from sas_fidelity.classifier.network import save_weights
 from sas_fidelity.classifier.outcome import Outcome, read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.classifier.split import TooFewChipsError
-from sas_fidelity.classifier.training import make_trainer
+from sas_fidelity.classifier.training import Trainer, make_trainer
 from sas_fidelity.fidelity.jobs import Compared, Job, Result
 from sas_fidelity.fidelity.records import Trial
 from sas_fidelity.runtime.atomic import write_text
@@ -33,7 +34,7 @@ class _Task(NamedTuple):
 
 class _Loaded(NamedTuple):
     stacks: Stacks
-    train: Callable[[int, str, Design], Outcome]
+    train: Trainer
     compared: Compared | None
 
 
@@ -56,9 +57,9 @@ def run_jobs(jobs: Sequence[Job], schedule: Schedule, label: str | None = None) 
     done: dict[_Task, _Done | None]
     if all(job.folder for job in jobs):
         for tasks in (searches, trainings):  # a search uses every core by itself
-            files = {_path(jobs, task): task for task in tasks}
+            files = {_path(jobs[task.job], task): task for task in tasks}
             distribute(lambda: worker.keep, files, label or "training", in_turn=tasks is searches)
-        done = {task: _read(_path(jobs, task)) for task in (*searches, *trainings)}
+        done = {task: _read(_path(jobs[task.job], task)) for task in (*searches, *trainings)}
     else:
         done = {task: worker.run(task, label and "tuning") for task in searches}
         done |= zip(trainings, parallel_map(worker.run, trainings, label), strict=True)
@@ -87,7 +88,7 @@ class _Worker:
 
     def __init__(self, jobs: Sequence[Job], schedule: Schedule, ahead: int) -> None:
         self._jobs, self._schedule = jobs, schedule
-        self._loaded = Prepared(partial(_load, jobs, schedule), ahead)
+        self._loaded = Prepared(partial(_load, jobs), ahead)
 
     def run(self, task: _Task, label: str | None = None) -> _Done | None:
         """None where the chips are too few, and the job allows that."""
@@ -99,20 +100,22 @@ class _Worker:
                 return None
             raise
         if job.search is None or task.network != TUNED:
-            return _Done(train(task.seed, task.network, job.networks[task.network]), compared, [])
-        from sas_fidelity.fidelity.tuning import train_tuned  # loads Optuna
+            return _Done(train(task.seed, task.network, job.networks[task.network], self._schedule), compared, [])
+        from sas_fidelity.fidelity.tuning import search_networks  # loads Optuna
 
-        trials, most_parameters, store = job.search
-        tuned = train_tuned(*stacks, trials, self._schedule, task.seed, most_parameters, store, label)
-        return _Done(tuned.outcome, compared, tuned.trials)
+        trials = search_networks(stacks, job.search, self._schedule, task.seed, label)
+        (winner,) = (trial for trial in trials if trial.won)
+        outcome = train(task.seed, TUNED, winner.architecture, self._schedule.at_rate(winner.learning_rate))
+        return _Done(outcome, compared, trials)
 
     def keep(self, task: _Task) -> None:
         """The outcome comes last, so that it marks a whole model. An empty one says that the chips were too few."""
-        path, done = _path(self._jobs, task), self.run(task, self._jobs[task.job].condition.name)
+        job = self._jobs[task.job]
+        path, done = _path(job, task), self.run(task, job.condition.name)
         if done is None:
             write_text(path, "")
             return
-        if done.compared and task.seed == self._jobs[task.job].seeds[0]:
+        if done.compared and task.seed == job.seeds[0]:
             write_text(path.with_name(COMPARED), done.compared.model_dump_json() + "\n")
         if done.trials:
             write_text(path.with_suffix(".trials"), _TRIALS.dump_json(done.trials).decode())
@@ -120,17 +123,18 @@ class _Worker:
         write_outcome(path, done.outcome)
 
 
-def _load(jobs: Sequence[Job], schedule: Schedule, number_and_seed: tuple[int, int]) -> _Loaded:
+def _load(jobs: Sequence[Job], number_and_seed: tuple[int, int]) -> _Loaded:
+    """Bare stacks, as the controls are, are only trained on; and only a job's first seed is described."""
     number, seed = number_and_seed
     job = jobs[number]
-    chips, compared = job.load(seed), None
-    if isinstance(chips, Comparison):
-        compared, chips = Compared.of(chips, seed), chips.stacks
-    return _Loaded(chips, make_trainer(*chips, schedule, [seed] if job.differs_by_seed else job.seeds), compared)
+    chips = job.load(seed)
+    stacks = chips.stacks if isinstance(chips, Comparison) else chips
+    statistics = chip_statistics(stacks[:2])
+    compared = Compared.of(chips, statistics, seed) if isinstance(chips, Comparison) and seed == job.seeds[0] else None
+    return _Loaded(stacks, make_trainer(stacks, statistics, [seed] if job.differs_by_seed else job.seeds), compared)
 
 
-def _path(jobs: Sequence[Job], task: _Task) -> Path:
-    job = jobs[task.job]
+def _path(job: Job, task: _Task) -> Path:
     assert job.folder is not None
     repeat = job.seeds.index(task.seed)
     return (job.folder / f"repeat_{repeat}" if repeat else job.folder) / f"{task.network}.h5"

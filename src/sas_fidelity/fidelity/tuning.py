@@ -1,29 +1,26 @@
 """Search with Optuna for the network that best tells the classes apart, within the training scenes."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import optuna
-from numpy.typing import ArrayLike
 from optuna.trial import TrialState
 from pydantic import ValidationError
 from tqdm import tqdm
 
-from sas_fidelity.classifier.architecture import TUNED, Architecture
+from sas_fidelity.classifier.architecture import Architecture
 from sas_fidelity.classifier.backends import choose_backend
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import DeviceChips, one_torch_thread
-from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.pools import Pools, make_pools
 from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.search_space import MOST_PARAMETERS, choose_architecture
+from sas_fidelity.classifier.search_space import choose_architecture
 from sas_fidelity.classifier.split import TooFewChipsError, split_chips
-from sas_fidelity.classifier.training import train_networks
 from sas_fidelity.classifier.verdicts import pool_auc
-from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.fidelity.jobs import Search
 from sas_fidelity.fidelity.metrics import cross_entropy
 from sas_fidelity.fidelity.records import Trial
 from sas_fidelity.runtime.atomic import write_text
@@ -35,52 +32,26 @@ _ROUND = 4  # trials that run side by side. They know only of earlier rounds, so
 _RANDOM_TRIALS = 8
 
 
-class Tuned(NamedTuple):
-    """The winner, trained afresh on the whole training pool, and the search that chose it."""
+def search_networks(stacks: Stacks, search: Search, schedule: Schedule, seed: int, label: str | None) -> list[Trial]:
+    """Every trial, of which one has won, within the training pool of this seed. A label shows a progress bar.
 
-    outcome: Outcome
-    trials: list[Trial]
-
-
-def train_tuned(
-    measured_zeta: Array,
-    simulated_zeta: Array,
-    measured_groups: ArrayLike | None,
-    simulated_groups: ArrayLike | None,
-    trials: int,
-    schedule: Schedule,
-    seed: int,
-    most_parameters: int = MOST_PARAMETERS,
-    store: Path | None = None,
-    label: str | None = None,
-) -> Tuned:
-    """Tune on the training pool that `train_networks` makes of the same arguments, then train the winner on it.
-
-    Finished trials are kept under `store`, and the same search takes them from there. A label shows a progress bar.
+    Finished trials are kept in the search's store, and the same search takes them from there.
     """
-    comparison = measured_zeta, simulated_zeta, measured_groups, simulated_groups
-    found = _Search(_validation_pools(*comparison, seed), schedule, seed, most_parameters, store).run(trials, label)
+    found = _Study(_validation_pools(stacks, seed), search, schedule, seed).run(search.trials, label)
     best = max(found, key=lambda trial: trial.merit if trial.state == "complete" else -1)
-    (outcome,) = train_networks(*comparison, {TUNED: best.architecture}, _at_rate(schedule, best.learning_rate), seed)
-    return Tuned(outcome, [trial.model_copy(update={"won": trial is best}) for trial in found])
+    return [trial.model_copy(update={"won": trial is best}) for trial in found]
 
 
-def _validation_pools(
-    measured: Array, simulated: Array, measured_groups: ArrayLike | None, simulated_groups: ArrayLike | None, seed: int
-) -> Pools:
+def _validation_pools(stacks: Stacks, seed: int) -> Pools:
     """A copy of the training chips alone, halved again by scene. The half called `test` validates."""
-    outer = split_chips(measured, simulated, measured_groups, simulated_groups, seed)
-    kept = np.split(~outer.is_test, [len(measured)])
-    measured, simulated = measured[kept[0]], simulated[kept[1]]
+    outer = split_chips(*stacks, seed)
+    kept = np.split(~outer.is_test, [len(stacks.measured)])
+    measured, simulated = stacks.measured[kept[0]], stacks.simulated[kept[1]]
     groups = np.split(outer.groups[~outer.is_test], [len(measured)])
     try:
         return make_pools(measured, simulated, split_chips(measured, simulated, groups[0], groups[1], seed))
     except TooFewChipsError as error:
         raise TooFewChipsError(f"tuning halves the training pool again, and in that pool {error}") from None
-
-
-def _at_rate(schedule: Schedule, learning_rate: float) -> Schedule:
-    return schedule.model_copy(update={"learning_rate": learning_rate})
 
 
 class _Candidate(NamedTuple):
@@ -89,15 +60,15 @@ class _Candidate(NamedTuple):
     learning_rate: float
 
 
-class _Search:
+class _Study:
     """A seeded study in memory. Resuming replays it, with stored trials in place of training."""
 
-    def __init__(self, pools: Pools, schedule: Schedule, seed: int, most_parameters: int, store: Path | None) -> None:
+    def __init__(self, pools: Pools, search: Search, schedule: Schedule, seed: int) -> None:
         self._chips, self._labels = DeviceChips(pools, "cpu"), pools.test[:, 0]  # trials are small and many
         # Every trial gets a costly network's steps, so that the pruner compares like with like.
         self._schedule = schedule.model_copy(update={"max_steps": schedule.costly_steps})
-        self._seed, self._most_parameters = seed, most_parameters
-        self._folder = store and store / self._key()
+        self._seed, self._most_parameters = seed, search.most_parameters
+        self._folder = search.store and search.store / self._key()
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._study = optuna.create_study(
@@ -156,7 +127,7 @@ class _Search:
         """One start, with no restart: a network that dies is a poor candidate."""
         asked, architecture, learning_rate = candidate
         backend, rng = choose_backend(architecture, self._chips), np.random.default_rng([self._seed, 1, asked.number])
-        start = Start(architecture, backend, self._chips, _at_rate(self._schedule, learning_rate), rng)
+        start = Start(architecture, backend, self._chips, self._schedule.at_rate(learning_rate), rng)
         state, curve, loss = "complete", {}, None
         for step in start.course.checks:
             if not start.run(step).is_alive:

@@ -1,4 +1,4 @@
-"""The one parallel map, and the guard that keeps a library on one thread meanwhile."""
+"""The one parallel map, and the guard that holds a library's setting meanwhile."""
 
 import threading
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 from tqdm import tqdm
@@ -20,20 +20,22 @@ Result = TypeVar("Result")
 _thread = threading.local()
 
 
-class OneThread:
-    """Holds a library to one thread while anyone is inside `with guard():`. The last to leave restores the setting.
+class Held:
+    """Holds a library's setting at `value` while anyone is inside `with guard():`. The last to leave restores it.
 
     `get` and `set` read and write it. With `per_thread`, `set` also changes a copy that the calling thread keeps for
-    itself, as torch's does: `OneThread(torch.get_num_threads, torch.set_num_threads, per_thread=True)`.
+    itself, as torch's does: `Held(torch.get_num_threads, torch.set_num_threads, 1, per_thread=True)`.
     """
 
     _lock: ClassVar = threading.Lock()
-    _held: ClassVar[set["OneThread"]] = set()
+    _held: ClassVar[set["Held"]] = set()
 
-    def __init__(self, get: Callable[[], int], set: Callable[[int], object], *, per_thread: bool = False) -> None:
-        self._get, self._set, self._per_thread = get, set, per_thread
+    def __init__(
+        self, get: Callable[[], object], set: Callable[[Any], object], value: object, *, per_thread: bool = False
+    ) -> None:
+        self._get, self._set, self._value, self._per_thread = get, set, value, per_thread
         self._depths: Counter[int] = Counter()  # by thread
-        self._callers_setting = 1
+        self._callers_setting = value
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
@@ -42,7 +44,7 @@ class OneThread:
             setting = self._get()
             if not self._depths:
                 self._callers_setting = setting
-            self._set(1)
+            self._set(self._value)
             self._depths[thread] += 1
             self._held.add(self)
         try:
@@ -54,20 +56,20 @@ class OneThread:
                     self._held.remove(self)
                     self._set(self._callers_setting)
                 elif self._per_thread and thread not in self._depths and not _is_worker():
-                    self._set(self._callers_setting)  # for this thread; then back to 1 for those yet to start
+                    self._set(self._callers_setting)  # for this thread; then held again for those yet to start
                     with ThreadPoolExecutor(1) as elsewhere:
-                        elsewhere.submit(self._set, 1)
+                        elsewhere.submit(self._set, self._value)
 
     @classmethod
     def settle_this_thread(cls) -> None:
-        """Have a new thread take its copies now, while the lock keeps every held setting at 1."""
+        """Have a new thread take its copies now, while the lock keeps every setting held."""
         with cls._lock:
             for guard in cls._held:
-                guard._set(1)
+                guard._set(guard._value)
                 guard._get()  # torch copies on first use
 
 
-_blas_guards: dict[str, OneThread] = {}  # by the library's path
+_blas_guards: dict[str, Held] = {}  # by the library's path
 
 
 @contextmanager
@@ -76,7 +78,7 @@ def one_blas_thread() -> Iterator[None]:
     with ExitStack() as stack:
         for blas in ThreadpoolController().select(user_api="blas").lib_controllers:
             per_thread = blas.internal_api == "mkl" or blas.info().get("threading_layer") == "openmp"
-            guard = OneThread(blas.get_num_threads, partial(_set_blas_threads, blas), per_thread=per_thread)
+            guard = Held(blas.get_num_threads, partial(_set_blas_threads, blas), 1, per_thread=per_thread)
             stack.enter_context(_blas_guards.setdefault(blas.filepath, guard)())
         yield
 
@@ -119,7 +121,7 @@ def _is_worker() -> bool:
 
 def _become_worker() -> None:
     _thread.is_worker = True
-    OneThread.settle_this_thread()
+    Held.settle_this_thread()
 
 
 def progress(results: Iterable[Result], total: int, label: str | None) -> Iterable[Result]:

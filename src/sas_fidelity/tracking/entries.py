@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sas_fidelity.fidelity.provenance import network_settings
-from sas_fidelity.fidelity.records import RunRecord, Trial
+from sas_fidelity.fidelity.records import RunRecord, Trial, network_settings
 from sas_fidelity.report.metrics import loss_curve
 from sas_fidelity.report.roc import RocPictures
 from sas_fidelity.report.wording import outcome
