@@ -99,7 +99,7 @@ def test_values_in_another_file_are_read_once_or_missed_aloud(tmp_path, refer):
     with h5py.File(path := tmp_path / "a.h5", "w") as file:
         refer(file, source.name)
     assert_reads(tmp_path, CHIPS)
-    assert list_chip_set(path).paths == [path, source]
+    assert [file.linked for file in list_chip_set(path).files] == [(source,)]
     for spoil in (lambda: hdf5(source, {"renamed": CHIPS}), source.unlink):
         spoil()
         with pytest.raises(sf.InputError, match=r"values in source\.h5.* is missing"):

@@ -114,7 +114,7 @@ def test_the_listing_reads_no_values(tmp_path):
     path = npy(tmp_path / "a.npy", IMAGES)
     path.write_bytes(path.read_bytes()[:200])
     listing = list_chip_set(tmp_path, tile=16)
-    assert (listing.shape, listing.is_complex, listing.paths) == ((36, 16, 16), True, [path])
+    assert (listing.shape, listing.is_complex, listing.files[0].path) == ((36, 16, 16), True, path)
 
 
 @pytest.mark.parametrize(

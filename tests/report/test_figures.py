@@ -95,8 +95,15 @@ def test_intervals_and_repeats_stand_on_their_bar_and_say_what_they_cover():
     assert of_auc.tolist() == [[-0.2, run.auc_low], [-0.2, run.auc_high]]
     (repeats,) = (line for line in figure.axes[0].lines if line.get_marker() == "o")
     assert list(repeats.get_ydata()) == pytest.approx([0.81128, 0], abs=1e-5)
-    assert "test scenes and the best two starts" in words(figure) and "repeat" in words(figure)
+    assert "test scenes, for the best start" in words(figure) and "repeat" in words(figure)
     assert "repeat" not in words(figures.figure2([made_up_record("targets")]))
+
+
+def test_the_legend_claims_two_starts_only_where_a_runner_up_was_scored():
+    alone, other = made_up_record("targets", auc=1.0), made_up_record("targets", network="other", auc=0.8)
+    raced = other.model_copy(update={"run": other.run.model_copy(update={"runner_up_auc": 0.78})})
+    assert "test scenes and the best two starts" in words(figures.figure2([raced]))
+    assert "test scenes and any runner-up start" in words(figures.figure2([alone, raced]))
 
 
 def test_a_tuned_network_joins_its_own_conditions_last_and_marked():

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sas_fidelity.core.errors import InputError
-from sas_fidelity.report.gallery import draw_gallery, gallery_figure
-from sas_fidelity.report.roc import RocPictures, draw_roc_curves, roc_figure
+from sas_fidelity.report.gallery import draw_gallery, gallery_figure, zeta_row
+from sas_fidelity.report.roc import RocPictures, roc_figure
 from tests.made_up_records import made_up_record
 
 
@@ -44,17 +43,9 @@ def test_a_runs_picture_keeps_nothing_of_the_one_before(tmp_path):
         assert after == fresh != earlier
 
 
-def test_roc_curves_need_runs_and_a_known_suffix(tmp_path):
-    with pytest.raises(InputError, match="no runs"):
-        draw_roc_curves([], tmp_path / "roc.png")
-    with pytest.raises(InputError, match=r"\.png or \.pdf"):
-        draw_roc_curves([made_up_record()], tmp_path / "roc.jpg")
-    assert not list(tmp_path.iterdir())
-
-
-def test_the_gallery_shows_the_first_chips_in_decibels():
+def test_the_gallery_shows_chips_in_decibels():
     chips = np.broadcast_to(np.linspace(-1, 1, 9)[:, None, None], (9, 4, 4))
-    figure = gallery_figure({"measured (stand-in)": chips, "simulated": chips[-1:]})
+    figure = gallery_figure({"measured (stand-in)": zeta_row(chips[:8], 40), "simulated": zeta_row(chips[8:], 40)})
     levels_db = [axes.images[0].get_array()[0, 0] for axes in figure.axes if axes.images]
     assert levels_db == pytest.approx([-40, -35, -30, -25, -20, -15, -10, -5, 0])
     assert "stand-in" in figure.texts[0].get_text()
@@ -62,21 +53,7 @@ def test_the_gallery_shows_the_first_chips_in_decibels():
 
 def test_a_gallery_of_noise_is_small_enough_to_commit(tmp_path):
     chips = np.random.default_rng(0).uniform(-1, 1, (4, 120, 120))
-    draw_gallery({rf"$\no{row}{{$": chips for row in range(8)}, tmp_path / "gallery.png", r"$\no{$")
+    draw_gallery({rf"$\no{row}{{$": zeta_row(chips, 40) for row in range(8)}, tmp_path / "gallery.png", r"$\no{$")
     assert (tmp_path / "gallery.png").stat().st_size < 700_000
     with Image.open(tmp_path / "gallery.png") as image:
         assert np.asarray(image).std() > 40
-
-
-@pytest.mark.parametrize(
-    "rows, cause",
-    [
-        ({}, "1 to 40 rows"),
-        ({"flat": np.zeros((4, 4))}, "'flat'.*expected real chips"),
-        ({"raw": np.full((1, 4, 4), 7.0)}, "'raw'.*between -1 and 1"),
-        ({"holed": np.full((1, 4, 4), np.nan)}, "'holed'.*finite"),
-    ],
-)
-def test_the_gallery_refuses_what_is_not_normalised_chips(tmp_path, rows, cause):
-    with pytest.raises(InputError, match=cause):
-        draw_gallery(rows, tmp_path / "gallery.png")

@@ -16,7 +16,7 @@ from sas_fidelity.core.errors import one_line_errors
 from sas_fidelity.runtime.cluster import distribute
 files = {path: path for path in (Path(f"scene{n}").absolute() for n in range(100))}
 with one_line_errors():
-    distribute(lambda: lambda path: (time.sleep(0.2), path.touch()), files, "scenes")
+    distribute(lambda path: (time.sleep(0.2), path.touch()), files, "scenes")
 """
 LOOPBACK = (
     "--host",

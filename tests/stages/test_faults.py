@@ -212,7 +212,7 @@ def test_a_worker_that_writes_to_a_disk_of_its_own_is_noticed(folder, cluster, m
     monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
     files = {folder / "seen.txt": folder / "seen.txt", folder / "unseen.txt": folder / "on its own disk.txt"}
     with pytest.raises(ClusterError, match=r"unseen\.txt where it cannot be seen"):
-        distribute(lambda: Path.touch, files, "scenes")
+        distribute(Path.touch, files, "scenes")
 
 
 @pytest.mark.parametrize(("days", "kept"), [(29, True), (31, False)])

@@ -10,7 +10,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.stages import track as stage
 from sas_fidelity.tracking import store
-from sas_fidelity.tracking.location import database_uri, locate
+from sas_fidelity.tracking.location import database_uri, locate, without_password
 from sas_fidelity.tracking.logging import track
 from tests.made_up_records import made_up_record
 
@@ -111,3 +111,9 @@ def test_a_refused_upload_is_one_line(tmp_path, monkeypatch, artifacts_in_s3):
     monkeypatch.setattr(MlflowClient, "log_artifacts", refuse)
     with pytest.raises(InputError, match=r"cannot write to s3://bucket/runs \(Unable to locate credentials\); check"):
         track(RECORDS, root=tmp_path)
+
+
+@pytest.mark.parametrize("password", ["plain", "with/slash", "with@sign"])
+def test_no_password_reaches_a_message(password):
+    assert without_password(f"postgresql://me:{password}@db/runs") == "postgresql://db/runs"
+    assert without_password("sqlite:////home/me@lab/runs.db") == "sqlite:////home/me@lab/runs.db"

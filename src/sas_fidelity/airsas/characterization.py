@@ -73,8 +73,6 @@ def read_waveform(root: Path | str) -> Waveform:
 
 def read_home_positions(root: Path | str, channel: int) -> tuple[Array, Array]:
     """The loudspeaker and one microphone, each (3,), with the carriage at home and the interface at z = 0."""
-    if channel not in range(1, N_CHANNELS + 1):
-        raise InputError(f"channel must be 1 to {N_CHANNELS}, not {channel}")
     table = read_table(characterization_file(root, COORDINATES))
     rows = data_rows(table, 1, 2, 3)
     if len(rows) != 1 + N_CHANNELS:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
@@ -87,14 +88,12 @@ class Client:
         time.sleep(pause_s)
 
     def json(self, url: str) -> Any:
-        n_failures = 0
-        while True:
+        for n_failures in count():
             try:
                 with self._get(url, {}) as response:
                     return response.json()
             except _TryAgain as failure:
                 self._pause(url, failure, n_failures)
-                n_failures += 1
 
     def chunks(self, url: str, start: int, stop: int, *, needs_ranges: bool = True) -> Iterator[bytes]:
         """Bytes start to stop of a file. Without `needs_ranges`, a server that refuses them is read from byte 0."""

@@ -4,6 +4,7 @@ Each member's packed bytes are downloaded to a file of their own, which a later 
 unpacks and verifies them. Local names come from our own patterns, never from a path that the server chose.
 """
 
+import hashlib
 import lzma
 import shutil
 import zlib
@@ -18,20 +19,11 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from sas_fidelity.airsas import layout
-from sas_fidelity.airsas.download import Client, RangesRefused, RemoteFile
-from sas_fidelity.airsas.figshare import (
-    WORK_FOLDER,
-    Archive,
-    amount,
-    bytes_there,
-    check_room,
-    download_whole,
-    list_archives,
-    or_by_hand,
-    progress_bar,
-)
+from sas_fidelity.airsas.download import Client, RangesRefused, RemoteFile, ScriptsRefused
+from sas_fidelity.airsas.figshare import ARTICLE, Archive, list_archives
 from sas_fidelity.core.errors import InputError
 
+_WORK_FOLDER = ".download"
 MOST_UNPACKED_BYTES = 2**33  # of one file
 _DAMAGED = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, RuntimeError)  # as zipfile says it
 
@@ -48,11 +40,29 @@ class _Member:
     @property
     def part(self) -> Path:
         # The name changes with the content, so bytes of an older release are never continued.
-        return self.path.parents[1] / WORK_FOLDER / f"{self.archive.id}-{self.info.header_offset}-{self.info.CRC}.part"
+        return self.path.parents[1] / _WORK_FOLDER / f"{self.archive.id}-{self.info.header_offset}-{self.info.CRC}.part"
 
     @property
     def bytes_to_go(self) -> int:
-        return self.stop - self.info.header_offset - bytes_there(self.part) if self.remote else 0
+        return self.stop - self.info.header_offset - _bytes_there(self.part) if self.remote else 0
+
+
+def _bytes_there(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0
+
+
+def _amount(n_bytes: int) -> str:
+    return str(tqdm.format_sizeof(n_bytes, "B"))
+
+
+def _progress_bar(n_bytes: int) -> tqdm:
+    return tqdm(total=n_bytes, unit="B", unit_scale=True, mininterval=1, ncols=100, disable=n_bytes == 0)
+
+
+def _check_room(root: Path, n_bytes: int) -> None:
+    free = shutil.disk_usage(root).free
+    if free < n_bytes:
+        raise InputError(f"{root}: {_amount(n_bytes)} are needed, but only {_amount(free)} are free")
 
 
 def _place(name: str, sets: Collection[tuple[int, int]]) -> Path | None:
@@ -84,7 +94,7 @@ def _members(
                 )
             if info.file_size > MOST_UNPACKED_BYTES:
                 raise InputError(
-                    f"{place.name} in {archive.name!r} unpacks to {amount(info.file_size)}, but the limit is "
+                    f"{place.name} in {archive.name!r} unpacks to {_amount(info.file_size)}, but the limit is "
                     f"{MOST_UNPACKED_BYTES >> 30} GiB"
                 )
             yield _Member(archive, zip_file, remote, info, stop, root / place)
@@ -114,7 +124,7 @@ def _is_there(member: _Member) -> bool:
     with member.path.open("rb") as file:
         while block := file.read(2**22):
             crc = zlib.crc32(block, crc)
-    if (crc, bytes_there(member.path)) != (member.info.CRC, member.info.file_size):
+    if (crc, _bytes_there(member.path)) != (member.info.CRC, member.info.file_size):
         raise InputError(f"{member.path} differs from the published file; move it away, and run again to replace it")
     return True
 
@@ -138,11 +148,41 @@ def _take(client: Client, member: _Member, bar: tqdm) -> None:
     member.part.unlink(missing_ok=True)
 
 
+def _download_whole(client: Client, root: Path, archives: list[Archive], dry_run: bool) -> None:
+    parts = {a: root / _WORK_FOLDER / f"{a.id}-{a.size}.part" for a in archives if not a.path(root).exists()}
+    n_bytes = sum(archive.size - _bytes_there(part) for archive, part in parts.items())
+    client.say(f"{_amount(n_bytes)} to download for {len(parts)} whole archives, which stay in {root}")
+    if dry_run:
+        return
+    _check_room(root, n_bytes)
+    with _progress_bar(n_bytes) as bar:
+        for archive, part in parts.items():
+            client.resume(archive.download_url, 0, archive.size, part, bar.update, needs_ranges=False)
+            with part.open("rb") as file:
+                md5 = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+            if archive.computed_md5 and md5 != archive.computed_md5.lower():
+                part.unlink()
+                raise InputError(f"{archive.name!r} arrived with the wrong MD5 and was discarded; run again")
+            part.replace(archive.path(root))
+
+
+@contextmanager
+def _or_by_hand(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except ScriptsRefused as error:
+        raise InputError(
+            f"{error}; in a browser, download the zip files of https://doi.org/10.6084/m9.figshare.{ARTICLE}, unpack "
+            f"them so that {root} holds '{layout.SCENES}' and '{layout.CHARACTERIZATION}', and run "
+            "`sasfid airsas check`"
+        ) from None
+
+
 @contextmanager
 def _sole_use(root: Path) -> Iterator[None]:
     try:
-        (root / WORK_FOLDER).mkdir(parents=True, exist_ok=True)
-        with FileLock(root / WORK_FOLDER / "lock", blocking=False):
+        (root / _WORK_FOLDER).mkdir(parents=True, exist_ok=True)
+        with FileLock(root / _WORK_FOLDER / "lock", blocking=False):
             yield
     except Timeout:
         raise InputError(f"{root}: another fetch is writing there") from None
@@ -161,30 +201,30 @@ def fetch(
     dry_run: bool = False,
 ) -> None:
     """Put the characterization tables, and the first `n_scenes` of each (target, environment), under `root`."""
-    with _sole_use(root), or_by_hand(root), requests.Session() as session, ExitStack() as stack:
+    with _sole_use(root), _or_by_hand(root), requests.Session() as session, ExitStack() as stack:
         client = Client(session, say)
         archives = list_archives(client, api_url)
         if whole_archive:
-            download_whole(client, root, archives, dry_run)
+            _download_whole(client, root, archives, dry_run)
             if dry_run:
                 return
         try:
             members = [member for archive in archives for member in _members(client, root, archive, sets, stack)]
         except RangesRefused as error:
-            whole = amount(sum(archive.size for archive in archives))
+            whole = _amount(sum(archive.size for archive in archives))
             raise InputError(f"{error}, so single files cannot be taken; --whole-archive gets all {whole}") from None
 
         chosen = _select(members, sets, n_scenes)
         missing = [member for member in chosen if not _is_there(member)]
         to_go, on_disk = sum(member.bytes_to_go for member in missing), sum(m.info.file_size for m in missing)
         say(
-            f"{amount(to_go)} to download for {len(missing)} files, {amount(on_disk)} unpacked; "
+            f"{_amount(to_go)} to download for {len(missing)} files, {_amount(on_disk)} unpacked; "
             f"{len(chosen) - len(missing)} more are already there"
         )
         if dry_run:
             return
-        check_room(root, on_disk + max((member.bytes_to_go for member in missing), default=0))
-        with progress_bar(to_go) as bar:
+        _check_room(root, on_disk + max((member.bytes_to_go for member in missing), default=0))
+        with _progress_bar(to_go) as bar:
             for member in missing:
                 _take(client, member, bar)
         say(f"{len(chosen)} files verified in {root}")

@@ -13,7 +13,7 @@ from sas_fidelity.airsas.gaps import bridged, dropouts
 from sas_fidelity.airsas.layout import RX_PATTERN, TX_PATTERN
 from sas_fidelity.airsas.patterns import read_pattern
 from sas_fidelity.core.air import air_sound_speed_m_s
-from sas_fidelity.core.checks import Array, finite_array, finite_number
+from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError, announce
 from sas_fidelity.core.hdf5 import Fields, opened
 from sas_fidelity.core.pings import Pings, Recording
@@ -150,8 +150,6 @@ def read_airsas_sonar(
     """
     tx_home_m, rx_home_m = read_home_positions(root, channel)
     waveform = read_waveform(root)
-    if not paths:
-        raise InputError("paths lists no scenes")
     logs = []
     for path in paths:
         with _scene(path, channel) as (_, log):
@@ -173,7 +171,7 @@ def read_airsas_sonar(
     carriage_m = np.array([first_m, 0, 0])
     rail = Rail(
         step_m=float(step_m),
-        tilt_deg=finite_number("tilt_deg", tilt_deg),
+        tilt_deg=float(tilt_deg),
         temperature_c=float(temperature_c.mean()),
         humidity_percent=float(np.mean([log.humidity_percent for log in logs])),
     )

@@ -47,11 +47,6 @@ class Listing:
         return sum(map(self.cut.n_chips, self.stacks)), *self.cut.chip_size(self.stacks[0].size)
 
     @property
-    def paths(self) -> list[Path]:
-        """Every file that the values are read from."""
-        return list(dict.fromkeys(path for file in self.files for path in (file.path, *file.linked)))
-
-    @property
     def is_complex(self) -> bool:
         return any(stack.dtype.kind == "c" for stack in self.stacks)
 

@@ -1,6 +1,7 @@
 """What training one network leaves behind, and its file."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,10 +13,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.hdf5 import reading, write_file
 
 Status = Literal["trained", "still learning", "failed"]
-
-
-def _no_scores() -> Array:
-    return np.empty((0, 0), np.float32)
+_no_scores = partial(np.empty, (0, 0), np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,8 +37,8 @@ class Sides(Settings):
         return None if first is None or second is None else second - first
 
     @property
-    def words(self) -> dict[str, str]:
-        """A sentence on each thing that is known."""
+    def sentences(self) -> list[str]:
+        """One on each thing that is known."""
         seen = "whole range" if self.dynamic_range_db is None else f"top {self.dynamic_range_db:g} dB"
         words = {"Dynamic range": f"the networks saw each chip's {seen}."}
         if self.levels_matched:
@@ -52,7 +52,7 @@ class Sides(Settings):
         if self.measured.phase or self.simulated.phase:
             both = f"{first} on both sides" if first == second else f"measured {first}, simulated {second}"
             words["Phase"] = f"{both}, which α does not count."
-        return words
+        return [f"{topic}: {text}" for topic, text in words.items()]
 
 
 def describe_side(side: ChipSet, scale: Scale) -> Side:

@@ -9,6 +9,7 @@ import typer
 from sas_fidelity.core.errors import printable
 
 if TYPE_CHECKING:
+    from sas_fidelity.classifier.comparison import Comparison
     from sas_fidelity.fidelity.result import Score
 
 _TUNING_STORE = Path(".tuning")
@@ -69,30 +70,28 @@ def score(
     --axes or --range-axis once for both sides, or twice: measured, then simulated. The value auto leaves a side at
     the default.
     """
-    from sas_fidelity.cli.score_inputs import read_inputs
+    from sas_fidelity.cli.score_inputs import read_sides, titled, what_was_read
     from sas_fidelity.cli.score_places import OUTPUTS, check_places
 
     check_places(measured, simulated, out)
     reading = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
-    inputs = read_inputs(
-        (measured, simulated),
-        reading | {"range_axis": range_axis},
-        networks,
-        seed,
-        tile=tile,
-        crop=crop,
-        independent=independent,
-        match_levels=match_levels,
-        dynamic_range_db=dynamic_range_db,
-    )
-    for name, words in inputs.words.items():
-        _note(f"{name}: {words}")
+    reading["range_axis"] = range_axis
+    sides = read_sides((measured, simulated), reading, networks, tile=tile, crop=crop, independent=independent)
+    is_oriented, compared = axes or len(range_axis or []) == 2, []
+
+    def announce(comparison: "Comparison") -> None:
+        compared.append(comparison.without_zeta())  # for the page
+        for name, words in what_was_read(comparison).items():
+            _note(f"{name}: {words}")
 
     from sas_fidelity.fidelity import scoring  # each part loads in its turn, so that no refusal waits for it
 
     result = scoring.score(
-        *inputs.comparison.sides,
-        **inputs.options,
+        *sides,
+        independent=independent,
+        range_axis=(sides[0].range_axis, sides[1].range_axis) if is_oriented else None,
+        match_levels=match_levels,
+        dynamic_range_db=dynamic_range_db,
         networks=networks,
         seed=seed,
         device=device,
@@ -101,14 +100,15 @@ def score(
         tune=tune,
         tuning_store=_TUNING_STORE,
         progress=True,
+        on_compared=announce,
     )
-    result = replace(result, records=list(map(inputs.labelled, result.records)))
+    result = replace(result, records=[titled(record, sides) for record in result.records])
 
     from sas_fidelity.cli.score_folder import save_page, save_results
 
     try:
-        folder = save_results(out, result, inputs)
-        save_page(folder, result, inputs, diagnose)
+        folder = save_results(out, result, compared[0])
+        save_page(folder, result, compared[0], diagnose)
     finally:  # neither a full disk nor a terminal that cannot print may cost the training
         _print(result, json)
     _note(f"Wrote {', '.join(OUTPUTS)} to {folder}")
@@ -121,12 +121,8 @@ def _print(result: "Score", as_json: bool) -> None:
         typer.echo(repr(result))
         return
     typer.echo(result.rows.to_json(orient="records", indent=2, double_precision=15))
-    for topic, words in result.sides.words.items():
-        _note(f"{topic}: {words}")
-    for sentence in (result.verdict.sentence, *(control.sentence for control in result.controls)):
+    for sentence in (*result.notes, result.verdict.sentence, *(control.sentence for control in result.controls)):
         _note(sentence)
-    if result.left_out:
-        _note(f"Left out, because the chips are too small for them: {', '.join(result.left_out)}")
 
 
 def _track(result: "Score") -> None:

@@ -1,7 +1,7 @@
 """The two sides of `sasfid score`: read, checked against each other, and put into words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,63 +12,19 @@ from sas_fidelity.classifier.sides import as_magnitudes
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError, printable
-from sas_fidelity.fidelity.arguments import checked_networks, comparison_maker
+from sas_fidelity.fidelity.arguments import checked_networks
 from sas_fidelity.fidelity.records import RunRecord
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
-    """`options` are those with which `sf.score` makes the same comparison of the same sides."""
-
-    comparison: Comparison
-    options: dict[str, Any]
-
-    @property
-    def words(self) -> dict[str, str]:
-        """What was read."""
-        summaries = {name: side.summary for name, side in zip(CLASSES, self.comparison.sides, strict=True)}
-        noticed = self.comparison.noticed
-        scales = dict.fromkeys(SCALE_WORDS[side.scale] for side in (noticed.measured, noticed.simulated))
-        return summaries | {"scale": " against ".join(scales)}
-
-    @property
-    def titles(self) -> list[str]:
-        return list(map(_title, self.comparison.sides))
-
-    def labelled(self, record: RunRecord) -> RunRecord:
-        condition = record.condition.model_copy(update={"name": " against ".join(self.titles)})
-        return record.model_copy(update={"condition": condition})
-
-
-def read_inputs(
-    paths: tuple[Path, Path],
-    per_side: Mapping[str, list[str] | None],
-    networks: str | None,
-    seed: int,
-    *,
-    tile: int | None,
-    crop: int | None,
-    independent: bool,
-    match_levels: bool,
-    dynamic_range_db: float | None,
-) -> Inputs:
+def read_sides(
+    paths: tuple[Path, Path], per_side: Mapping[str, list[str] | None], networks: str | None, **shared: Any
+) -> tuple[ChipSet, ChipSet]:
     """What the files' names and headers can show is checked before any values are read."""
-    first, second = (
-        list_chip_set(path, tile=tile, crop=crop, independent=independent, **_of_side(side, per_side))
-        for side, path in enumerate(paths)
-    )
+    first, second = (list_chip_set(path, **shared, **_of_side(side, per_side)) for side, path in enumerate(paths))
     check_sizes(first.shape, second.shape)
     check_compression(first.compression, second.compression)
     checked_networks(networks, first.shape[1:])
-    sides = _harmless(as_magnitudes(load_chip_set(first))), _harmless(as_magnitudes(load_chip_set(second)))
-    oriented = per_side["axes"] or len(per_side["range_axis"] or []) == 2
-    options: dict[str, Any] = {
-        "independent": independent,
-        "match_levels": match_levels,
-        "dynamic_range_db": dynamic_range_db,
-        "range_axis": (sides[0].range_axis, sides[1].range_axis) if oriented else None,
-    }
-    return Inputs(comparison_maker(sides, **options)(seed).without_zeta(), options)
+    return _harmless(as_magnitudes(load_chip_set(first))), _harmless(as_magnitudes(load_chip_set(second)))
 
 
 def _of_side(side: int, per_side: Mapping[str, list[str] | None]) -> dict[str, Any]:
@@ -87,6 +43,18 @@ def _harmless(side: ChipSet) -> ChipSet:
     return replace(side, source=printable(side.source).lstrip("=+-@ ") or "user")
 
 
-def _title(side: ChipSet) -> str:
+def what_was_read(comparison: Comparison) -> dict[str, str]:
+    summaries = {name: side.summary for name, side in zip(CLASSES, comparison.sides, strict=True)}
+    noticed = comparison.noticed
+    scales = dict.fromkeys(SCALE_WORDS[side.scale] for side in (noticed.measured, noticed.simulated))
+    return summaries | {"scale": " against ".join(scales)}
+
+
+def titled(record: RunRecord, sides: tuple[ChipSet, ChipSet]) -> RunRecord:
+    condition = record.condition.model_copy(update={"name": " against ".join(map(title, sides))})
+    return record.model_copy(update={"condition": condition})
+
+
+def title(side: ChipSet) -> str:
     name = printable(Path(str(side.path)).resolve().name)[:20]
     return name if side.source == "user" else f"{name} ({side.source})"

@@ -42,6 +42,12 @@ class Verdict(Settings):
     by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
 
     @property
+    def scores(self) -> dict[str, float | None]:
+        """As a table's columns. Where no network trained, the AUC means nothing and is withheld."""
+        auc = None if self.finding == "no network" else self.auc
+        return {"verdict_auc": auc, "verdict_alpha": self.alpha, "verdict_p_value": self.p_value}
+
+    @property
     def sentence(self) -> str:
         matched = " The levels were matched first, so their distribution was not compared."
         # Where nearly every chip is told apart, the oddest are no news.

@@ -1,7 +1,7 @@
 """The run record: all that tracking and reports know of one network trained on one condition."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median_high
 from typing import Literal
@@ -42,7 +42,7 @@ class Condition(_Frozen):
 class Run(_Frozen):
     """One trained network on the test pool. A failed network has no AUC, α, test loss or ROC curve.
 
-    A likely leak has no α. The 95 % intervals cover the draw of the test scenes, for both finalists of the race.
+    A likely leak has no α. The 95 % intervals cover the draw of the test scenes, for the winner and any runner-up.
     """
 
     network: str
@@ -89,6 +89,24 @@ class Run(_Frozen):
         if self.auc is None or self.alpha is None or not self.repeat_aucs:
             return None
         return float(np.std(alpha([self.auc, *self.repeat_aucs]), ddof=1))
+
+
+def intervals_cover(runs: Iterable[Run]) -> str:
+    """In words. A runner-up is scored only where the winner left the test pool unseparated."""
+    scored = {run.runner_up_auc is not None for run in runs if run.auc_low is not None}
+    if True not in scored:
+        return "test scenes, for the best start"
+    return "test scenes and any runner-up start" if False in scored else "test scenes and the best two starts"
+
+
+def status_notes(runs: Sequence[Run]) -> list[str]:
+    """How to read a table of these runs."""
+    notes = {
+        "still learning": "Where a network is still learning, its α is an upper bound.",
+        "unsettled": "Where a network is unsettled, its best two starts disagree, so read its interval.",
+        "failed": "A failed network stayed dead through every restart, and says nothing about the simulator.",
+    }
+    return [note for status, note in notes.items() if any(run.status == status for run in runs)]
 
 
 class Trial(_Frozen):

@@ -11,7 +11,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.findings import Control, Verdict
 from sas_fidelity.fidelity.jobs import Compared
-from sas_fidelity.fidelity.records import RunRecord
+from sas_fidelity.fidelity.records import RunRecord, intervals_cover, status_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,11 +91,17 @@ class Score:
     def rows(self) -> "pd.DataFrame":
         """The table as it is saved. Every row carries the verdict, since one network's α may be far above it."""
         condition, verdict = self.records[0].condition, self.verdict
-        numbers = {f"verdict_{name}": getattr(verdict, name) for name in ("auc", "alpha", "p_value")}
-        numbers |= {"dynamic_range_db": self.dynamic_range_db, "level_difference_db": self.sides.level_difference_db}
+        numbers = {"dynamic_range_db": self.dynamic_range_db, "level_difference_db": self.sides.level_difference_db}
+        numbers = verdict.scores | numbers
         sources = condition.model_dump(include={"measured_source", "simulated_source"})
         rows = self.table.assign(**sources, finding=verdict.finding, **numbers, levels_matched=verdict.levels_matched)
         return rows.astype(dict.fromkeys(numbers, float))
+
+    @property
+    def notes(self) -> list[str]:
+        """The networks that were left out, and what was noticed about the sides."""
+        left_out = f"Left out, because the chips are too small for them: {', '.join(self.left_out)}"
+        return [left_out] * bool(self.left_out) + self.sides.sentences
 
     def __repr__(self) -> str:
         table, condition = self.table, self.records[0].condition
@@ -105,14 +111,10 @@ class Score:
             f"AUC of the chip's mean alone: {condition.chip_mean_auc:.3f}; of speckle statistics:"
             f" {condition.speckle_auc:.3f}"
         )
+        runs = [record.run for record in self.records]
         if "auc_low" in shown:
-            lines.append("The 95 % intervals cover the draw of the test scenes, for the best two starts.")
-        if (table.status == "still learning").any():
-            lines.append("Where a network is still learning, its alpha is an upper bound.")
-        if (table.status == "unsettled").any():
-            lines.append("Where a network is unsettled, its best two starts disagree, so read its interval.")
-        if (table.status == "failed").any():
-            lines.append("A failed network stayed dead through every restart, and says nothing about the simulator.")
+            lines.append(f"The 95 % intervals cover the {intervals_cover(runs)}.")
+        lines += status_notes(runs)
         for record in self.records:
             lines += [
                 f"Tuned within the training scenes, the best of {len(record.trials)} trials: {trial.architecture},"
@@ -120,9 +122,7 @@ class Score:
                 for trial in record.trials
                 if trial.won
             ]
-        if self.left_out:
-            lines.append(f"Left out, because the chips are too small for them: {', '.join(self.left_out)}")
-        lines += [f"{topic}: {words}" for topic, words in self.sides.words.items()]
+        lines += self.notes
         lines.append(f"Sources: measured {condition.measured_source}, simulated {condition.simulated_source}")
         lines += ["", self.verdict.sentence, *(control.sentence for control in self.controls)]
         return "\n".join(lines)

@@ -58,7 +58,7 @@ def run_jobs(jobs: Sequence[Job], schedule: Schedule, label: str | None = None) 
     if all(job.folder for job in jobs):
         for tasks in (searches, trainings):  # a search uses every core by itself
             files = {_path(jobs[task.job], task): task for task in tasks}
-            distribute(lambda: worker.keep, files, label or "training", in_turn=tasks is searches)
+            distribute(worker.keep, files, label or "training", in_turn=tasks is searches)
         done = {task: _read(_path(jobs[task.job], task)) for task in (*searches, *trainings)}
     else:
         done = {task: worker.run(task, label and "tuning") for task in searches}

@@ -1,6 +1,6 @@
 """Score anyone's simulator from two stacks of chips."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,7 @@ def score(
     tune: int = 0,
     tuning_store: Path | str | None = None,
     progress: bool = False,
+    on_compared: Callable[[Comparison], object] | None = None,
 ) -> Score:
     """Train small CNNs to tell two stacks (chips, y, x) apart, and report each one's test AUC and α.
 
@@ -68,6 +69,7 @@ def score(
     architectures. `repeats` trains that many times, with the seeds that follow, and reports the spread; all else
     describes the first. `tune` adds the network "tuned", the best of that many trials within the training scenes;
     they resume from the folder `tuning_store`. `device` is "auto", "cpu" or "cuda", in place of the schedule's.
+    `on_compared` is for `sasfid score`, which shows the checked comparison before any training starts.
     """
     sides = checked_sides((measured, simulated), (measured_groups, simulated_groups), scale, range_axis)
     check_sizes(sides[0].values.shape, sides[1].values.shape)
@@ -80,6 +82,8 @@ def score(
     controls = checked_switch("controls", controls)
     make = comparison_maker(sides, independent, match_levels, dynamic_range_db, range_axis)
     comparison = make(seed)
+    if on_compared:
+        on_compared(comparison)
     comparison.is_test(seed)  # so that too few scenes are refused at once
     settings = {"seed": seed, "independent": independent, **comparison.settings}
     settings |= {f"training.{name}": value for name, value in schedule}

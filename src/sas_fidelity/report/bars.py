@@ -12,20 +12,18 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
 from sas_fidelity.fidelity.metrics import alpha
-from sas_fidelity.fidelity.records import Run, RunRecord
+from sas_fidelity.fidelity.records import Run, RunRecord, intervals_cover
 from sas_fidelity.report.style import FAINT, GREY, INK, TEXT_PT, WARNING, tidy
-from sas_fidelity.report.wording import RUN_INTERVALS_COVER
 
 HATCH = "//////"
 _FOOT = -(0.07**2)  # bars start this far below zero, so that α = 0 still shows its colour and hatching
-_MARKS = {  # label: marker, size, colour
-    "still learning: α is an upper bound": ("v", 3.2, INK),
-    "unsettled: the best two starts disagree": ("^", 3.2, WARNING),
-    "failed to train: no α": ("x", 3.2, WARNING),
-    "likely leak: no α": ("D", 3.2, WARNING),
-    "tuned on the training scenes": ("*", 4.6, INK),
+_MARKS = {  # by a run's status, or its being tuned: label, marker, size, edge, colour
+    "still learning": ("still learning: α is an upper bound", "v", 3.2, 1, INK),
+    "unsettled": ("unsettled: the best two starts disagree", "^", 3.2, 1, WARNING),
+    "failed": ("failed to train: no α", "x", 3.2, 1, WARNING),
+    "likely leak": ("likely leak: no α", "D", 3.2, 1, WARNING),
+    "tuned": ("tuned on the training scenes", "*", 4.6, 0.2, INK),
 }
-_UPPER_BOUND, _UNSETTLED, _FAILED, _LEAK, _TUNED = _MARKS
 _REPEAT: dict[str, Any] = {"linestyle": "", "marker": "o", "color": INK, "markerfacecolor": "white"}
 _REPEAT |= {"markersize": 2.2, "markeredgewidth": 0.45}
 _START: dict[str, Any] = {"linestyle": "", "marker": "_", "color": INK, "markersize": 3, "markeredgewidth": 0.6}
@@ -94,19 +92,14 @@ def _draw_intervals(top: Axes, strip: Axes, bars: Sequence[Bar], colours: Mappin
 
 def draw_marks(axes: Axes, record: RunRecord, x: float, height: float) -> None:
     """Mark a run's caveats, stacked upwards from a height on the scale of α."""
-    for label in _caveats(record):
-        marker, size, colour = _MARKS[label]
+    for label, marker, size, edge, colour in _marks([record]):
         (mark,) = axes.plot(x, height, marker, color=colour, markersize=size, zorder=4, label=label)
-        mark.set(clip_on=False, in_layout=False, markeredgewidth=_edge_pt(marker))
+        mark.set(clip_on=False, in_layout=False, markeredgewidth=edge)
         height = _above(height, 0.06)
 
 
 def _above(height: float, gap: float) -> float:
     return float(np.sqrt(max(height, 0)) + gap) ** 2
-
-
-def _edge_pt(marker: str) -> float:
-    return 0.2 if marker == "*" else 1
 
 
 def draw_chip_mean(strip: Axes, record: RunRecord, left: float, right: float, hatched: bool = False) -> None:
@@ -116,11 +109,9 @@ def draw_chip_mean(strip: Axes, record: RunRecord, left: float, right: float, ha
 
 def mark_keys(records: Sequence[RunRecord]) -> list[Artist]:
     """Legend entries for the marks that these records bring."""
-    used = {label for record in records for label in _caveats(record)}
     return [
-        Line2D([], [], linestyle="", marker=marker, color=colour, ms=size + 0.3, mew=_edge_pt(marker), label=label)
-        for label, (marker, size, colour) in _MARKS.items()
-        if label in used
+        Line2D([], [], linestyle="", marker=marker, color=colour, ms=size + 0.3, mew=edge, label=label)
+        for label, marker, size, edge, colour in _marks(records)
     ]
 
 
@@ -128,7 +119,7 @@ def bar_keys(records: Sequence[RunRecord]) -> list[Artist]:
     """Legend entries for all that `draw_bars` draws of these records, besides the bars."""
     keys: list[Artist] = []
     if any(record.run.auc_low is not None for record in records):
-        label = f"95 % interval: covers the {RUN_INTERVALS_COVER}"
+        label = f"95 % interval: covers the {intervals_cover(record.run for record in records)}"
         keys.append(Line2D([], [], linestyle="", marker="|", color=INK, markersize=7, mew=0.7, label=label))
     if any(record.run.repeat_aucs for record in records):
         keys.append(Line2D([], [], label="repeat with another seed and split", **_REPEAT))
@@ -147,16 +138,9 @@ def chip_mean_key(label: str, hatched: bool = False) -> Artist:
     return Line2D([], [], color=INK, linewidth=0.8, linestyle=":" if hatched else "-", label=label)
 
 
-def _caveats(record: RunRecord) -> list[str]:
-    run = record.run
-    applies = {
-        _UPPER_BOUND: run.status == "still learning",
-        _UNSETTLED: run.status == "unsettled",
-        _FAILED: run.status == "failed",
-        _LEAK: run.status == "likely leak",
-        _TUNED: run.tuned,
-    }
-    return [label for label in _MARKS if applies[label]]
+def _marks(records: Sequence[RunRecord]) -> list[tuple[str, str, float, float, str]]:
+    caveats = {record.run.status for record in records} | {"tuned" for record in records if record.run.tuned}
+    return [mark for caveat, mark in _MARKS.items() if caveat in caveats]
 
 
 def _auc_axis(strip: Axes, records: Sequence[RunRecord]) -> None:

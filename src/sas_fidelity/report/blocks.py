@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from sas_fidelity.fidelity.findings import Control, Verdict
-from sas_fidelity.fidelity.records import Condition, Run, RunRecord
+from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover, status_notes
 from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.sections import Block, Gauge, Statement, Table
-from sas_fidelity.report.wording import RUN_INTERVALS_COVER, condition_label
+from sas_fidelity.report.wording import condition_label
 
 NOTHING = "–"
 WHAT_ALPHA_IS = (
@@ -59,7 +59,7 @@ def control_blocks(controls: Sequence[Control]) -> list[Block]:
 
 def sides_blocks(condition: Condition) -> list[Block]:
     """The dynamic range, matched levels, absolute level and phase, where they were recorded."""
-    return [f"{topic}: {words}" for topic, words in condition.sides.words.items()] if condition.sides else []
+    return [*condition.sides.sentences] if condition.sides else []
 
 
 def runs_table(records: Sequence[RunRecord]) -> Table:
@@ -69,13 +69,10 @@ def runs_table(records: Sequence[RunRecord]) -> Table:
     columns = ["Network", "α, from 0 to 1", *["Spread"] * spread, "AUC", "p", "Status", "Parameters", "Steps"]
     notes = ["Each network on the test chips."]
     if any(run.auc_low is not None for run in runs):
-        notes.append(f"The 95 % intervals cover the {RUN_INTERVALS_COVER}, and each p is for its network alone.")
+        notes.append(f"The 95 % intervals cover the {intervals_cover(runs)}, and each p is for its network alone.")
     if spread:
         notes.append("The spread is α's standard deviation over repeats with other seeds and splits.")
-    if any(run.status == "still learning" for run in runs):
-        notes.append("Where a network is still learning, its α is an upper bound.")
-    if any(run.status == "unsettled" for run in runs):
-        notes.append("Where a network is unsettled, its best two starts disagree, so read its interval.")
+    notes += status_notes(runs)
     for name, auc in (
         ("the chip's mean alone", condition.chip_mean_auc),
         ("speckle statistics", condition.speckle_auc),

@@ -97,7 +97,7 @@ def figure2(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> F
     strip.set_xlim(-0.6, len(sizes) - 0.4)
     strip.set_xlabel("Network and its number of parameters", fontsize=TEXT_PT)
     _heading(top, "Simulated targets", shown)
-    legends.below(figure, [*keys, *chip_mean_keys], 2)
+    legends.add(figure, "outside lower center", [*keys, *chip_mean_keys], 2)
     legends.above(figure, bars.bar_keys(shown), shown, controls)
     return figure
 

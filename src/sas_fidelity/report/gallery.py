@@ -11,17 +11,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.comparison import Comparison
-from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, evenly, magnitudes, zeta_of
+from sas_fidelity.classifier.normalisation import evenly, magnitudes, zeta_of
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Scale
-from sas_fidelity.core.errors import InputError
-from sas_fidelity.report.style import PAGE_WIDTH_IN, SMALL_PT, TEXT_PT, house_style, literal, save, save_grey
+from sas_fidelity.report.style import PAGE_WIDTH_IN, SMALL_PT, TEXT_PT, house_style, literal, save_grey
 
-MOST_ROWS, MOST_CHIPS = 40, 8
 _NAMED_CHIPS = 5  # a row, which leaves room for their names
 _LABELS_IN, _BAR_IN, _TITLE_IN, _GAP_IN, _LARGEST_CHIP_IN, _CAPTION_IN = 1.25, 0.75, 0.35, 0.04, 1.5, 0.3
 _CAPTION_PT, _CAPTION_LETTERS_IN = 5, 25
@@ -40,14 +37,14 @@ class Row:
     captions: Sequence[str] = ()
 
 
-def zeta_row(zeta: Array, dynamic_range_db: float | None = PAPERS_RANGE_DB) -> Row:
+def zeta_row(zeta: Array, dynamic_range_db: float | None) -> Row:
     """As the networks see them. Display levels have no dynamic range."""
     if dynamic_range_db is None:
         return Row((zeta + 1) / 2, "share of the chip's range", (0, 1))
     return Row((zeta - 1) * dynamic_range_db / 2, "dB from the chip's peak", (-dynamic_range_db, 0))
 
 
-def stored_row(side: ChipSet, which: Array, scale: Scale, dynamic_range_db: float = PAPERS_RANGE_DB) -> Row:
+def stored_row(side: ChipSet, which: Array, scale: Scale, dynamic_range_db: float) -> Row:
     """Some chips as they lie in their files. Pictures, and any display levels, keep their own grey levels."""
     chips = side.values[which]
     if side.kind == "8-bit" and chips.min() >= 0 and chips.max() <= 255 and (side.is_picture or scale == "display"):
@@ -85,34 +82,27 @@ def ending(text: str, most: int) -> str:
 
 
 @house_style()
-def draw_gallery(rows: Mapping[str, Row | ArrayLike], path: Path, title: str = "") -> None:
-    """Write a .png or .pdf with one labelled row for each entry: a `Row`, or the first 8 chips of ζ (n, y, x)."""
+def draw_gallery(rows: Mapping[str, Row], path: Path, title: str = "") -> None:
+    """Write a PNG with one labelled row for each entry."""
     figure = gallery_figure(rows, title)
-    dpi = int(np.clip(np.sqrt(_MOST_PIXELS / np.prod(figure.get_size_inches())), 90, 200))
-    if path.suffix.lower() != ".png":
-        save(figure, path, dpi=dpi)
-        return
-    figure.set_dpi(dpi)
+    figure.set_dpi(int(np.clip(np.sqrt(_MOST_PIXELS / np.prod(figure.get_size_inches())), 90, 200)))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     save_grey(canvas, path)
 
 
-def gallery_figure(rows: Mapping[str, Row | ArrayLike], title: str = "") -> Figure:
-    if not 1 <= len(rows) <= MOST_ROWS:
-        raise InputError(f"rows: a gallery holds 1 to {MOST_ROWS} rows, not {len(rows)}")
-    shown = {label: row if isinstance(row, Row) else zeta_row(_first_chips(label, row)) for label, row in rows.items()}
-    columns = max(len(row.chips) for row in shown.values())
+def gallery_figure(rows: Mapping[str, Row], title: str = "") -> Figure:
+    columns = max(len(row.chips) for row in rows.values())
     pitch_in = min(_LARGEST_CHIP_IN, (PAGE_WIDTH_IN - _LABELS_IN - _BAR_IN) / columns)
     used_in = _LABELS_IN + columns * pitch_in + _BAR_IN
-    tops_in = _TITLE_IN + np.cumsum([0] + [pitch_in + _CAPTION_IN * bool(row.captions) for row in shown.values()])
+    tops_in = _TITLE_IN + np.cumsum([0] + [pitch_in + _CAPTION_IN * bool(row.captions) for row in rows.values()])
     figure = Figure(figsize=(max(used_in, 4.5), max(tops_in[-1], _TITLE_IN + 1.4) + 0.1), facecolor="white")
     width_in, height_in = figure.get_size_inches()
 
     def box(left_in: float, top_in: float, wide_in: float, high_in: float) -> tuple[float, float, float, float]:
         return left_in / width_in, 1 - (top_in + high_in) / height_in, wide_in / width_in, high_in / height_in
 
-    for top_in, (label, row) in zip(tops_in, shown.items(), strict=False):
+    for top_in, (label, row) in zip(tops_in, rows.items(), strict=False):
         lines = textwrap.wrap(label, 20, max_lines=4, placeholder="…", break_on_hyphens=False)
         x, y, _, _ = box(_LABELS_IN - 0.08, top_in, 0, pitch_in / 2)
         words = "\n".join([*map(literal, lines), f"range runs {row.range_runs}"])
@@ -125,7 +115,7 @@ def gallery_figure(rows: Mapping[str, Row | ArrayLike], title: str = "") -> Figu
                 lines = [ending(line, int(pitch_in * _CAPTION_LETTERS_IN)) for line in row.captions[column].split("\n")]
                 axes.text(0, -0.03, "\n".join(lines[:2]), transform=axes.transAxes, va="top", fontsize=_CAPTION_PT)
     # Neighbouring rows in one unit share a colour bar.
-    placed = zip(tops_in, shown.values(), strict=False)
+    placed = zip(tops_in, rows.values(), strict=False)
     for (unit, limits), alike in groupby(placed, lambda item: (item[1].unit, item[1].limits)):
         own_tops_in = [top_in for top_in, _ in alike]
         high_in = min(own_tops_in[-1] + pitch_in - own_tops_in[0], 3) - _GAP_IN
@@ -134,13 +124,3 @@ def gallery_figure(rows: Mapping[str, Row | ArrayLike], title: str = "") -> Figu
         bar_axes.tick_params(labelsize=SMALL_PT)
     figure.text(0.5, 1 - 0.2 / height_in, literal(title, int(15 * width_in)), ha="center", fontsize=TEXT_PT)
     return figure
-
-
-def _first_chips(label: str, chips: ArrayLike) -> np.ndarray:
-    stack = np.asarray(chips)
-    if stack.ndim != 3 or stack.size == 0 or stack.dtype.kind not in "fiu":
-        raise InputError(f"gallery row {label!r}: expected real chips (n, y, x), got {stack.dtype} {stack.shape}")
-    first = stack[:MOST_CHIPS].astype(np.float32)
-    if not (np.abs(first) <= 1 + 1e-4).all():
-        raise InputError(f"gallery row {label!r}: normalised chips must be finite and lie between -1 and 1")
-    return first

@@ -22,13 +22,9 @@ def above(figure: Figure, keys: Sequence[Artist], records: Sequence[RunRecord], 
     failed = failed_controls(controls, records[0].condition)
     lines = [literal(line) for control in failed for line in textwrap.wrap(control.sentence, 115)]
     if keys or lines:
-        legend = _legend(figure, "outside upper center", keys, 3, "\n".join(lines))
+        legend = add(figure, "outside upper center", keys, 3, "\n".join(lines))
         legend.get_title().set(color=WARNING, fontweight="bold")
         figure.set_figheight(figure.get_figheight() + 0.12 * len(lines))
-
-
-def below(figure: Figure, keys: Sequence[Artist], columns: int, title: str = "") -> None:
-    _legend(figure, "outside lower center", keys, columns, title)
 
 
 def networks_below(figure: Figure, records: Sequence[RunRecord], colours: Mapping[str, str]) -> None:
@@ -37,7 +33,7 @@ def networks_below(figure: Figure, records: Sequence[RunRecord], colours: Mappin
     longest = max(map(len, counts))
     columns = 7 if longest <= 5 else 6 if longest <= 8 else 4
     by_rows = [key for column in range(columns) for key in keys[column::columns]]  # legends fill column by column
-    below(figure, by_rows, columns, "Network (parameters)")
+    add(figure, "outside lower center", by_rows, columns, "Network (parameters)")
 
 
 def parameter_counts(records: Sequence[RunRecord]) -> dict[str, str]:
@@ -49,7 +45,7 @@ def parameter_counts(records: Sequence[RunRecord]) -> dict[str, str]:
     return counts
 
 
-def _legend(figure: Figure, where: _Place, keys: Sequence[Artist], columns: int, title: str) -> Legend:
+def add(figure: Figure, where: _Place, keys: Sequence[Artist], columns: int, title: str = "") -> Legend:
     return figure.legend(
         keys,
         [str(key.get_label()) for key in keys],

@@ -8,8 +8,8 @@ from statistics import fmean
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Run, RunRecord
-from sas_fidelity.report.tables import verdict_fields, write_csv
-from sas_fidelity.report.wording import condition_label, measured_sources
+from sas_fidelity.report.tables import write_csv
+from sas_fidelity.report.wording import condition_label, measured_sources, source_suffix
 from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.study.conditions import CONDITIONS
 
@@ -58,8 +58,7 @@ def write_metrics(
             metrics[row.metrics_key] = scores
         if not runs:
             continue
-        source = "" if condition.measured_source == "none" else f" ({condition.measured_source})"
-        label = condition_label(condition) + source
+        label = condition_label(condition) + source_suffix(condition)
         rates = zip(FALSE_POSITIVE_RATES.tolist(), *(run.true_positive_rates for run in runs), strict=True)
         roc_rows += [(label, 0.0, 0.0), *((label, false, fmean(true)) for false, *true in rates)]
         # A network that has stopped keeps its last loss; dropping it would make the mean jump.
@@ -79,9 +78,9 @@ def write_metrics(
 def _scores(runs: Sequence[Run], verdict: Verdict | None) -> dict[str, object]:
     names = ("auc", "alpha", "test_loss") if runs else ()
     scores: dict[str, object] = {name: round(fmean(getattr(run, name) for run in runs), 4) for name in names}
-    for name, value in verdict_fields(verdict).items():
-        if value is not None:
-            scores[name] = float(f"{value:.4g}") if isinstance(value, float) else value
+    if verdict:
+        scores["finding"] = verdict.finding
+        scores |= {name: float(f"{value:.4g}") for name, value in verdict.scores.items() if value is not None}
     return scores
 
 

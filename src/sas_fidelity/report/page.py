@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
@@ -23,12 +22,6 @@ _TEMPLATE = Path(__file__).with_name("page.html.jinja")
 _DPI = 170
 _MOST_EXACT_BYTES = 120_000  # charts lie below this; speckle hardly compresses, and lies far above
 _NUMBER = re.compile(r"[-+−≤<]?\s?[\d.,]+(e-\d+)?( ?\S{1,2})?( \(.*\))?|[-–]?")
-
-
-class _Embedded(NamedTuple):
-    uri: str
-    width: int
-    height: int
 
 
 def write_page(path: Path, title: str, lead: str, records: Sequence[RunRecord], sections: Sequence[Section]) -> None:
@@ -63,14 +56,15 @@ def _numeric_columns(table: Table) -> list[bool]:
     ]
 
 
-def _embedded(picture: Picture) -> _Embedded:
+def _embedded(picture: Picture) -> dict[str, object]:
     """As WebP: exact where that is small, and otherwise lossy, so that the page is small enough to commit."""
     png = _png(picture.figure) if isinstance(picture.figure, Figure) else picture.figure
     image = Image.open(io.BytesIO(png)).convert("RGB")
     packed = _webp(image, lossless=True, quality=30)
     if len(packed) > _MOST_EXACT_BYTES:
         packed = min(packed, _webp(image, lossless=False, quality=80), key=len)
-    return _Embedded("data:image/webp;base64," + base64.b64encode(packed).decode(), *image.size)
+    uri = "data:image/webp;base64," + base64.b64encode(packed).decode()
+    return {"uri": uri, "width": image.width, "height": image.height}
 
 
 @house_style()

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, RunRecord
 from sas_fidelity.report.style import (
     GREY,
@@ -26,33 +25,24 @@ from sas_fidelity.report.style import (
 )
 from sas_fidelity.report.wording import condition_label, outcome, source_note
 
-_MOST_COLUMNS = 3
-
 
 @house_style()
 def draw_roc_curves(records: Sequence[RunRecord], path: Path) -> None:
-    """Write the records' ROC curves to a .png or .pdf file, a panel for each condition."""
+    """Write the ROC curves of one condition's runs."""
     save(roc_figure(records), path, dpi=130)
 
 
 def roc_figure(records: Sequence[RunRecord]) -> Figure:
-    if not records:
-        raise InputError("records: there are no runs to draw ROC curves of")
-    colours = network_colours(records)
-    conditions = list(dict.fromkeys(record.condition for record in records))
-    columns = min(len(conditions), _MOST_COLUMNS)
-    rows = -(-len(conditions) // columns)
-    figure = new_figure(0.2 + 3.8 * rows, 6.2 * columns)
-    for index, condition in enumerate(conditions, 1):
-        axes = figure.add_subplot(rows, columns, index)
-        _roc_axes(axes)
-        axes.set_title(literal(condition_label(condition), 60), fontsize=TEXT_PT)
-        runs = sorted((r.run for r in records if r.condition == condition), key=attrgetter("parameters", "network"))
-        curves = [
-            axes.plot(*_curve(run.true_positive_rates), line_style(run), color=colours[run.network])[0] for run in runs
-        ]
-        labels = [f"{literal(run.network, 18)}: {outcome(run)}" for run in runs]
-        axes.legend(curves, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=SMALL_PT, frameon=False)
+    colours, figure = network_colours(records), new_figure(4.0, 6.2)
+    axes = figure.subplots()
+    _roc_axes(axes)
+    axes.set_title(literal(condition_label(records[0].condition), 60), fontsize=TEXT_PT)
+    runs = sorted((record.run for record in records), key=attrgetter("parameters", "network"))
+    curves = [
+        axes.plot(*_curve(run.true_positive_rates), line_style(run), color=colours[run.network])[0] for run in runs
+    ]
+    labels = [f"{literal(run.network, 18)}: {outcome(run)}" for run in runs]
+    axes.legend(curves, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=SMALL_PT, frameon=False)
     figure.suptitle(literal(source_note(records), 100), fontsize=SMALL_PT, fontstyle="italic")
     return figure
 

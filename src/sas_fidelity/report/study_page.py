@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sas_fidelity.fidelity.findings import SPECKLE, Findings, Verdict
-from sas_fidelity.fidelity.records import Condition, Run, RunRecord
+from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
 from sas_fidelity.report.figures import RULE_POINTS, centre_wavelength_m
@@ -14,18 +14,16 @@ from sas_fidelity.report.score_page import least_real_blocks
 from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
 from sas_fidelity.report.wording import (
     INTERVALS_COVER,
-    RUN_INTERVALS_COVER,
     condition_label,
     left_out_of_figure,
     left_out_sentences,
     measured_sources,
+    source_suffix,
 )
 from sas_fidelity.study.conditions import MEASURED_PANELS, in_figure
 
-PICTURES = ("figure2", "figure3", "figure2_short", "figure3_short", "figure4", "training_length", "gallery")
-
 _TITLE = "Can a small network tell simulated sonar images from measured ones?"
-_BARS = f"Bars give α for each network, smallest first. Whiskers, at 95 %, cover the {RUN_INTERVALS_COVER}."
+_BARS = "Bars give α for each network, smallest first. Whiskers, at 95 %, cover the {cover}."
 _SHORT = "at the fixed short effort. Each bar is the median start, and each dash one start."
 _CAPTIONS = {
     "figure2": "Figure 2. Simulated against measured targets, alone (solid) and on a background that both classes"
@@ -38,6 +36,7 @@ _CAPTIONS = {
     "training_length": "α on the test scenes as training goes on, for each network's best start. A dot ends it.",
     "gallery": f"{blocks.GALLERY_CAPTION} A row marked as stored shows your files as a viewer does.",
 }
+PICTURES = tuple(_CAPTIONS)
 
 _Verdicts = list[tuple[Condition, Verdict]]
 
@@ -50,8 +49,10 @@ def write_study_page(
     extra: Sequence[Section] = (),
 ) -> None:
     """`pngs` holds each of PICTURES, and the `extra` sections follow the study's own."""
-    pictures = {name: Picture(_CAPTIONS[name], pngs[name]) for name in PICTURES}
     targets, backgrounds, dense = (of_figures(records, *(row.figure for row in in_figure(n))) for n in "234")
+    drawn = {"figure2": targets, "figure3": backgrounds, "figure4": dense}
+    covers = {name: intervals_cover(record.run for record in own) for name, own in drawn.items()}
+    pictures = {name: Picture(_CAPTIONS[name].format(cover=covers.get(name)), pngs[name]) for name in PICTURES}
     alone = [record for record in records if record.condition.name in ("targets", "background")]
     controls = findings.controls
     short_training = (
@@ -173,9 +174,7 @@ def _figure_section(
 
 
 def _sourced_label(condition: Condition) -> str:
-    """So that a quotation carries its source."""
-    source = condition.measured_source
-    return condition_label(condition) + ("" if source == "none" else f" ({source})")
+    return condition_label(condition) + source_suffix(condition)
 
 
 def _density_answer(records: Sequence[RunRecord]) -> str:

@@ -1,7 +1,7 @@
 """What all figures share: page size, colours, literal text, and files that are the same on every run."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,6 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from PIL import Image
 
-from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import Run, RunRecord
 from sas_fidelity.runtime.atomic import replacing
 
@@ -26,12 +25,8 @@ _NO_DATES: dict[str, dict[str, None]] = {
     ".pdf": {"CreationDate": None, "Creator": None, "Producer": None},
 }
 
-
-@contextmanager
-def house_style() -> Iterator[None]:
-    """Matplotlib's defaults, whatever a matplotlibrc says, with the TrueType fonts that journals ask for."""
-    with style.context(["default", {"pdf.fonttype": 42}]):
-        yield
+# Matplotlib's defaults, whatever a matplotlibrc says, with the TrueType fonts that journals ask for.
+house_style = partial(style.context, ["default", {"pdf.fonttype": 42}])
 
 
 def literal(text: str, most: int = 200) -> str:
@@ -75,11 +70,8 @@ def tidy(axes: Axes) -> None:
 def save(figure: Figure, *paths: Path, dpi: int = 200) -> None:
     """Write the figure to each path, as PNG or PDF by its suffix."""
     for path in paths:
-        if path.suffix.lower() not in _NO_DATES:
-            raise InputError(f"{path}: a figure's name must end in .png or .pdf")
-    for path in paths:
         with replacing(path) as scratch:
-            figure.savefig(scratch, dpi=dpi, metadata=_NO_DATES[path.suffix.lower()])
+            figure.savefig(scratch, dpi=dpi, metadata=_NO_DATES[path.suffix])
         figure.set_layout_engine("none")  # twins share one layout, which is the slow part
 
 

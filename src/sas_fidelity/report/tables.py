@@ -5,11 +5,11 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import Control, Verdict
+from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.grouping import in_order, is_added
 from sas_fidelity.report.wording import failed_controls
-from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.runtime.atomic import write_text
 
 RESULT_COLUMNS = (
     *("figure", "condition", "density", "measured_source", "simulated_source", "network", "parameters", "steps"),
@@ -32,23 +32,16 @@ def write_results(records: Sequence[RunRecord], path: Path, controls: Sequence[C
         failed = [f"{control.name} ({control.chips})" for control in failed_controls(controls, condition)]
         fields = dict(condition) | dict(run) | {"condition": condition.name, "failed_controls": "; ".join(failed)}
         fields |= {name: getattr(run, name) for name in ("alpha_spread", "runner_up_alpha", "short_auc", "short_alpha")}
-        fields |= verdict_fields(verdicts.get((condition.name, condition.density)))
-        rows.append([fields[column] for column in RESULT_COLUMNS])
+        if verdict := verdicts.get((condition.name, condition.density)):
+            fields |= {"finding": verdict.finding, **verdict.scores}
+        rows.append([fields.get(column) for column in RESULT_COLUMNS])
     write_csv(path, RESULT_COLUMNS, rows)
-
-
-def verdict_fields(verdict: Verdict | None) -> dict[str, str | float | None]:
-    """Where no network trained, the verdict's AUC means nothing and is withheld."""
-    judged = verdict if verdict and verdict.finding != "no network" else None
-    scores = {f"verdict_{name}": getattr(judged, name, None) for name in ("auc", "alpha", "p_value")}
-    return {"finding": verdict.finding if verdict else None} | scores
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([columns, *([_cell(value) for value in row] for row in rows)])
-    with replacing(path) as scratch:
-        scratch.write_bytes(text.getvalue().encode())
+    write_text(path, text.getvalue())
 
 
 def _cell(value: object) -> object:

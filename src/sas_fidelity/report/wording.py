@@ -7,7 +7,6 @@ from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.study.conditions import CONDITIONS, in_figure
 
 INTERVALS_COVER = "test scenes, not the training seed"
-RUN_INTERVALS_COVER = "test scenes and the best two starts"
 
 _TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
     "ladder": "The ladder of physics",
@@ -27,6 +26,11 @@ def condition_title(name: str) -> str:
 def condition_label(condition: Condition) -> str:
     title = condition_title(condition.name)
     return title if condition.density is None else f"{title}, {condition.density}/m"
+
+
+def source_suffix(condition: Condition) -> str:
+    """For the end of a label, so that a quotation carries its source."""
+    return "" if condition.measured_source == "none" else f" ({condition.measured_source})"
 
 
 def left_out_sentences(left_out: Mapping[str, str], *names: str) -> list[str]:

@@ -18,10 +18,8 @@ class ClusterError(OSError):
     """The cluster cannot do the work."""
 
 
-def distribute(
-    prepare: Callable[[], Callable[[Task], object]], files: Mapping[Path, Task], label: str, *, in_turn: bool = False
-) -> None:
-    """Make those `files` that are missing: `prepare()` once, and what it returns for each one's task.
+def distribute(work: Callable[[Task], object], files: Mapping[Path, Task], label: str, in_turn: bool = False) -> None:
+    """Make those `files` that are missing, by `work(task)` for each one's task.
 
     A task writes its file last, and its paths are absolute. Tasks that can each use several cores may ask to take the
     local ones `in_turn`.
@@ -30,15 +28,15 @@ def distribute(
     if not tasks:
         return
     if address := os.environ.get(VARIABLE):
-        _on_cluster(address, prepare, tasks, label)
+        _on_cluster(address, work, tasks, label)
         if lost := _missing(files):
             raise ClusterError(
                 f"a Dask worker wrote {lost[0]} where it cannot be seen; they must all share this folder"
             )
     elif in_turn:
-        list(map(prepare(), tasks))
+        list(map(work, tasks))
     else:
-        parallel_map(prepare(), tasks, label)
+        parallel_map(work, tasks, label)
 
 
 def _missing(files: Mapping[Path, Any]) -> list[Path]:
@@ -47,7 +45,7 @@ def _missing(files: Mapping[Path, Any]) -> list[Path]:
     return [path for path in files if path not in present]
 
 
-def _on_cluster(address: str, prepare: Callable[[], Any], tasks: Sequence[Any], label: str) -> None:
+def _on_cluster(address: str, work: Callable[[Any], object], tasks: Sequence[Any], label: str) -> None:
     try:
         import distributed
 
@@ -63,7 +61,7 @@ def _on_cluster(address: str, prepare: Callable[[], Any], tasks: Sequence[Any], 
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with client:
         try:
-            _submit_and_wait(client, prepare, tasks, label)
+            _submit_and_wait(client, work, tasks, label)
         except distributed.KilledWorker:
             raise ClusterError(f"{label} killed every worker that tried it; give them more memory") from None
         except Exception as error:  # a closed client's error differs between versions
@@ -75,20 +73,16 @@ def _on_cluster(address: str, prepare: Callable[[], Any], tasks: Sequence[Any], 
             ) from None
 
 
-def _submit_and_wait(client: Any, prepare: Callable[[], Any], tasks: Sequence[Any], label: str) -> None:
+def _submit_and_wait(client: Any, work: Callable[[Any], object], tasks: Sequence[Any], label: str) -> None:
     from distributed import as_completed
 
-    # As a task's result, what was prepared travels once to each worker, and is made again if a worker dies.
-    work = client.submit(_prepared, prepare, code_sha256(), pure=False)
+    # As a task's result, the work travels once to each worker, and is sent again if a worker dies.
+    sent = client.submit(lambda: work, pure=False)
     futures = [
-        client.submit(_run, work, task, code_sha256(), pure=False, priority=-place) for place, task in enumerate(tasks)
+        client.submit(_run, sent, task, code_sha256(), pure=False, priority=-place) for place, task in enumerate(tasks)
     ]
     for future in progress(as_completed(futures, loop=client.loop), len(tasks), label):
         future.result()
-
-
-def _prepared(prepare: Callable[[], Any], code: str) -> Any:
-    return _run(lambda _: prepare(), None, code)
 
 
 def _run(work: Callable[[Any], Any], task: Any, code: str) -> Any:

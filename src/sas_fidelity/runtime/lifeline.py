@@ -21,7 +21,7 @@ def die_with_setter_of(variable: str) -> None:
 
     def watch() -> None:
         try:
-            while _descends_from(setter.pid):
+            while setter.pid in (process.pid for process in psutil.Process().parents()):
                 time.sleep(_CHECK_EVERY_S)
         finally:
             os._exit(1)
@@ -34,10 +34,3 @@ def _inherited(process: psutil.Process, variable: str) -> bool:
         return bool(process.environ().get(variable) == os.environ[variable])
     except psutil.Error:
         return False
-
-
-def _descends_from(ancestor: int) -> bool:
-    process = psutil.Process().parent()
-    while process is not None and process.pid != ancestor:
-        process = process.parent()
-    return process is not None

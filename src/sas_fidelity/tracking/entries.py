@@ -5,13 +5,12 @@ import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from sas_fidelity.fidelity.records import RunRecord, Trial, network_settings
 from sas_fidelity.report.metrics import loss_curve
 from sas_fidelity.report.roc import RocPictures
-from sas_fidelity.report.wording import outcome
+from sas_fidelity.report.wording import outcome, source_suffix
 from sas_fidelity.runtime.atomic import write_text
 
 KEY_TAG = "record_key"
@@ -29,136 +28,98 @@ Curves = dict[str, dict[int, float]]
 
 @dataclass(frozen=True)
 class Entry:
-    record: RunRecord
-    weights_root: Path
-    label: str | None
+    """One MLflow run. `metrics` holds each metric's value by step."""
 
-    @cached_property
-    def key(self) -> str:
-        """SHA-256 of the record's content, which covers code, parameters and inputs, but not where the weights lie."""
-        content = self.record.model_dump(mode="json", exclude={"weights"})
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
-
-    @property
-    def parent_key(self) -> str | None:
-        return None
-
-    @property
-    def name(self) -> str:
-        """Such as "K background 128 (stand-in) 3fa9c1". The key tells apart runs that differ in anything else."""
-        condition = self.record.condition
-        density = "" if condition.density is None else f" {condition.density}"
-        source = "" if condition.measured_source == "none" else f" ({condition.measured_source})"
-        return f"{self.record.run.network} {condition.name}{density}{source} {self.key[:6]}"
-
-    @property
-    def status(self) -> str:
-        return "FAILED" if self.record.run.status == "failed" else "FINISHED"
-
-    @property
-    def weights(self) -> Path | None:
-        return None if self.record.weights is None else self.weights_root / self.record.weights
-
-    @property
-    def parameters(self) -> dict[str, str]:
-        condition, run = self.record.condition, self.record.run
-        own = {"condition": condition.name, "density": condition.density, "network": run.network}
-        return self.record.settings | _as_text(own | {"parameters": run.parameters})
-
-    @property
-    def tags(self) -> dict[str, str]:
-        run, verdict = self.record.run, self.record.condition.verdict
-        own = self._shared_tags | {
-            "training_status": run.status,
-            "tuned": str(run.tuned).lower(),
-            "verdict": verdict and verdict.finding,
-            "verdict_sentence": verdict and verdict.sentence,
-            "chips_used": " ".join(self.record.condition.chips_used) or None,
-            "warning": outcome(run) if run.status != "trained" else None,
-        }
-        return _as_text(own) | {f"sha256.{name}": digest for name, digest in self.record.hashes.items()}
-
-    @property
-    def _shared_tags(self) -> dict[str, object]:
-        origin = self.record.condition.model_dump(include={"figure", "measured_source", "simulated_source"})
-        return origin | {KEY_TAG: self.key, "label": self.label or None}
-
-    @property
-    def metrics(self) -> Curves:
-        """Each metric's value by step. The step of `roc` is the false-positive rate in per cent."""
-        condition, run = self.record.condition, self.record.run
-        single = {name: getattr(run, name) for name in _OF_RUN}
-        single |= {name: getattr(condition, name) for name in _OF_CONDITION}
-        if condition.verdict:
-            single |= {f"verdict_{name}": getattr(condition.verdict, name) for name in _OF_VERDICT}
-        curves = {
-            "roc": dict(enumerate(run.true_positive_rates)),
-            "training_loss": loss_curve(run.training_loss, _LOSS_STEPS),
-            "auc_by_step": run.auc_by_step,
-        }
-        return _as_curves(single, curves)
+    content: RunRecord | Trial
+    key: str
+    name: str
+    status: str
+    parameters: dict[str, str]
+    tags: dict[str, str]
+    metrics: Curves
+    weights: Path | None = None
+    parent_key: str | None = None
 
     def write_artifacts(self, folder: Path, pictures: RocPictures) -> None:
         """Write the ROC picture, the weights and, last, the record itself."""
         folder.mkdir(parents=True, exist_ok=True)
-        if self.record.run.true_positive_rates:
-            pictures.draw(self.record, folder / "roc.png")
+        if isinstance(self.content, RunRecord) and self.content.run.true_positive_rates:
+            pictures.draw(self.content, folder / "roc.png")
         if self.weights is not None:
             shutil.copyfile(self.weights, folder / f"weights{self.weights.suffix}")
-        write_text(folder / RECORD_FILE, self.record.model_dump_json())
-
-
-@dataclass(frozen=True)
-class TrialEntry(Entry):
-    """A child of the winner's run. It never saw the test pool, so it has no `auc` and no `alpha`."""
-
-    trial: Trial
-    parent: Entry
-
-    @cached_property
-    def key(self) -> str:
-        return f"{self.parent.key}/{self.trial.number}"
-
-    @property
-    def parent_key(self) -> str:
-        return self.parent.key
-
-    @property
-    def name(self) -> str:
-        return f"trial {self.trial.number} of {self.parent.name}"
-
-    @property
-    def status(self) -> str:
-        return "FAILED" if self.trial.state == "failed" else "FINISHED"
-
-    @property
-    def weights(self) -> None:
-        return None
-
-    @property
-    def parameters(self) -> dict[str, str]:
-        architecture = self.trial.architecture
-        own = {"network": "trial", "trial": self.trial.number, "parameters": architecture.parameters}
-        own |= {"training.learning_rate": self.trial.learning_rate}
-        return self.parent.parameters | _as_text(own) | network_settings(architecture)
-
-    @property
-    def tags(self) -> dict[str, str]:
-        return _as_text(self._shared_tags | {"trial_state": self.trial.state, "won": str(self.trial.won).lower()})
-
-    @property
-    def metrics(self) -> Curves:
-        single = {name: getattr(self.trial, name) for name in ("validation_auc", "validation_loss", "steps")}
-        return _as_curves(single, {"validation_auc_by_step": self.trial.validation_auc_by_step})
-
-    def write_artifacts(self, folder: Path, pictures: RocPictures) -> None:
-        write_text(folder / RECORD_FILE, self.trial.model_dump_json())
+        write_text(folder / RECORD_FILE, self.content.model_dump_json())
 
 
 def entries_of(record: RunRecord, weights_root: Path, label: str | None) -> list[Entry]:
-    """The record's own entry, and then its trials'."""
-    entry = Entry(record, weights_root, label)
-    return [entry, *(TrialEntry(record, weights_root, label, trial, entry) for trial in record.trials)]
+    """The record's own entry, named like "K background 128 (stand-in) 3fa9c1", and then its trials'."""
+    condition, run, key = record.condition, record.run, _key(record)
+    shared_tags = condition.model_dump(include={"figure", "measured_source", "simulated_source"})
+    shared_tags["label"] = label or None
+    density = "" if condition.density is None else f" {condition.density}"
+    own = {"condition": condition.name, "density": condition.density, "network": run.network}
+    entry = Entry(
+        record,
+        key,
+        name=f"{run.network} {condition.name}{density}{source_suffix(condition)} {key[:6]}",
+        status="FAILED" if run.status == "failed" else "FINISHED",
+        parameters=record.settings | _as_text(own | {"parameters": run.parameters}),
+        tags=_as_text(shared_tags | {KEY_TAG: key} | _tags(record)),
+        metrics=_metrics(record),
+        weights=None if record.weights is None else weights_root / record.weights,
+    )
+    return [entry, *(_trial_entry(trial, entry, shared_tags) for trial in record.trials)]
+
+
+def _key(record: RunRecord) -> str:
+    """SHA-256 of the record's content, which covers code, parameters and inputs, but not where the weights lie."""
+    content = record.model_dump(mode="json", exclude={"weights"})
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _tags(record: RunRecord) -> dict[str, object]:
+    run, verdict = record.run, record.condition.verdict
+    return {
+        "training_status": run.status,
+        "tuned": str(run.tuned).lower(),
+        "verdict": verdict and verdict.finding,
+        "verdict_sentence": verdict and verdict.sentence,
+        "chips_used": " ".join(record.condition.chips_used) or None,
+        "warning": outcome(run) if run.status != "trained" else None,
+        **{f"sha256.{name}": digest for name, digest in record.hashes.items()},
+    }
+
+
+def _metrics(record: RunRecord) -> Curves:
+    """The step of `roc` is the false-positive rate in per cent."""
+    condition, run = record.condition, record.run
+    single = {name: getattr(run, name) for name in _OF_RUN}
+    single |= {name: getattr(condition, name) for name in _OF_CONDITION}
+    if condition.verdict:
+        single |= {f"verdict_{name}": getattr(condition.verdict, name) for name in _OF_VERDICT}
+    curves = {
+        "roc": dict(enumerate(run.true_positive_rates)),
+        "training_loss": loss_curve(run.training_loss, _LOSS_STEPS),
+        "auc_by_step": run.auc_by_step,
+    }
+    return _as_curves(single, curves)
+
+
+def _trial_entry(trial: Trial, parent: Entry, shared_tags: dict[str, object]) -> Entry:
+    """A child of the winner's run. It never saw the test pool, so it has no `auc` and no `alpha`."""
+    key, architecture = f"{parent.key}/{trial.number}", trial.architecture
+    own = {"network": "trial", "trial": trial.number, "parameters": architecture.parameters}
+    own |= {"training.learning_rate": trial.learning_rate}
+    single = {name: getattr(trial, name) for name in ("validation_auc", "validation_loss", "steps")}
+    return Entry(
+        trial,
+        key,
+        name=f"trial {trial.number} of {parent.name}",
+        status="FAILED" if trial.state == "failed" else "FINISHED",
+        parameters=parent.parameters | _as_text(own) | network_settings(architecture),
+        tags=_as_text(shared_tags | {KEY_TAG: key, "trial_state": trial.state, "won": str(trial.won).lower()}),
+        metrics=_as_curves(single, {"validation_auc_by_step": trial.validation_auc_by_step}),
+        parent_key=parent.key,
+    )
 
 
 def _as_curves(single: Mapping[str, float | None], curves: Curves) -> Curves:

@@ -62,4 +62,6 @@ def database_uri(file: Path) -> str:
 
 
 def without_password(text: str) -> str:
-    return re.sub(r"://[^/\s]*@", "://", re.sub(r"(?i)(password|pwd)=[^&;\s]*", r"\1=", text))
+    """A database's password may hold a slash, but digits before a slash are a server's port."""
+    text = re.sub(r"(?i)(password|pwd)=[^&;\s]*", r"\1=", text)
+    return re.sub(r"://([^/:\s]+:(?!\d+/)[^@\s]*)?[^/\s]*@", "://", text)

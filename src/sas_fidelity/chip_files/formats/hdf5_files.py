@@ -18,11 +18,9 @@ from sas_fidelity.chip_files.formats.stored import (
     Stored,
     choose_variables,
     joined,
-    n_images,
     number_type,
     part_fields,
     parts_of,
-    rivals,
     slabs,
     stack_of,
 )
@@ -81,11 +79,8 @@ def _chosen(contents: Contents, variable: str | None, matlab: bool) -> list[Part
     asked = (variable or "").strip("/")
     arrays = contents.arrays | {name: each for name, each in contents.aliases.items() if name == asked}
     shapes = {name: [parts[0].shape[:: -1 if matlab else 1] for parts in each] for name, each in arrays.items()}
-    if variable is None:
-        nested = {name: shapes.pop(name) for name in list(shapes) if name in contents.in_cells}
-        n_plain = n_images(shape for [shape] in shapes.values())
-        shapes |= {name: nested[name] for name in rivals(nested, n_plain)}
-    return [parts for name in choose_variables(shapes, variable, contents.unreadable) for parts in arrays[name]]
+    names = choose_variables(shapes, variable, contents.unreadable, contents.in_cells)
+    return [parts for name in names for parts in arrays[name]]
 
 
 def _packing(dataset: h5py.Dataset) -> Packing:

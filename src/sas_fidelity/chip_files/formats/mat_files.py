@@ -22,7 +22,6 @@ from sas_fidelity.chip_files.formats.stored import (
     choose_variables,
     holds_a_chip,
     n_images,
-    rivals,
     slabs,
     stack_of,
 )
@@ -62,8 +61,7 @@ def probe_mat(path: Path, variable: str | None, axes: str | None) -> Stored:
             else:
                 nested |= {key: [(each.shape, each.dtype) for each in arrays] for key, arrays in loaded.items()}
     shapes = {name: [shape for shape, _ in each] for name, each in (headers | nested).items()}
-    offered = shapes if variable else [*headers, *rivals({name: shapes[name] for name in nested}, n_plain)]
-    names = choose_variables({name: shapes[name] for name in offered}, variable, unreadable)
+    names = choose_variables(shapes, variable, unreadable, nested)
     headers |= nested
     stacks = [stack_of(*header, axes, matlab=True, column_major=True) for name in names for header in headers[name]]
 

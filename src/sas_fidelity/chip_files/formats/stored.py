@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -105,11 +105,6 @@ def n_images(shapes: Iterable[Shape]) -> int:
     return sum(math.prod(sorted(shape)[:-2]) for shape in shapes if holds_a_chip(shape))
 
 
-def rivals(nested: Mapping[str, Sequence[Shape]], n_plain: int) -> list[str]:
-    """Which of MATLAB's cells and structs may be the chips, in a file whose plain arrays hold `n_plain` images."""
-    return [name for name in nested if n_plain == 0 or n_plain == 1 < n_images(nested[name])]
-
-
 def part_fields(dtype: np.dtype) -> list[str]:
     """The names of the real and the imaginary part in a compound type, or none if it is no such pair."""
     fields = {name.lower(): name for name in dtype.names or () if dtype[name].kind in "iuf"}
@@ -138,12 +133,20 @@ def joined(parts: list[Array]) -> Array:
 
 
 def choose_variables(
-    shapes: Mapping[str, Sequence[Shape]], variable: str | None, unreadable: Mapping[str, str]
+    shapes: Mapping[str, Sequence[Shape]],
+    variable: str | None,
+    unreadable: Mapping[str, str],
+    nested: Collection[str] = (),
 ) -> list[str]:
     """The arrays that were asked for, by name or with wildcards, or else the only one that can hold a chip.
 
     A MATLAB cell array has several shapes. `unreadable` says, of other things in the file, what they are.
+    MATLAB's cells and structs are `nested`, and are not taken unasked over a stack, nor singly over one image.
     """
+    if variable is None:
+        plain = {name: own for name, own in shapes.items() if name not in nested}
+        n_plain = n_images(shape for [shape] in plain.values())
+        shapes = plain | {name: own for name, own in shapes.items() if n_plain == 0 or n_plain == 1 < n_images(own)}
     fitting = [name for name in shapes if any(map(holds_a_chip, shapes[name]))]
     found = [f"{name!r} {shapes[name][0]}" for name in fitting or shapes]
     others = [f"{name!r}, {what}" for name, what in unreadable.items()]

@@ -68,4 +68,4 @@ def fill_in_scenes(sets: Mapping[Path, Scenes], label: str) -> None:
         writers[folder](index, folder / scene_name(index))
 
     tasks = staggered(([(folder, index) for index in range(own.n_scenes)] for folder, own in sets.items()), ahead)
-    distribute(lambda: write, {folder / scene_name(index): (folder, index) for folder, index in tasks}, label)
+    distribute(write, {folder / scene_name(index): (folder, index) for folder, index in tasks}, label)
