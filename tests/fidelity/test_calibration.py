@@ -11,6 +11,7 @@ from benchmarks.calibration import coverage, power, settling, starts, verdicts
 from benchmarks.calibration.rivals import mlp_p_value, mmd_p_value
 from benchmarks.calibration.scenes import Gap, draw_sides
 from benchmarks.calibration.trials import SUBTLE, Trial, series, train
+from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.verdicts import is_still_learning
 from sas_fidelity.core.errors import InputError
@@ -66,7 +67,7 @@ def test_the_ladder_stops_at_enough_power_and_is_read_between_its_rungs():
 def test_more_of_a_training_that_was_cut_short_lowers_alpha_and_the_run_was_marked(tmp_path, monkeypatch):
     for name in ("dense_limit", "background-512"):
         (tmp_path / "data/chips" / name).mkdir(parents=True)
-    comparison = SimpleNamespace(stacks=Trial(Gap(texture_db=3), 0).sides())
+    comparison = SimpleNamespace(stacks=Stacks(*Trial(Gap(texture_db=3), 0).sides()))
     monkeypatch.setattr(settling, "load_comparison", lambda *_, **__: comparison)
     monkeypatch.setitem(settling.CONDITIONS, "dense_limit-512", "H")
     runs, longer = settling.settling(tmp_path, "dense_limit-512", 2, Schedule(min_steps=3, max_steps=3))["H"]

@@ -100,9 +100,12 @@ def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
     options = reading.model_dump(include={"scale", "group_pattern", "variable", "axes", "independent"})
     options["range_axis"] = reading.range_axis or "y"
     options["groups"] = links / reading.table if reading.table else reading.groups
-    found = list_chip_set(root, **options | {cut: chip_px})
-    are_chips = not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files)
-    return read_chip_set(root, **options) if are_chips else load_chip_set(found)
+    options[cut] = chip_px
+    found = list_chip_set(root, **options)
+    if found.n_too_small or any(file.size != (chip_px, chip_px) for file in found.files):
+        return load_chip_set(found)
+    del options[cut]
+    return read_chip_set(root, **options)
 
 
 def _check_enough(part: str, chips: int, scenes: int) -> None:
