@@ -1,6 +1,7 @@
 """What training one network leaves behind, and its file."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,15 +9,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from sas_fidelity.classifier.architecture import Design
-from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.hdf5 import reading, write_file
 
 Status = Literal["trained", "still learning", "failed"]
-
-
-def _no_scores() -> Array:
-    return np.empty((0, 0), np.float32)
+_no_scores = partial(np.empty, (0, 0), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +35,6 @@ class Outcome:
     test_speckle_scores: Array  # (test chips,), of the regression on speckle statistics
     short_test_scores: Array = field(default_factory=_no_scores)  # (starts, test chips), at the first checkpoint
     runner_up_test_scores: Array = field(default_factory=_no_scores)  # (0 or 1, test chips), at its own end
-    screen: Screen | None = None  # of all the comparison's chips
     device: str = "unknown"
 
     @property
@@ -49,7 +45,6 @@ class Outcome:
 def write_outcome(path: Path | str, outcome: Outcome) -> None:
     as_text = {
         "architecture": outcome.architecture.model_dump_json(),
-        "screen": outcome.screen and outcome.screen.model_dump_json(),
         "test_groups": np.char.encode(outcome.test_groups, "utf-8"),
     }
     write_file(path, "outcome", vars(outcome) | as_text)
@@ -67,7 +62,6 @@ def read_outcome(path: Path | str) -> Outcome:
         return Outcome(
             architecture=TypeAdapter(Design).validate_json(file.text("architecture")),
             test_groups=np.char.decode(file.array("test_groups"), "utf-8"),
-            screen=Screen.model_validate_json(text) if (text := file.text("screen")) else None,
             device=file.text("device", "unknown"),
             **values,
         )

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.runtime.atomic import write_text
 
 SPECKLE = "speckle statistics"
 HOW_TO_GET_INTERVALS = "name each chip's scene, or declare the chips independent"
@@ -41,6 +40,12 @@ class Verdict(Settings):
     levels_matched: bool = False
     screen: Screen | None = None  # None for the controls
     by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        """As a table's columns. Where no network trained, the AUC means nothing and is withheld."""
+        auc = None if self.finding == "no network" else self.auc
+        return {"verdict_auc": auc, "verdict_alpha": self.alpha, "verdict_p_value": self.p_value}
 
     @property
     def sentence(self) -> str:
@@ -127,10 +132,6 @@ class Findings(Settings):
     controls: list[Control]
     claims: list[Claim]
     left_out: dict[str, str] = Field(default_factory=dict)  # the conditions that the data cannot serve, and why
-
-
-def write_findings(path: Path, findings: Findings) -> None:
-    write_text(path, findings.model_dump_json(indent=2) + "\n")
 
 
 def read_findings(path: Path) -> Findings:

@@ -1,7 +1,7 @@
 """The run record: all that tracking and reports know of one network trained on one condition."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median_high
 from typing import Literal
@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from sas_fidelity.classifier.architecture import Architecture
+from sas_fidelity.classifier.architecture import Architecture, Design
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.fidelity.metrics import alpha
-from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.runtime.atomic import write_bytes
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)  # one grid for every ROC curve, so that curves overlay
 
@@ -42,7 +42,7 @@ class Condition(_Frozen):
 class Run(_Frozen):
     """One trained network on the test pool. A failed network has no AUC, α, test loss or ROC curve.
 
-    A likely leak has no α. The 95 % intervals cover the draw of the test scenes, for both finalists of the race.
+    A likely leak has no α. The 95 % intervals cover the draw of the test scenes, for the winner and any runner-up.
     """
 
     network: str
@@ -91,6 +91,24 @@ class Run(_Frozen):
         return float(np.std(alpha([self.auc, *self.repeat_aucs]), ddof=1))
 
 
+def intervals_cover(runs: Iterable[Run]) -> str:
+    """In words. A runner-up is scored only where the winner left the test pool unseparated."""
+    scored = {run.runner_up_auc is not None for run in runs if run.auc_low is not None}
+    if True not in scored:
+        return "test scenes, for the best start"
+    return "test scenes and any runner-up start" if False in scored else "test scenes and the best two starts"
+
+
+def status_notes(runs: Sequence[Run]) -> list[str]:
+    """How to read a table of these runs."""
+    notes = {
+        "still learning": "Where a network is still learning, its α is an upper bound.",
+        "unsettled": "Where a network is unsettled, its best two starts disagree, so read its interval.",
+        "failed": "A failed network stayed dead through every restart, and says nothing about the simulator.",
+    }
+    return [note for status, note in notes.items() if any(run.status == status for run in runs)]
+
+
 class Trial(_Frozen):
     """One network that a search tried. It trained on half of the training scenes, and the other half validated it."""
 
@@ -136,13 +154,24 @@ class RunRecord(_Frozen):
     trials: list[Trial] = []  # of the search that chose a tuned network
     least_real: list[NamedChip] = []  # a few of each side
 
+    def as_tuned(self, trials: Sequence[Trial], most_parameters: int) -> "RunRecord":
+        """As the record of a search's winner, which trained at its own rate."""
+        (winner,) = (trial for trial in trials if trial.won)
+        own = {"training.learning_rate": str(winner.learning_rate), "tuning.trials": str(len(trials))}
+        own["tuning.most_parameters"] = str(most_parameters)
+        run = self.run.model_copy(update={"tuned": True})
+        return self.model_copy(update={"run": run, "settings": self.settings | own, "trials": list(trials)})
+
+
+def network_settings(architecture: Design) -> dict[str, str]:
+    return {f"network.{name}": str(value) for name, value in architecture}
+
 
 _RECORDS = TypeAdapter(list[RunRecord])
 
 
 def write_records(path: Path, records: Sequence[RunRecord]) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(_RECORDS.dump_json(list(records)))
+    write_bytes(path, _RECORDS.dump_json(list(records)))
 
 
 def read_records(path: Path) -> list[RunRecord]:

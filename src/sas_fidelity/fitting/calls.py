@@ -113,7 +113,7 @@ class Calls:
         work, at_once = partial(_make, self.simulator, describe), self.jobs or len(tasks) or 1
         for first in range(0, len(tasks), at_once):
             batch = {task.path: task for task in tasks[first : first + at_once]}
-            distribute(lambda: work, batch, None, in_turn=self.jobs == 1)
+            distribute(work, batch, None, in_turn=self.jobs == 1)
             self.bar.update(len(batch))
 
     def still_hold(self, describe: Describe) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sas_fidelity.chip_files.loading import list_chip_set, read_chip_set
+from sas_fidelity.chip_files.loading import list_chip_set, load_chip_set, read_chip_set
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Chips, write_chips
@@ -102,8 +102,9 @@ def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
     options["groups"] = links / reading.table if reading.table else reading.groups
     options[cut] = chip_px
     found = list_chip_set(root, **options)
-    if not found.n_too_small and all(file.size == (chip_px, chip_px) for file in found.files):
-        del options[cut]
+    if found.n_too_small or any(file.size != (chip_px, chip_px) for file in found.files):
+        return load_chip_set(found)
+    del options[cut]
     return read_chip_set(root, **options)
 
 
