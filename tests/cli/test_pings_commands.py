@@ -74,7 +74,7 @@ def test_the_default_spacing_is_recorded(sasfid, recording, options):
 
 def test_a_scene_from_matlab_gives_the_librarys_pings(sasfid):
     pattern = sf.BeamPattern([0, 90], [0], [[1, 0.2]])
-    options = {f"tx_pattern/{name}": table.T for name, table in vars(pattern).items()}
+    options = {f"tx_pattern/{name}": table.T for name, table in pattern.stored.items()}
     write_as_matlab("a.h5", "scene", **MATLAB_SCENE | options, tx_axis=[0, 1, 0], absorption_db_m=3)
     assert sasfid("simulate a.h5 --out new/b.h5") == 0
     transmitter = sf.Transducer(pattern, np.array([0, 1, 0]))

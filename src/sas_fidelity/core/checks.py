@@ -51,11 +51,6 @@ def non_negative_number(name: str, value: ArrayLike) -> float:
     return number
 
 
-def vector_per_ping(name: str, value: ArrayLike, n_pings: int) -> Array:
-    """(pings, 3), from one vector or from one per ping."""
-    return np.full((n_pings, 3), finite_array(name, value, (n_pings, 3) if np.ndim(value) > 1 else (3,)), float)
-
-
 def positive_count(name: str, value: ArrayLike) -> int:
     """`value` as a whole number above zero. It may be given as a float, as MATLAB stores it."""
     number = positive_number(name, value)

@@ -12,7 +12,6 @@ from sas_fidelity.core.checks import (
     finite_number,
     non_negative_number,
     positive_number,
-    vector_per_ping,
 )
 from sas_fidelity.core.errors import InputError, ShapeError
 from sas_fidelity.core.hdf5 import reading, write_file
@@ -30,10 +29,11 @@ def sound_speed_per_ping(sound_speed_m_s: ArrayLike, n_pings: int) -> Array:
     return np.full(n_pings, speed_m_s, float)
 
 
-def velocity_per_ping(velocity_m_s: ArrayLike, sound_speed_m_s: Array) -> Array:
-    """One checked velocity for each ping, (pings, 3), from one vector or from one per ping."""
-    velocity_m_s = vector_per_ping("velocity_m_s", velocity_m_s, len(sound_speed_m_s))
-    if velocity_m_s.any() and (mach := (np.linalg.norm(velocity_m_s, axis=1) / sound_speed_m_s).max()) > _MOST_MACH:
+def checked_velocity(velocity_m_s: ArrayLike, sound_speed_m_s: Array) -> Array:
+    """One velocity (3,), or one for each ping (pings, 3)."""
+    shape = (len(sound_speed_m_s), 3) if np.ndim(velocity_m_s) > 1 else (3,)
+    velocity_m_s = finite_array("velocity_m_s", velocity_m_s, shape).astype(float)
+    if (mach := (np.linalg.norm(velocity_m_s, axis=-1) / sound_speed_m_s).max(initial=0)) > _MOST_MACH:
         raise InputError(f"velocity_m_s reaches {mach:.2g} of the sound speed, but the limit is {_MOST_MACH}")
     return velocity_m_s
 
@@ -55,7 +55,7 @@ class Pings:
     value or one per ping. A group delay in the electronics makes start_s negative.
 
     With a carrier above 0, samples are complex baseband: the analytic signal times exp(-2πi carrier_hz t), with t
-    counted from the transmission. A moving receiver is then at rx_m + t velocity_m_s, (pings, 3) or given as one.
+    counted from the transmission. A moving receiver is then at rx_m + t velocity_m_s, which is (3,) or (pings, 3).
     """
 
     samples: Array
@@ -95,8 +95,13 @@ class Pings:
             sound_speed_m_s=sound_speed_m_s,
             start_s=finite_number("start_s", start_s),
             carrier_hz=float(carrier_hz),
-            velocity_m_s=velocity_per_ping(velocity_m_s, sound_speed_m_s),
+            velocity_m_s=checked_velocity(velocity_m_s, sound_speed_m_s),
         )
+
+    @property
+    def mach(self) -> Array:
+        """The velocity over the sound speed, (pings, 3)."""
+        return self.velocity_m_s / self.sound_speed_m_s[:, None]
 
 
 @dataclass(frozen=True, eq=False)

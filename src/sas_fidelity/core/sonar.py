@@ -14,7 +14,7 @@ from sas_fidelity.core.air import NEPERS_PER_DB, air_absorption_db_m, air_sound_
 from sas_fidelity.core.checks import Array, finite_array, non_negative_number, positive_count, positive_number
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import reading, write_file
-from sas_fidelity.core.pings import MOST_PINGS, Pings, path_bounds_m, sound_speed_per_ping, velocity_per_ping
+from sas_fidelity.core.pings import MOST_PINGS, Pings, checked_velocity, path_bounds_m, sound_speed_per_ping
 from sas_fidelity.core.track import Track
 from sas_fidelity.core.transducers import OMNIDIRECTIONAL, BeamPattern, Transducer, pattern_in
 
@@ -34,10 +34,10 @@ class Rail(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sonar:
-    """A pass of a sonar. Each channel of an array is a ping of its own, and the channels of one transmission adjoin.
+    """A pass of a sonar. Each channel of an array is a ping of its own, and those of one transmission adjoin.
 
-    tx_m and rx_m (pings, 3) are the places at transmission. Both then move on at velocity_m_s, (pings, 3) or given as
-    one, which stretches each echo too unless `doppler` is off. sound_speed_m_s is (pings,) or given as one value.
+    tx_m and rx_m (pings, 3) are the places at transmission. Both then move on at velocity_m_s, (3,) or
+    (pings, 3), which stretches each echo too unless `doppler` is off. sound_speed_m_s is (pings,) or given as one value.
     The pulse (time,) is real, or complex baseband about a carrier_hz above 0, and so are the pings. The range gate
     opens start_s after transmission, and holds n_samples.
 
@@ -77,7 +77,7 @@ class Sonar:
             tx_m=tx_m,
             rx_m=finite_array("rx_m", self.rx_m, tx_m.shape).astype(float),
             sound_speed_m_s=speed_m_s,
-            velocity_m_s=velocity_per_ping(self.velocity_m_s, speed_m_s),
+            velocity_m_s=checked_velocity(self.velocity_m_s, speed_m_s),
             pulse=pulse.astype(complex if self.carrier_hz else float),
             sample_rate_hz=rate_hz,
             band_hz=(max(low_hz, self.carrier_hz - rate_hz / 2), min(high_hz, self.carrier_hz + rate_hz / 2)),
@@ -193,6 +193,11 @@ class Sonar:
     def n_pings(self) -> int:
         return len(self.tx_m)
 
+    @property
+    def mach(self) -> Array:
+        """The velocity over the sound speed, (pings, 3)."""
+        return self.velocity_m_s / self.sound_speed_m_s[:, None]
+
     @cached_property
     def wavelength_m(self) -> float:
         """In the middle of the pulse's energy."""
@@ -235,7 +240,8 @@ class Sonar:
 
     def at(self, pings: Array | slice) -> Self:
         """The pass of these pings alone."""
-        rows = {name: getattr(self, name)[pings] for name in ("tx_m", "rx_m", "sound_speed_m_s", "velocity_m_s")}
+        rows = {name: getattr(self, name)[pings] for name in ("tx_m", "rx_m", "sound_speed_m_s")}
+        rows["velocity_m_s"] = self.velocity_m_s[pings] if self.velocity_m_s.ndim == 2 else self.velocity_m_s
         return replace(self, **rows, transmitter=self.transmitter.at(pings), receiver=self.receiver.at(pings))
 
     def covering(self, x_m: ArrayLike, y_m: ArrayLike, z_m: ArrayLike = 0.0) -> Self:
@@ -250,7 +256,7 @@ class Sonar:
                 f"x = {self.tx_m[:, 0].min():.3g} to {self.tx_m[:, 0].max():.3g} m, and looks along +y"
             )
         part = self.at(seeing)
-        paths_m = path_bounds_m(part.tx_m, part.rx_m, part.velocity_m_s / part.sound_speed_m_s[:, None], low_m, high_m)
+        paths_m = path_bounds_m(part.tx_m, part.rx_m, part.mach, low_m, high_m)
         near, far = (paths_m / part.sound_speed_m_s - self.start_s) * self.sample_rate_hz
         first = max(0, int(near.min()) - _SPARE_SAMPLES)
         stop = min(self.n_samples, int(far.max()) + self.pulse.size + _SPARE_SAMPLES)

@@ -26,7 +26,8 @@ def beamform(
 
     gₚ(t) is ping p at time t after its transmission, with its carrier in, and zero outside its record. Real
     pings are made analytic first. The sum is unweighted. With a field of view, a ping counts only where the
-    horizontal angle from its transmitter to the pixel is less than half of it from +y.
+    horizontal angle from its transmitter to the pixel is less than half of it from +y. A moving receiver is
+    taken where the pixel's echo reaches it. Baseband gets its carrier back, so it gives the same image.
     """
     axes_m = [finite_array(name, axis, ("pixels",)).astype(float) for name, axis in (("x_m", x_m), ("y_m", y_m))]
     for name, axis in zip(("x_m", "y_m"), axes_m, strict=True):

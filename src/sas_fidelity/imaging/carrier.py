@@ -1,4 +1,4 @@
-"""Imaging needs the carrier. Without it, delay-and-sum gives a plausible picture of nothing."""
+"""Imaging needs the carrier, or its frequency. Without either, delay-and-sum gives a plausible picture of nothing."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ _NOISE_REMOVED = 0.95  # not all, so that baseband which fills the whole sample 
 
 
 def pings_with_carrier(pings: Pings) -> Pings:
-    samples = with_carrier("samples", pings.samples)
+    samples = pings.samples if pings.carrier_hz else with_carrier("samples", pings.samples)
     return pings if samples is pings.samples else replace(pings, samples=samples)
 
 
@@ -32,12 +32,12 @@ def with_carrier(name: str, rows: Array) -> Array:
     if share > 1 - _MOST_BELOW_ZERO:
         raise InputError(
             f"{name} has {share:.0%} of its energy below 0 Hz: take its complex conjugate if the carrier is "
-            "exp(-2πi f₀ t), and if it is baseband, restore the carrier"
+            "exp(-2πi f₀ t), and if it is baseband, give its carrier_hz"
         )
     if share > _MOST_BELOW_ZERO:
         raise InputError(
             f"{name} has {share:.0%} of its energy below 0 Hz, as baseband does, but imaging needs the carrier: "
-            "resample to over twice the highest frequency, and multiply by exp(2πi f₀ t)"
+            "give the pings their carrier_hz, with samples and replica both in baseband"
         )
     return rows
 

@@ -43,7 +43,7 @@ def form_chips(
 
     pings, replica = recording.pings, recording.replica
     if replica is not None:
-        replica = checked_replica(replica)
+        replica = checked_replica(replica, pings.carrier_hz)
         single = pings.samples.astype(np.float32 if np.isrealobj(pings.samples) else np.complex64, copy=False)
         pings = clean(replace(pings, samples=single), pulse_s=replica.size / pings.sample_rate_hz, low_hz=low_hz)
     pings = compress(pings, replica)

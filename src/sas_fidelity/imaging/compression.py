@@ -17,15 +17,19 @@ _SHORTEST_TAIL = 128  # samples kept of an analytic replica, beyond each end of 
 def compress(pings: Pings, replica: ArrayLike | None) -> Pings:
     """g[p, n] = Σₘ x̃[p, n + m] conj(r̃[m]), so that an echo peaks at the sample where it begins.
 
-    x̃ and r̃ are the analytic pings and replica (time,); complex input must be analytic already. The
-    carrier stays in, nothing is normalised, and the record is zero beyond its ends, so nothing wraps round.
-    With replica=None, g is x̃.
+    x̃ and r̃ are the analytic pings and replica (time,); complex input must be analytic already, or both
+    baseband if the pings have a carrier_hz. Nothing is normalised, and the record is zero beyond its ends, so nothing
+    wraps round. A moving sonar's places become those at the middle of its pulse. With replica=None, g is x̃.
     """
     pings = pings_with_carrier(pings)
     samples = pings.samples
     if replica is None:
         return replace(pings, samples=_analytic(samples)) if np.isrealobj(samples) else pings
-    pulse = checked_replica(replica)
+    pulse = checked_replica(replica, pings.carrier_hz)
+    if pings.velocity_m_s.any():
+        energy = np.abs(pulse / np.abs(pulse).max()) ** 2
+        gone_m = pings.velocity_m_s * np.average(np.arange(pulse.size), weights=energy) / pings.sample_rate_hz
+        pings = replace(pings, tx_m=pings.tx_m + gone_m, rx_m=pings.rx_m + gone_m)
     tail = 0
     if real_sides := np.isrealobj(samples) + np.isrealobj(pulse):
         # The analytic filter is 2 or 0 at each frequency, so doing it twice only doubles it.
@@ -34,11 +38,13 @@ def compress(pings: Pings, replica: ArrayLike | None) -> Pings:
     return replace(pings, samples=convolve(samples, pulse[::-1].conj(), tail + 1 - pulse.size))
 
 
-def checked_replica(replica: ArrayLike) -> Array:
-    """The replica as a vector of finite numbers in double precision, not all zero and not baseband."""
+def checked_replica(replica: ArrayLike, carrier_hz: float) -> Array:
+    """The replica as a vector of finite numbers in double precision, not all zero, and baseband only with a carrier."""
     pulse = finite_array("replica", replica, ("time",), real=False)
     if not pulse.any():
         raise InputError("replica is empty or all zero")
+    if carrier_hz:
+        return pulse.astype(complex)
     return with_carrier("replica", pulse.astype(np.result_type(pulse, float))[None]).ravel()
 
 

@@ -18,23 +18,30 @@ _WIDEST_GAP_DEG = 90  # in a track that surrounds its centre
 
 
 def default_pixel_m(recording: Recording) -> float:
-    """A quarter of the shortest wavelength, which samples the complex image, to one significant digit.
+    """To one significant digit, a quarter of the shortest wavelength, which samples the complex image.
 
-    One sonar's scenes must all get the same pixel, so neither the echoes nor the day's temperature enter.
+    For baseband it is half the resolution in range, c / 4B, which samples the envelope. One sonar's scenes must all
+    get the same pixel, so neither the echoes nor the day's temperature enter.
     """
     speed_m_s = float(recording.pings.sound_speed_m_s.mean())
     speed_m_s = next((usual for usual in _USUAL_SPEEDS_M_S if abs(speed_m_s / usual - 1) < 0.15), speed_m_s)
-    return float(f"{speed_m_s / _highest_frequency_hz(recording) / 4:.0e}")
+    return float(f"{speed_m_s / _sampled_band_hz(recording) / 4:.0e}")
 
 
-def _highest_frequency_hz(recording: Recording) -> float:
-    """Below it lies 99 % of the compressed pulse's energy. With no replica, it is the highest that can be imaged."""
+def _sampled_band_hz(recording: Recording) -> float:
+    """The band that holds 99 % of the compressed pulse's energy: from 0 Hz, unless it is baseband.
+
+    With no replica, it is all that can be imaged.
+    """
+    rate_hz, carrier_hz = recording.pings.sample_rate_hz, recording.pings.carrier_hz
     if recording.replica is None:
-        return _HIGHEST_SHARE * recording.pings.sample_rate_hz
-    pulse = checked_replica(recording.replica)
+        return _HIGHEST_SHARE * rate_hz * (2 if carrier_hz else 1)
+    pulse = checked_replica(recording.replica, carrier_hz)
     length = max(_SHORTEST_SPECTRUM, pulse.size)
-    energy = np.cumsum(np.abs(np.fft.fft(pulse / np.abs(pulse).max(), length)[1 : length // 2]) ** 4)
-    return float(1 + np.searchsorted(energy, _IN_BAND * energy[-1])) / length * recording.pings.sample_rate_hz
+    spectrum = np.abs(np.fft.fft(pulse / np.abs(pulse).max(), length)) ** 4
+    energy = np.cumsum(np.fft.fftshift(spectrum) if carrier_hz else spectrum[1 : length // 2])
+    lowest = np.searchsorted(energy, (1 - _IN_BAND) * energy[-1]) if carrier_hz else 0
+    return float(1 + np.searchsorted(energy, _IN_BAND * energy[-1]) - lowest) / length * rate_hz
 
 
 def default_spans_m(pings: Pings, z_m: float) -> tuple[Span, Span]:
@@ -47,6 +54,9 @@ def default_spans_m(pings: Pings, z_m: float) -> tuple[Span, Span]:
     reach_m = np.sqrt(range_m**2 - height_m**2)
     (west_m, south_m), (east_m, north_m) = places_m[:, :2].min(axis=0), places_m[:, :2].max(axis=0)
     if north_m - south_m <= _STRAIGHT * (east_m - west_m):
+        if pings.carrier_hz and east_m > west_m:  # such sonars have narrow beams, and often a late gate
+            near_m = np.sqrt(max((pings.sound_speed_m_s.min() * max(pings.start_s, 0) / 2) ** 2 - height_m**2, 0))
+            return (west_m, east_m), (south_m + near_m, north_m + reach_m)
         spare_m = max(reach_m - (east_m - west_m), 0) / 2  # a short track sees well beyond its ends
         return (west_m - spare_m, east_m + spare_m), (south_m, north_m + reach_m)
     spare_m = 0 if _surrounds_centre(places_m) else reach_m

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.pings import Pings
+from sas_fidelity.core.pings import Pings, path_bounds_m
 from sas_fidelity.imaging.upsampling import BLOCK, FACTOR
 
 
@@ -50,10 +50,7 @@ def view_of(pings: Pings, areas: Sequence[Area], z_m: float, field_of_view_deg: 
 
     low_m = np.array([min(p.x_m.min() for p in areas), min(p.y_m.min() for p in areas), z_m])
     high_m = np.array([max(p.x_m.max() for p in areas), max(p.y_m.max() for p in areas), z_m])
-    sensors_m = np.stack([pings.tx_m, pings.rx_m])
-    nearest_m = np.clip(sensors_m, low_m, high_m) - sensors_m
-    farthest_m = np.maximum(sensors_m - low_m, high_m - sensors_m)
-    delays = np.linalg.norm([nearest_m, farthest_m], axis=-1).sum(axis=1) / sample_length_m(pings)
+    delays = path_bounds_m(pings.tx_m, pings.rx_m, pings.mach, low_m, high_m) / sample_length_m(pings)
     delays -= pings.start_s * pings.sample_rate_hz
     # One sample to spare on each side, for rounding in the kernels.
     first, last = np.clip([delays.min() - 1, delays.max() + 1], 0, pings.samples.shape[1] - 1)

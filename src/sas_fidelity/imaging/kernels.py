@@ -98,6 +98,34 @@ def _squared_legs(squares: Array, pixels_m: Array, sensor_m: float, height_m: fl
 
 
 @_compiled
+def _advances(advances: Array, pixels_m: Array, sensor_m: float, rest_m: float, mach: float, fine_per_m: float) -> None:
+    """One axis's part of mach · (pixel - receiver), with rest_m from the axes that do not vary."""
+    for i in range(pixels_m.size):
+        advances[i] = ((pixels_m[i] - sensor_m) * mach + rest_m) * fine_per_m
+
+
+@_compiled
+def _quarter_sine(turn: np.float32) -> np.float32:
+    """sin(2π turn) to 2e-4, within a quarter of a turn of 0. Unlike the library's, it vectorises."""
+    square = turn * turn
+    odd = np.float32(-41.341702) + square * (np.float32(81.605249) - square * np.float32(76.705860))
+    return turn * (np.float32(2 * np.pi) + square * odd)
+
+
+@_compiled
+def _add_turned(sums: Array, values: Array, turns: Array) -> None:
+    """sums += values exp(2πi turns), for turns from -1/2 to 1/2. values is left zero."""
+    for i in range(turns.size):
+        size = np.abs(turns[i])
+        cosine = _quarter_sine(np.float32(0.25) - size)
+        sine = _quarter_sine(np.copysign(min(size, np.float32(0.5) - size), turns[i]))
+        real, imaginary = values[2 * i], values[2 * i + 1]
+        sums[2 * i] += real * cosine - imaginary * sine
+        sums[2 * i + 1] += real * sine + imaginary * cosine
+        values[2 * i] = values[2 * i + 1] = 0
+
+
+@_compiled
 def add_pings(
     image: Array,
     x_m: Array,
@@ -107,6 +135,7 @@ def add_pings(
     record: Array,
     tx_m: Array,
     rx_m: Array,
+    mach: Array,
     fine_per_m: Array,
     slope: float,
     margin_m: float,
@@ -114,15 +143,22 @@ def add_pings(
     """Add pings of any geometry to image (y, x), tile by tile.
 
     fine (pings, 2 fine samples) ends in two zeros, which unseen pixels read. record holds the delay of fine
-    sample 0 and the last fine sample that may be read; delays are computed in its precision.
+    sample 0, the last fine sample that may be read, and the carrier's cycles in a fine sample; delays are computed
+    in its precision. mach (pings, 3) is the receiver's velocity over the sound speed. Where it moves, the delay R
+    solves R = r_tx + |pixel - receiver - mach R|, which is a quadratic.
     """
-    start, last = record[0], record[1]
+    start, last, carrier = record[0], record[1], record[2]
     silent = np.int32(fine.shape[1] - 4)
     squares = np.zeros((4, _TILE_COLUMNS), record.dtype)
     tx_x, rx_x, tx_y, rx_y = squares[0], squares[1], squares[2], squares[3]
+    delays, advance_x, advance_y = [np.zeros(_TILE_COLUMNS, record.dtype) for _ in range(3)]
+    turns, read = np.zeros(_TILE_ROWS * _TILE_COLUMNS, np.float32), np.zeros(2 * _TILE_ROWS * _TILE_COLUMNS, np.float32)
+    squared_mach = (mach**2).sum(axis=1)
+    slowed, quickened = (1 - squared_mach).astype(record.dtype), (1 / (1 - squared_mach)).astype(record.dtype)
     sums = np.empty(2 * _TILE_ROWS * _TILE_COLUMNS, np.float32)
     index = np.zeros(_TILE_ROWS * _TILE_COLUMNS, np.int32)
     fraction = np.zeros(_TILE_ROWS * _TILE_COLUMNS, np.float32)
+    target = read if carrier else sums  # baseband gets its carrier back before it joins the sums
     for top in range(0, y_m.size, _TILE_ROWS):
         for left in range(0, x_m.size, _TILE_COLUMNS):
             xs_m, ys_m = x_m[left : left + _TILE_COLUMNS], y_m[top : top + _TILE_ROWS]
@@ -140,13 +176,28 @@ def add_pings(
                 _squared_legs(rx_x, xs_m, rx_m[p, 0], 0.0, fine_per_m[p])
                 _squared_legs(tx_y, ys_m, from_y_m, z_m - tx_m[p, 2], fine_per_m[p])
                 _squared_legs(rx_y, ys_m, rx_m[p, 1], z_m - rx_m[p, 2], fine_per_m[p])
+                if squared_mach[p]:
+                    _advances(advance_x, xs_m, rx_m[p, 0], 0.0, mach[p, 0], fine_per_m[p])
+                    _advances(advance_y, ys_m, rx_m[p, 1], (z_m - rx_m[p, 2]) * mach[p, 2], mach[p, 1], fine_per_m[p])
                 on_edge, ping = south_m - from_y_m - margin_m <= max(near_m, far_m), fine[p]
                 # Look-ups run one row behind the square roots, so that the processor does both at once.
                 for j in range(rows + np.uint64(1)):
                     if j < rows:
                         out, back = tx_y[j], rx_y[j]
+                        if squared_mach[p]:
+                            advance, slow, quick = advance_y[j], slowed[p], quickened[p]
+                            for i in range(width):
+                                half = np.sqrt(tx_x[i] + out) - (advance_x[i] + advance)
+                                excess = (rx_x[i] - tx_x[i]) + (back - out)
+                                delays[i] = (half + np.sqrt(np.abs(half * half + slow * excess))) * quick
+                        else:
+                            for i in range(width):
+                                delays[i] = np.sqrt(tx_x[i] + out) + np.sqrt(rx_x[i] + back)
+                        if carrier:
+                            for i in range(width):
+                                turns[j * width + i] = delays[i] * carrier - np.rint(delays[i] * carrier)
                         for i in range(width):
-                            delay = np.sqrt(tx_x[i] + out) + np.sqrt(rx_x[i] + back) - start
+                            delay = delays[i] - start
                             inside = (delay >= 0) & (delay <= last)
                             delay = delay if inside else last
                             whole = np.floor(delay)
@@ -159,7 +210,9 @@ def add_pings(
                                 index[j * width + i] = index[j * width + i] if seen else silent
                     if j:
                         for run in range(np.intp(width) // RUN):
-                            _add_pixels(sums, ping, index, fraction, np.intp(j * width - width) + RUN * run)
+                            _add_pixels(target, ping, index, fraction, np.intp(j * width - width) + RUN * run)
+                if carrier:
+                    _add_turned(sums, read, turns[: rows * width])
             for j in range(rows):
                 row = image[top + np.intp(j), left:]
                 for i in range(columns):

@@ -36,6 +36,8 @@ def find_lattice(pings: Pings, areas: Sequence[Area], view: View) -> Lattice | N
     n_pings, x_m = len(pings.samples), max((area.x_m for area in areas), key=len)
     if min(n_pings, x_m.size) < RUN or view.slope < 0 or np.ptp(pings.sound_speed_m_s) > 0:
         return None
+    if pings.carrier_hz or pings.velocity_m_s.any():
+        return None
     tolerance_m = _TOLERANCE * sample_length_m(pings)[0]
     step_m = (pings.tx_m[-1, 0] - pings.tx_m[0, 0]) / (n_pings - 1)
     track_m = np.outer(np.arange(n_pings), [step_m, 0, 0])

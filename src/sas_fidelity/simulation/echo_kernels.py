@@ -112,39 +112,165 @@ def _leg(points_m: Array, place_m: Array, axis: Array, pattern: Array, length_m:
 
 
 @kernel
+def _sine(cycles: np.float32) -> np.float32:
+    """sin(2π cycles) to 4e-6. Unlike the library's, it vectorises."""
+    turn = cycles - np.rint(cycles)
+    angle = np.float32(2 * np.pi) * max(min(turn, np.float32(0.5) - turn), np.float32(-0.5) - turn)
+    total = np.float32(1)
+    for n in range(8, 0, -2):
+        total = np.float32(1) - total * angle * angle * np.float32(1 / (n * (n + 1)))
+    return angle * total
+
+
+@kernel
+def _attenuate(gains: Array, out_m: Array, back_m: Array, loss_np_m: float) -> None:
+    """Multiply by exp(-a R), as the 256th power of a short series, which vectorises."""
+    for j in range(len(gains)):
+        nepers, left = min(np.float32((out_m[j] + back_m[j]) * loss_np_m / 256), np.float32(0.25)), np.float32(1)
+        for n in range(4, 0, -1):
+            left = np.float32(1) - left * nepers * np.float32(1 / n)
+        for _ in range(8):
+            left *= left
+        gains[j] *= left
+
+
+@kernel
+def _cosines(points_m: Array, place_m: Array, direction: Array, length_m: Array, cosines: Array) -> None:
+    """Fill cosines with the part of `direction` that lies toward each point."""
+    x, y, z = points_m[0], points_m[1], points_m[2]
+    x0, y0, z0, along_x, along_y, along_z = place_m[0], place_m[1], place_m[2], direction[0], direction[1], direction[2]
+    for j in range(len(x)):
+        ahead_m = (x[j] - x0) * along_x + (y[j] - y0) * along_y + (z[j] - z0) * along_z
+        cosines[j] = np.float32(ahead_m) / np.float32(length_m[j])
+
+
+@kernel
+def _diffract(gains: Array, cosines: Array, wavelengths: np.float32) -> None:
+    """Multiply by the gain of one side of a rectangle."""
+    for j in range(len(gains)):
+        cycles = max(np.abs(cosines[j]) * wavelengths * np.float32(0.5), np.float32(1e-6))
+        gains[j] *= _sine(cycles) / (np.float32(2 * np.pi) * cycles)
+
+
+@kernel
+def _overtaken(points_m: Array, place_m: Array, mach: Array, out_m: Array, seen_m: Array) -> None:
+    """Fill seen_m with each point, less the way that the receiver has gone when its echo arrives.
+
+    The whole path R solves R = r_tx + |point - place - mach R|, which is a quadratic.
+    """
+    x, y, z, seen_x, seen_y, seen_z = points_m[0], points_m[1], points_m[2], seen_m[0], seen_m[1], seen_m[2]
+    x0, y0, z0, mach_x, mach_y, mach_z = place_m[0], place_m[1], place_m[2], mach[0], mach[1], mach[2]
+    slowed, path_m = 1 - mach_x**2 - mach_y**2 - mach_z**2, np.empty(len(x))
+    for j in range(len(x)):
+        dx, dy, dz = x[j] - x0, y[j] - y0, z[j] - z0
+        half_m = out_m[j] - (dx * mach_x + dy * mach_y + dz * mach_z)
+        path_m[j] = (half_m + np.sqrt(np.abs(half_m**2 + slowed * (dx**2 + dy**2 + dz**2 - out_m[j] ** 2)))) / slowed
+    for own, seen, share in ((x, seen_x, mach_x), (y, seen_y, mach_y), (z, seen_z, mach_z)):
+        for j in range(len(x)):
+            seen[j] = own[j] - share * path_m[j]
+
+
+@kernel
+def _turned(amplitudes: Array, cycles: Array, turned: Array) -> None:
+    """Fill turned with amplitudes exp(-2πi cycles)."""
+    given, parts = amplitudes.view(np.float32), turned.view(np.float32)
+    for j in range(len(cycles)):
+        turn = np.float32(np.rint(cycles[j]) - cycles[j])
+        cosine, sine = _sine(turn + np.float32(0.25)), _sine(turn)
+        parts[2 * j] = given[2 * j] * cosine - given[2 * j + 1] * sine
+        parts[2 * j + 1] = given[2 * j] * sine + given[2 * j + 1] * cosine
+
+
+@kernel
+def _add_stretched(
+    rows: Array, ping: int, splines: Array, ticks: Array, gains: Array, at: Array, echoes: Array
+) -> None:
+    """Add the echoes to each of rows[:, ping], times the Chebyshev polynomial Tₙ(at) of its place n. gains is spent."""
+    _add_impulses(rows[0, ping], splines, ticks, gains, echoes)
+    if len(rows) > 1:
+        earlier = gains * at  # T₋₁ is T₁
+        for n in range(1, len(rows)):
+            for j in range(len(gains)):
+                earlier[j], gains[j] = gains[j], np.float32(2) * at[j] * gains[j] - earlier[j]
+            _add_impulses(rows[n, ping], splines, ticks, gains, echoes)
+
+
+@kernel
 def add_point_echoes(
-    grid: Array,
+    grids: Array,
     splines: Array,
     last_tick: int,
     ticks_per_m: Array,
-    points_m: Array,
+    clock: tuple[float, float],
     amplitudes: Array,
-    transmitter: tuple[Array, Array, Array],
-    receiver: tuple[Array, Array, Array],
+    transmitter: tuple[Array, Array, Array, Array, Array, Array],
+    receiver: tuple[Array, Array, Array, Array, Array, Array],
+    loss_np_m: Array,
+    mach: Array,
+    doppler: tuple[float, float, float],
     lambert: bool,
 ) -> None:
-    """Add A D_tx D_rx / (r_tx r_rx) at each point's delay, times sqrt(sin θ_in sin θ_out) if `lambert`.
+    """Add A D_tx D_rx exp(-a R) / (r_tx r_rx) at each point's delay, times sqrt(sin θ_in sin θ_out) if `lambert`.
 
-    grid (pings, 2 cells) interleaves real and imaginary parts. points_m is (blocks, 3, points) and amplitudes
-    (blocks, points). A transducer is its places (pings, 3), its axes (pings, 3) and its gain by sin(θ/2).
+    grids (nodes, stretches, pings, 2 cells) holds the terms of `colouring`, real and imaginary parts interleaved.
+    clock is the tick at which they begin, and the carrier's cycles in a tick. amplitudes is (1 or pings, blocks,
+    points), loss_np_m (nodes,), and mach (pings, 3) the velocity over the sound speed. doppler is the `most` and
+    `cycles` of `Stretches`, and their lag in ticks.
+
+    A transducer is the points as it sees them (blocks, 3, points), its places and axes (pings, 3), its gain by
+    sin(θ/2), and its rectangle's sides (pings, 0 or 2, 3) with their lengths in wavelengths (nodes, 0 or 2).
     """
-    (tx_m, tx_axes, tx_pattern), (rx_m, rx_axes, rx_pattern) = transmitter, receiver
-    count = amplitudes.shape[1]
-    out_m, back_m = np.empty(count), np.empty(count)
-    gains, ticks = np.empty(count, np.float32), np.empty(count, np.int64)
-    for ping in range(len(grid)):
-        scale, heights_m2 = ticks_per_m[ping], np.float32(tx_m[ping, 2] * rx_m[ping, 2])
-        for block in range(len(points_m)):
+    tx_points_m, tx_m, tx_axes, tx_pattern, tx_sides, tx_wavelengths = transmitter
+    rx_points_m, rx_m, rx_axes, rx_pattern, rx_sides, rx_wavelengths = receiver
+    (first_tick, cycles_per_tick), (most_stretch, stretch_cycles, stretch_ticks) = clock, doppler
+    count = amplitudes.shape[2]
+    out_m, back_m, cycles, seen_m = np.empty(count), np.empty(count), np.empty(count), np.empty((3, count))
+    gains, coloured, ticks = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.int64)
+    stretch, closing, turned = np.zeros(count, np.float32), np.empty(count, np.float32), np.empty(count, np.complex64)
+    tx_cosines, rx_cosines = np.empty((2, count), np.float32), np.empty((2, count), np.float32)
+    for ping, scale in enumerate(ticks_per_m):
+        heights_m2, moving = np.float32(tx_m[ping, 2] * rx_m[ping, 2]), mach[ping].any()
+        for block in range(len(tx_points_m)):
+            sent_m, heard_m = tx_points_m[block], rx_points_m[block]
+            echoes = amplitudes[ping % len(amplitudes), block]
             gains[:] = 1
-            _leg(points_m[block], tx_m[ping], tx_axes[ping], tx_pattern, out_m, gains)
-            _leg(points_m[block], rx_m[ping], rx_axes[ping], rx_pattern, back_m, gains)
+            _leg(sent_m, tx_m[ping], tx_axes[ping], tx_pattern, out_m, gains)
+            if moving:
+                _overtaken(heard_m, rx_m[ping], mach[ping], out_m, seen_m)
+                heard_m = seen_m
+            _leg(heard_m, rx_m[ping], rx_axes[ping], rx_pattern, back_m, gains)
             for j in range(count):
                 spreading = np.float32(1) / np.float32(out_m[j] * back_m[j])
                 gains[j] *= spreading * np.sqrt(heights_m2 * spreading) if lambert else spreading
+
+            if most_stretch:
+                _cosines(sent_m, tx_m[ping], mach[ping], out_m, stretch)
+                _cosines(heard_m, rx_m[ping], mach[ping], back_m, closing)
+                for j in range(count):  # ε, as a share of the most
+                    stretch[j] = -(stretch[j] + closing[j]) / ((np.float32(1) + closing[j]) * np.float32(most_stretch))
             for j in range(count):
-                tick = (out_m[j] + back_m[j]) * scale + 0.5
-                ticks[j] = np.int32(tick if tick <= last_tick else -1.0)
-            _add_impulses(grid[ping], splines, ticks, gains, amplitudes[block])
+                delay = (out_m[j] + back_m[j]) * scale + stretch[j] * most_stretch * stretch_ticks
+                cycles[j] = delay * cycles_per_tick + stretch[j] * most_stretch * stretch_cycles
+                tick = delay - first_tick + 0.5
+                ticks[j] = np.int32(tick if 0 <= tick <= last_tick else -1.0)
+            if cycles_per_tick or most_stretch:
+                _turned(echoes, cycles, turned)
+                echoes = turned
+
+            for side in range(tx_sides.shape[1]):
+                _cosines(sent_m, tx_m[ping], tx_sides[ping, side], out_m, tx_cosines[side])
+            for side in range(rx_sides.shape[1]):
+                _cosines(heard_m, rx_m[ping], rx_sides[ping, side], back_m, rx_cosines[side])
+            for node in range(len(grids)):
+                for j in range(count):
+                    coloured[j] = gains[j]
+                for side in range(tx_sides.shape[1]):
+                    _diffract(coloured, tx_cosines[side], tx_wavelengths[node, side])
+                for side in range(rx_sides.shape[1]):
+                    _diffract(coloured, rx_cosines[side], rx_wavelengths[node, side])
+                if loss_np_m[node]:
+                    _attenuate(coloured, out_m, back_m, loss_np_m[node])
+                _add_stretched(grids[node], ping, splines, ticks, coloured, stretch, echoes)
 
 
 @kernel

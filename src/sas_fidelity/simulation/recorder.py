@@ -4,6 +4,8 @@ Each impulse is spread with a cubic B-spline over a complex grid at twice the sa
 spline out and multiplies the pulse in. The spline's aliases are 60 dB down at 0.3 of the sample rate.
 """
 
+from functools import reduce
+
 import numpy as np
 from scipy import fft
 
@@ -14,6 +16,7 @@ from sas_fidelity.simulation.echo_kernels import absorb
 
 _CELLS_PER_SAMPLE = 2
 _TICKS_PER_CELL = 512
+_TICKS_PER_SAMPLE = _CELLS_PER_SAMPLE * _TICKS_PER_CELL
 _GUARD_SAMPLES = 96  # zero-phase filters ring both ways, and none of that may wrap round
 _FLOATS_PER_SAMPLE = 2 * _CELLS_PER_SAMPLE
 _ABSORPTION_TOLERANCE = 1e-3
@@ -28,45 +31,65 @@ def _spline_weights() -> Array:
 
 
 class Recorder:
-    """The time grid of one sonar, and the steps that turn it into pings."""
+    """The time grid of one sonar, and the steps that turn it into pings.
+
+    It can be `absorbing` only for real pings that begin at the transmission.
+    """
 
     splines = _spline_weights()
 
     def __init__(self, sonar: Sonar, *, absorbing: bool = True) -> None:
         self._sonar = sonar
-        heard = sonar.n_samples + _GUARD_SAMPLES
+        self._lead = len(sonar.pulse) + _GUARD_SAMPLES if sonar.start_s else 0  # echoes that begin before the gate
+        heard = self._lead + sonar.n_samples + _GUARD_SAMPLES
         self._length = fft.next_fast_len(heard + len(sonar.pulse) + 2 * _GUARD_SAMPLES, real=True)
-        self.last_tick = heard * _CELLS_PER_SAMPLE * _TICKS_PER_CELL
-        self.ticks_per_m = sonar.sample_rate_hz * _CELLS_PER_SAMPLE * _TICKS_PER_CELL / sonar.sound_speed_m_s
-        self.frequencies_hz, pulse = sonar.spectrum(self._length)
-        cycles_per_cell = self.frequencies_hz / (_CELLS_PER_SAMPLE * sonar.sample_rate_hz)
-        # A spline is written from its first cell, which puts its centre one cell late.
-        self._filter = (pulse * np.exp(2j * np.pi * cycles_per_cell) / np.sinc(cycles_per_cell) ** 4).astype("c8")
+        self.ticks_per_s = sonar.sample_rate_hz * _TICKS_PER_SAMPLE
+        self.first_tick = sonar.start_s * self.ticks_per_s - self._lead * _TICKS_PER_SAMPLE
+        self.last_tick, self.ticks_per_m = heard * _TICKS_PER_SAMPLE, self.ticks_per_s / sonar.sound_speed_m_s
+        self.frequencies_hz, self.pulse = sonar.spectrum(self._length)
+        self._filter = self.filter_for(self.pulse)
         self._taps = self._absorption_taps() if absorbing else None
 
-    def blocks(self) -> list[slice]:
-        """Runs of pings whose grids stay in the cache."""
-        size = max(4, 2**16 // self._length // 4 * 4)
-        return [slice(first, first + size) for first in range(0, self._sonar.n_pings, size)]
+    def filter_for(self, pulses: Array) -> Array:
+        """What turns a grid's spectrum into echoes of these pulses (..., frequencies)."""
+        sonar = self._sonar
+        cycles_per_cell = (self.frequencies_hz - sonar.carrier_hz) / (_CELLS_PER_SAMPLE * sonar.sample_rate_hz)
+        # A spline is written from its first cell, which puts its centre one cell late.
+        return np.asarray(pulses * np.exp(2j * np.pi * cycles_per_cell) / np.sinc(cycles_per_cell) ** 4, np.complex64)
 
-    def grid(self, pings: slice) -> Array:
-        """Silence, (pings, 2 cells), with real and imaginary parts interleaved."""
-        return np.zeros((len(self.ticks_per_m[pings]), _FLOATS_PER_SAMPLE * self._length), np.float32)
+    def blocks(self, terms: int = 1, most: int = 2**16) -> list[slice]:
+        """Runs of at `most` so many pings, whose grids for all the terms stay in the cache."""
+        size = min(most, max(1, max(4, 2**16 // self._length // 4 * 4) // terms))
+        count = self._sonar.n_pings
+        return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+    def grid(self, pings: slice, terms: tuple[int, ...] = ()) -> Array:
+        """Silence, (*terms, pings, 2 cells), with real and imaginary parts interleaved."""
+        return np.zeros((*terms, len(self.ticks_per_m[pings]), _FLOATS_PER_SAMPLE * self._length), np.float32)
 
     def timing(self, pings: slice) -> tuple[Array, int, Array]:
         """The kernels' splines, last_tick and ticks_per_m."""
         return self.splines, self.last_tick, self.ticks_per_m[pings]
 
     def samples(self, grid: Array, pings: slice, response: Array | float = 1.0) -> Array:
-        """Real pings (pings, time): the grid's positive frequencies times the pulse and a further `response`.
+        """Pings (pings, time): the grid's spectrum times the pulse and a further `response`."""
+        return self.mixed(grid[None], pings, (self._filter * response)[None])
+
+    def mixed(self, grids: Array, pings: slice, filters: Array) -> Array:
+        """The sum of grids (terms, pings, 2 cells), each through its own of the filters (terms, frequencies).
 
         The absorption exp(-a(f) c t) depends on the delay alone, so it is a slowly varying filter on the grid.
         """
+        sonar, length = self._sonar, self._length
         if self._taps is not None:
-            speed_m_s = self._sonar.sound_speed_m_s
-            absorb(grid, self._taps, speed_m_s[pings] / speed_m_s.max(), _FLOATS_PER_SAMPLE)
-        spectra = fft.fft(grid.view(np.complex64), overwrite_x=True)[:, : self._filter.size]
-        return np.asarray(fft.irfft(spectra * (self._filter * response), self._length))[:, : self._sonar.n_samples]
+            for grid in grids:
+                absorb(grid, self._taps, sonar.sound_speed_m_s[pings] / sonar.sound_speed_m_s.max(), _FLOATS_PER_SAMPLE)
+        spectra = fft.fft(grids.view(np.complex64), overwrite_x=True)
+        if sonar.carrier_hz:
+            spectra[..., (length + 1) // 2 : length] = spectra[..., -(length // 2) :]  # those below the carrier
+        total = reduce(np.add, spectra[..., : filters.shape[1]] * filters[:, None])
+        waveforms = fft.ifft(total) if sonar.carrier_hz else fft.irfft(total, length)
+        return np.asarray(waveforms)[:, self._lead : self._lead + sonar.n_samples]
 
     def _absorption_taps(self) -> Array | None:
         """(taps, 2 cells): the shortest cosine series that fits the absorbed pulse at every delay."""
