@@ -65,8 +65,9 @@ targets:
     - [2.75, 1.616]
     - [3.5, 1.616]
   square_m: 0.3048
-  shape: sphere # or the letter O or Q; with measured.path it must be that of measured.sets.target
+  shape: sphere # or elastic_sphere, or the letter O or Q; with measured.path it must be that of measured.sets.target
   diameter_m: 0.102 # of a sphere
+  solid: {density_kg_m3: 1150, longitudinal_m_s: 2200, shear_m_s: 950, loss: 0.03} # of an elastic sphere; assumed
   heading_deg: null # of the Q's tail, from +x toward +y; null draws one for each target
   letter: {diameter_m: 0.2032, q_length_m: 0.2503, stroke_m: 0.0381, thickness_m: 0.01905} # the last two are assumed
   reflection: 1

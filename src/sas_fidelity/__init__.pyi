@@ -29,4 +29,6 @@ from .imaging.beamforming import beamform as beamform
 from .imaging.cleaning import clean as clean
 from .imaging.compression import compress as compress
 from .simulation.points import simulate_points as simulate_points
-from .simulation.targets.sphere import sphere_form_function as sphere_form_function
+from .simulation.targets.form_function import Solid as Solid
+from .simulation.targets.form_function import sphere_form_function as sphere_form_function
+from .simulation.targets.form_function import sphere_target_strength_db as sphere_target_strength_db

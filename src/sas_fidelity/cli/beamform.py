@@ -24,7 +24,7 @@ def beamform(
     x_m: Annotated[Span | None, typer.Option(metavar="FROM TO", help="By default, chosen from the track.")] = None,
     y_m: Annotated[Span | None, typer.Option(metavar="FROM TO", help="By default, chosen from the track.")] = None,
     z_m: Annotated[float, typer.Option(help="The height of the image plane.")] = 0.0,
-    pixel_m: Annotated[float | None, typer.Option(help="By default, a quarter of the shortest wavelength.")] = None,
+    pixel_m: Annotated[float | None, typer.Option(help="By default, chosen from the pulse.")] = None,
     field_of_view_deg: Annotated[
         float | None, typer.Option(help="The full angle about +y in which a ping counts. By default, all round.")
     ] = None,

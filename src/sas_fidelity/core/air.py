@@ -15,6 +15,11 @@ def air_sound_speed_m_s(temperature_c: Any) -> Any:
     return 331.6 + 0.61 * temperature_c
 
 
+def air_density_kg_m3(sound_speed_m_s: float) -> float:
+    """ρ = γ p / c², at sea level."""
+    return 1.4 * 101_325 / sound_speed_m_s**2
+
+
 def air_absorption_db_m(
     frequency_hz: ArrayLike, temperature_c: float = 20.0, humidity_percent: float = 50.0, pressure_kpa: float = 101.325
 ) -> Array:

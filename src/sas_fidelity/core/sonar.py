@@ -230,7 +230,8 @@ class Sonar:
             lengths_m = np.sum(steps_m * np.broadcast_to(self.transmitter.along, centres_m.shape)[1:], axis=1)
         else:  # with no forward direction given, it is that of the step from one transmission to the next
             lengths_m = np.linalg.norm(steps_m, axis=1)
-        gap_m, most_m = np.diff(np.sort(np.append(0, np.cumsum(lengths_m)))).max(initial=0), self.resolution_m[0]
+        gap_m = np.diff(np.sort(np.append(0, np.cumsum(lengths_m)))).max(initial=0)
+        most_m = max(self.resolution_m[0], self.wavelength_m / np.sqrt(8))  # closer still, ghosts lie over 90° away
         if gap_m <= most_m * 1.001:
             return None
         return (

@@ -136,7 +136,7 @@ def _check_twins(study: Study) -> None:
         return
     sets, shape, measured = study.measured.sets, study.targets.shape, study.measured.path is not None
     wanted = {kind: letter for letter, kind in LETTERS.items()}.get(sets.target, "sphere")
-    if shape != wanted and (measured or wanted != "sphere"):
+    if shape.removeprefix("elastic_") != wanted and (measured or wanted != "sphere"):
         raise InputError(
             f"params.yaml: measured.sets.target is {sets.target}, so targets.shape must be {wanted}, not {shape}"
         )

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.simulation.targets.form_function import Solid
 from sas_fidelity.simulation.targets.letters import Letter, LetterSizes
 from sas_fidelity.simulation.targets.sphere import Sphere
 
@@ -24,6 +25,7 @@ class Target(Protocol):
 
 SHAPES: dict[str, Callable[["Targets"], Target]] = {
     "sphere": lambda targets: Sphere(targets.diameter_m / 2),
+    "elastic_sphere": lambda targets: Sphere(targets.diameter_m / 2, targets.solid),
     "O": lambda targets: Letter("O", targets.letter),
     "Q": lambda targets: Letter("Q", targets.letter),
 }
@@ -39,6 +41,7 @@ class Targets(Settings):
     shape: Literal[tuple(SHAPES)] = "sphere"  # type: ignore[valid-type]
     heading_deg: float | None = None  # of the Q's tail, from +x toward +y; None draws one for each target
     letter: LetterSizes = LetterSizes()
+    solid: Solid = Solid(1150, 2200, 950, loss=0.03)  # of an elastic sphere; assumed for cast polyurethane
 
     @property
     def target(self) -> Target:

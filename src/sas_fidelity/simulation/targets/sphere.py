@@ -1,74 +1,38 @@
-"""Rigid spheres resting on a flat interface."""
+"""Spheres resting on a flat interface in air."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.polynomial.legendre import legvander
-from numpy.typing import ArrayLike
 from scipy import fft
 
-from sas_fidelity.core.checks import Array, finite_array
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.air import air_density_kg_m3
+from sas_fidelity.core.checks import Array
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation.paths import MIRROR, leg, phasor
+from sas_fidelity.simulation.targets.form_function import Solid, modes
 
-MOST_KA = 10_000
 _GUARD_SAMPLES = 48
 _TAIL_RADII = 16  # of path after the centre's delay: the creeping wave has died away in two circuits
 
 
 class Sphere(NamedTuple):
     radius_m: float
+    solid: Solid | None = None  # None is rigid
 
     def prepared(self, sonar: Sonar) -> Callable[..., Array]:
         def echoes(true: Sonar, places_m: Array, headings_deg: Array, reflection: float, most_bounces: int) -> Array:
             centres_m = np.column_stack([places_m, np.full(len(places_m), self.radius_m)])
-            return sphere_echoes(true, centres_m, self.radius_m, reflection, most_bounces)
+            return sphere_echoes(true, centres_m, self.radius_m, reflection, most_bounces, self.solid)
 
         return echoes
 
 
-def _modes(ka: Array) -> Iterator[Array]:
-    """(2i / ka) (2n + 1) jₙ'(ka) / hₙ'(ka) for n = 0, 1, ..., until the series has converged.
-
-    The upward recurrence loses jₙ once n passes ka, but only to rounding errors of hₙ, which it is divided by.
-    """
-    largest = ka.max(initial=0)
-    previous: Array
-    with np.errstate(all="ignore"):
-        previous, hankel = np.exp(1j * ka) / ka, -1j * np.exp(1j * ka) / ka
-    for n in range(int(largest + 4 * np.cbrt(largest)) + 10):
-        with np.errstate(all="ignore"):
-            slope = previous - (n + 1) / ka * hankel
-            mode = 2j / ka * (2 * n + 1) * slope.real / slope
-            previous, hankel = hankel, (2 * n + 1) / ka * hankel - previous
-        yield np.where(np.isfinite(mode), mode, 0)  # hₙ overflows where a mode is negligible
-
-
-def sphere_form_function(ka: ArrayLike, angle_rad: ArrayLike = np.pi) -> Array:
-    """f(ka, θ) = (2i / ka) Σₙ (2n + 1) [jₙ'(ka) / hₙ'(ka)] Pₙ(cos θ) of a rigid sphere; θ = π is backscatter.
-
-    With time dependence exp(-iωt), the scattered far field is p₀ (a / 2r) f exp(ikr). The arguments broadcast.
-    """
-    ka = finite_array("ka", ka, ("any",) * np.ndim(ka)).astype(float)
-    angle_rad = finite_array("angle_rad", angle_rad, ("any",) * np.ndim(angle_rad))
-    if ((ka < 0) | (ka > MOST_KA)).any():
-        raise InputError(f"ka must lie between 0 and {MOST_KA}")
-    try:
-        total = np.zeros(np.broadcast_shapes(ka.shape, angle_rad.shape), complex)
-    except ValueError:
-        raise InputError(f"ka {ka.shape} and angle_rad {angle_rad.shape} have shapes that do not broadcast") from None
-    cosine = np.cos(angle_rad, dtype=float)
-    previous, legendre = np.zeros_like(cosine), np.ones_like(cosine)
-    for n, mode in enumerate(_modes(ka)):
-        total += mode * legendre
-        previous, legendre = legendre, ((2 * n + 1) * cosine * legendre - n * previous) / (n + 1)
-    return total[()]
-
-
-def sphere_echoes(sonar: Sonar, centres_m: Array, radius_m: float, reflection: float, most_bounces: int) -> Array:
+def sphere_echoes(
+    sonar: Sonar, centres_m: Array, radius_m: float, reflection: float, most_bounces: int, solid: Solid | None = None
+) -> Array:
     """Samples (pings, time) from spheres at centres_m (spheres, 3), by the method of images in the plane z = 0.
 
     Each path is a point echo of amplitude (a / 2) f*(ka, θ) at its own scattering angle, times the reflection
@@ -79,9 +43,10 @@ def sphere_echoes(sonar: Sonar, centres_m: Array, radius_m: float, reflection: f
     lead = _GUARD_SAMPLES + round(2 * radius_samples)
     window = fft.next_fast_len(lead + len(sonar.pulse) + round(_TAIL_RADII * radius_samples) + _GUARD_SAMPLES, True)
     frequencies_hz, pulse = sonar.spectrum(window)
+    mean_m_s = float(speed_m_s.mean())
+    series = modes(2 * np.pi * frequencies_hz * radius_m / mean_m_s, solid, mean_m_s, air_density_kg_m3(mean_m_s))
     # The conjugate, because NumPy's FFT has the time dependence exp(+iωt).
-    modes = np.conj(list(_modes(2 * np.pi * frequencies_hz * radius_m / speed_m_s.mean())))
-    modes = (radius_m / 2 * pulse * modes).astype(np.complex64).view(np.float32)
+    echoes = (radius_m / 2 * pulse * np.conj(list(series))).astype(np.complex64).view(np.float32)
 
     last_start = lead + sonar.n_samples  # later echoes pile up here, beyond the record
     samples = np.zeros((sonar.n_pings, last_start + window), np.float32)
@@ -94,12 +59,12 @@ def sphere_echoes(sonar: Sonar, centres_m: Array, radius_m: float, reflection: f
             back_m, looking = leg(sonar.rx_m, centre_m * MIRROR**back_bounces)
             cosine = -np.sum(leaving * looking * MIRROR ** (out_bounces + back_bounces), axis=1)
             strength = reflection ** (out_bounces + back_bounces) / (out_m * back_m)
-            legendre = (strength[:, None] * legvander(cosine, len(modes) - 1)).astype(np.float32)
+            legendre = (strength[:, None] * legvander(cosine, len(echoes) - 1)).astype(np.float32)
             # The modes are those of the mean sound speed, so the specular echo's head start needs each ping's own.
-            early_s = radius_m * np.sqrt(np.abs(2 - 2 * cosine)) * (1 / speed_m_s - 1 / speed_m_s.mean())
+            early_s = radius_m * np.sqrt(np.abs(2 - 2 * cosine)) * (1 / speed_m_s - 1 / mean_m_s)
             start, fraction = np.divmod(((out_m + back_m) / speed_m_s - early_s) * rate_hz, 1)
 
-            spectra = (legendre @ modes).view(np.complex64) * phasor(
+            spectra = (legendre @ echoes).view(np.complex64) * phasor(
                 np.outer(lead + fraction, frequencies_hz / rate_hz)
             )
             spectra *= (
