@@ -28,6 +28,7 @@ from .fitting.simulators import Program as Program
 from .imaging.beamforming import beamform as beamform
 from .imaging.cleaning import clean as clean
 from .imaging.compression import compress as compress
+from .sim_to_real.transferring import transfer as transfer
 from .simulation.points import simulate_points as simulate_points
 from .simulation.targets.form_function import Solid as Solid
 from .simulation.targets.form_function import sphere_form_function as sphere_form_function

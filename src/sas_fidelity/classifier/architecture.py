@@ -115,7 +115,7 @@ class OwnModel:
     """A user's network. `build(classes)` gives a PyTorch module from ζ (n, 1, y, x) to logits (n, classes)."""
 
     build: Callable[[int], Any]
-    learning_rate_factor: ClassVar[float] = 0.1
+    learning_rate_factor: ClassVar[float] = 1.0
 
 
 Design = Architecture | ResNet18

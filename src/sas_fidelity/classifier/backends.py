@@ -25,7 +25,7 @@ from sas_fidelity.classifier.kernels import (
     pool_phases,
     take_steps,
 )
-from sas_fidelity.classifier.network import features, unflatten
+from sas_fidelity.classifier.network import features, own_module, unflatten
 from sas_fidelity.classifier.plan import aligned_zeros, kernels_cover, make_plan
 from sas_fidelity.classifier.pools import Pools
 from sas_fidelity.classifier.resnet import build_resnet, flat_state, load_flat_state
@@ -224,7 +224,7 @@ def choose_backend(architecture: Design | OwnModel, chips: DeviceChips) -> Backe
     if isinstance(architecture, ResNet18):
         return ModuleBackend(build_resnet(chips.device), chips)
     if isinstance(architecture, OwnModel):
-        return ModuleBackend(architecture.build(chips.pools.classes), chips)
+        return ModuleBackend(own_module(architecture, chips.pools.classes), chips)
     if chips.device == "cpu" and kernels_cover(architecture, chips.pools.crop):
         return KernelBackend(architecture, chips.pools)
     return TorchBackend(architecture, chips)

@@ -158,6 +158,10 @@ def _scenes(sides: guards.Pair, independent: bool) -> tuple[Array, Array]:
         if side.scenes is None and independent:
             return np.array([f"{name} {chip}" for chip in range(len(side.values))])
         labels = group_names(f"{name}_groups", side.scenes, len(side.values))
+        if side.scenes is None and side.labels is not None:  # files are often sorted by class
+            for own in (np.flatnonzero(side.labels == label) for label in np.unique(side.labels)):
+                for chip, run in zip(own, group_names(name, None, own.size), strict=True):
+                    labels[chip] = run
         spelt = {label: spelling.setdefault(scene_key(label), label) for label in dict.fromkeys(labels)}
         return np.array([spelt[label] for label in labels])
 

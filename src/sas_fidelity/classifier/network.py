@@ -2,6 +2,7 @@
 
 import io
 import math
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from sas_fidelity.classifier.resnet import build_resnet, flat_state, initial_res
 from sas_fidelity.core.checks import Array
 from sas_fidelity.runtime.atomic import write_bytes
 
+_building = threading.Lock()
+
 
 def build_network(architecture: Architecture, device: str | None = None) -> nn.Sequential:
     """An untrained module from crops (n, 1, y, x) to logits (n, 1)."""
@@ -24,6 +27,14 @@ def build_network(architecture: Architecture, device: str | None = None) -> nn.S
         if pool != 1:
             layers.append(nn.AdaptiveAvgPool2d(1) if pool is None else nn.AvgPool2d(pool))
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(architecture.filters, 1, device=device))
+
+
+def own_module(model: OwnModel, classes: int, seed: int = 0) -> nn.Module:
+    """Its weights come from torch's one random stream, which the caller should have forked."""
+    with _building:
+        torch.default_generator.manual_seed(seed)
+        module: nn.Module = model.build(classes)
+    return module
 
 
 def trained_network(outcome: Outcome) -> nn.Sequential:
@@ -84,8 +95,7 @@ def initial_weights(
     if isinstance(architecture, ResNet18):
         return initial_resnet_weights(rng).to(crops.device)
     if isinstance(architecture, OwnModel):
-        torch.manual_seed(rng.integers(2**63))  # a module draws from torch's own stream, which the caller has forked
-        return flat_state(architecture.build(classes)).to(crops.device)
+        return flat_state(own_module(architecture, classes, int(rng.integers(2**63)))).to(crops.device)
     weights = torch.tensor(
         rng.uniform(-1, 1, architecture.parameters_for(classes)), dtype=crops.dtype, device=crops.device
     )

@@ -15,6 +15,7 @@ from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.chip_set import QUARTER_TURNS, ChipSet, RangeAxis
 from sas_fidelity.core.chips import MAX_SIDE, Chips, Scale
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.labels import as_labels, spelt_alike
 from sas_fidelity.fidelity.findings import SPECKLE
 
 MAX_REPEATS = 100
@@ -31,11 +32,26 @@ def checked_sides(
     groups: tuple[ArrayLike | None, ArrayLike | None],
     scale: Scales,
     range_axis: RangeAxes,
+    labels: tuple[ArrayLike | None, ArrayLike | None] = (None, None),
 ) -> tuple[ChipSet, ChipSet]:
     """Whatever a user holds, as two chip sets whose values are not copied."""
     scales = _per_side("scale", scale, get_args(Scale))
     first, second = map(_chip_set, CLASSES, chips, groups, scales, _per_side("range_axis", range_axis, QUARTER_TURNS))
-    return first, second
+    return _labelled((first, second), labels)
+
+
+def _labelled(sides: tuple[ChipSet, ChipSet], labels: tuple[ArrayLike | None, ...]) -> tuple[ChipSet, ChipSet]:
+    """Both sides have labels, spelt alike, or neither has. Those that a lone side's files hold are passed over."""
+    held = [side.labels if given is None else given for side, given in zip(sides, labels, strict=True)]
+    if held[0] is None or held[1] is None:
+        if any(given is not None for given in labels):
+            raise InputError(f"{CLASSES[held[1] is None]}_labels is missing; give each side's labels, or neither's")
+        return replace(sides[0], labels=None), replace(sides[1], labels=None)
+    texts = [
+        as_labels(f"{CLASSES[at]}_labels", own, len(sides[at].values)) for at, own in enumerate((held[0], held[1]))
+    ]
+    first, second = spelt_alike(texts)
+    return replace(sides[0], labels=first), replace(sides[1], labels=second)
 
 
 def checked_side(side: int, chips: AnyChips, groups: ArrayLike | None, scale: Scales, range_axis: RangeAxes) -> ChipSet:
@@ -83,7 +99,7 @@ def _chip_set(
     if isinstance(chips, ChipSet):
         side = replace(chips, values=_stack(name, chips.values))
     elif isinstance(chips, Chips):
-        side = ChipSet(_stack(name, chips.values), source=chips.source, pixel_m=chips.pixel_m)
+        side = ChipSet(_stack(name, chips.values), source=chips.source, pixel_m=chips.pixel_m, labels=chips.labels)
     else:
         side = ChipSet(_stack(name, chips))
     count, labels = len(side.values), side.scenes if groups is None else groups

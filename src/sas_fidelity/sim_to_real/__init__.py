@@ -1,0 +1,1 @@
+"""What a target classifier loses by training on simulated chips in place of measured ones."""

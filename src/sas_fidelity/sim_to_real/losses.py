@@ -1,0 +1,95 @@
+"""From the classifiers' answers to balanced accuracies and losses, with intervals over the scenes and the seeds."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from sas_fidelity.core.checks import Array
+from sas_fidelity.sim_to_real.folds import Folds, Turn
+from sas_fidelity.sim_to_real.records import ClassLoss, Estimate, Losses, Training
+
+
+class Answers(NamedTuple):
+    """Of one classifier."""
+
+    taken_for: Array  # (test chips,), a class
+    training_accuracy: float
+
+
+def balanced_mean(values: Array, labels: Array) -> Array:
+    """The mean over classes of the mean over a class's chips, for values (..., chips)."""
+    return np.asarray(np.average(values, -1, 1 / np.bincount(labels)[labels]))
+
+
+def estimate(values: Array, labels: Array, scenes: Array, seed_variance: float | None = None) -> Estimate:
+    """The balanced mean of values (repeats, chips), within ±1, and its 95 % t interval.
+
+        variance = s / (s - 1) Σ u² + the variance between repeats + 1 / chips²
+
+    Each u sums one of the s scenes' departures from their classes' means, with their weights. The repeats' variance is
+    not divided by their number, because they share their training chips. The last term is one chip's worth of doubt
+    (Agresti and Min), so that no interval is a point.
+    """
+    labels = np.unique(labels, return_inverse=True)[1]
+    by_repeat, by_chip, counts = balanced_mean(values, labels), values.mean(0), np.bincount(labels)
+    departures = (by_chip - (np.bincount(labels, by_chip) / counts)[labels]) / counts[labels] / len(counts)
+    u = np.bincount(np.unique(scenes, return_inverse=True)[1], departures)
+    between = by_repeat.var(ddof=1) if seed_variance is None else seed_variance
+    variance = np.square(u).sum() * u.size / (u.size - 1) + between + labels.size**-2.0
+    value, reach = by_repeat.mean(), special.stdtrit(u.size - 1, 0.975) * np.sqrt(variance)
+    return Estimate(value=value, low=max(value - reach, -1), high=min(value + reach, 1))
+
+
+def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
+    measured, simulated = folds.is_measured, ~folds.is_measured & (folds.labels >= 0)
+    labels, scenes = folds.labels[measured], folds.scenes[measured]
+    taken_for = {count: _joined(folds, answers, count) for count in dict.fromkeys(t.measured_scenes for t in answers)}
+    right = {count: (own[:, measured] == labels).astype(float) for count, own in taken_for.items()}
+    before, after = right.pop(None), right.pop(0)
+
+    accuracies = [estimate(own, labels, scenes) for own in (before, after)]
+    trainings = [
+        Training(measured_scenes=0, accuracy=accuracies[1].value, loss=estimate(before - after, labels, scenes))
+    ]
+    # The mixtures are trained in one repeat, so they borrow the others' spread.
+    seed_variance = balanced_mean(before - after, labels).var(ddof=1)
+    for count, own in right.items():
+        loss = estimate(before.mean(0) - own, labels, scenes, seed_variance)
+        trainings.append(Training(measured_scenes=count, accuracy=balanced_mean(own[0], labels), loss=loss))
+
+    def of_class(label: int) -> ClassLoss:
+        own = labels == label
+        taken = taken_for[0][:, measured][:, own]
+        mistakes = taken[taken != label]
+        return ClassLoss(
+            label=folds.classes[label],
+            loss=estimate(before[:, own] - after[:, own], labels[own], scenes[own]),
+            measured_accuracy=before[:, own].mean(),
+            simulated_accuracy=after[:, own].mean(),
+            taken_for=folds.classes[np.bincount(mistakes).argmax()] if mistakes.size else None,
+            measured_chips=own.sum(),
+            simulated_chips=(folds.labels[simulated] == label).sum(),
+        )
+
+    at_home = (taken_for[0] == folds.labels)[:, simulated]
+    return Losses(
+        measured_accuracy=accuracies[0],
+        simulated_accuracy=accuracies[1],
+        training_accuracy=np.mean(
+            [own.training_accuracy for turn, own in answers.items() if turn.measured_scenes is None]
+        ),
+        accuracy_on_simulation=balanced_mean(at_home, folds.labels[simulated]).mean(),
+        trainings=trainings,
+        classes=sorted(map(of_class, range(len(folds.classes))), key=lambda own: -own.loss.value),
+    )
+
+
+def _joined(folds: Folds, answers: Mapping[Turn, Answers], measured_scenes: int | None) -> Array:
+    """What each chip was taken for (repeats, chips), by the classifier that had not seen it; -1 if none was asked."""
+    turns = [turn for turn in answers if turn.measured_scenes == measured_scenes]
+    taken_for = np.full((max(turn.repeat for turn in turns) + 1, len(folds.labels)), -1)
+    for turn in turns:
+        taken_for[turn.repeat, folds.is_test(turn)] = answers[turn].taken_for
+    return taken_for
