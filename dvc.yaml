@@ -32,6 +32,7 @@ stages:
       - ${src}/airsas
       - ${src}/chip_files
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/study
@@ -112,6 +113,7 @@ stages:
       - ${src}/runtime
       - ${src}/core
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/study/common
       - ${src}/study/runs
@@ -136,6 +138,7 @@ stages:
       - ${src}/core
       - ${src}/simulation
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/study/common
@@ -159,6 +162,7 @@ stages:
       - ${src}/simulation
       - ${src}/imaging
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/study/common
@@ -188,6 +192,7 @@ stages:
       - ${src}/chip_files
       - ${src}/imaging
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/study/common
@@ -217,6 +222,7 @@ stages:
       - ${src}/core
       - ${src}/simulation
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/study/common
@@ -246,6 +252,7 @@ stages:
       - ${src}/runtime
       - ${src}/core
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/study/common
       - ${src}/study/conditions.py
@@ -269,6 +276,7 @@ stages:
       - ${src}/runtime
       - ${src}/core
       - ${src}/classifier
+      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/study/common
       - ${src}/study/conditions.py

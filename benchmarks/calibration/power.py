@@ -7,12 +7,14 @@ import numpy as np
 from benchmarks.calibration.rivals import mlp_p_value, mmd_p_value
 from benchmarks.calibration.scenes import Gap
 from benchmarks.calibration.trials import Trial, each, finding, series, train
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB
 from sas_fidelity.classifier.pools import make_pools
-from sas_fidelity.classifier.speckle import chip_statistics, speckle_scores
+from sas_fidelity.classifier.speckle import speckle_scores
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.fidelity.evaluation import judge
 from sas_fidelity.fidelity.relabelling import LEVEL, relabel
 from sas_fidelity.fidelity.verdict import POWER
+from sas_fidelity.statistics.bank import chip_statistics
 
 SCENES = (8, 16, 32, 64, 128, 256)  # of each class
 
@@ -20,7 +22,8 @@ SCENES = (8, 16, 32, 64, 128, 256)  # of each class
 def _speckle_finds(trial: Trial) -> bool:
     measured, simulated, first, second = trial.sides()
     split = split_chips(measured, simulated, first, second, trial.seed)
-    scores = speckle_scores(chip_statistics((measured, simulated)), make_pools(measured, simulated, split))
+    statistics = [chip_statistics(side, PAPERS_RANGE_DB) for side in (measured, simulated)]
+    scores = speckle_scores(statistics, make_pools(measured, simulated, split))
     return bool(relabel(scores[None], split.labels[split.is_test], split.groups[split.is_test]).p_values()[0] <= LEVEL)
 
 

@@ -11,10 +11,10 @@ from benchmarks.calibration.scenes import Gap, draw_sides
 from sas_fidelity.classifier.architecture import NETWORKS, Architecture, Design
 from sas_fidelity.classifier.comparison import Stacks
 from sas_fidelity.classifier.devices import one_torch_thread
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB
 from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.screening import screen_chips
-from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.core.checks import Array
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.jobs import Job
@@ -22,6 +22,7 @@ from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.fidelity.running import run_jobs
 from sas_fidelity.fidelity.verdict import screened
 from sas_fidelity.runtime.parallel import parallel_map
+from sas_fidelity.statistics.bank import chip_statistics
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -72,7 +73,8 @@ def finding(trial: Trial) -> str:
     """Of the whole verdict, which the screen may make worse."""
     stacks = Stacks(*trial.sides())
     zeta, names = stacks[:2], [np.arange(len(side)) for side in stacks[:2]]
-    screen = screen_chips(zeta, chip_statistics(zeta), [scenes.astype(str) for scenes in stacks[2:]], names)
+    statistics = [chip_statistics(side, PAPERS_RANGE_DB) for side in zeta]
+    screen = screen_chips(zeta, statistics, [scenes.astype(str) for scenes in stacks[2:]], names)
     return screened(evaluate(train(trial)).verdict, screen, copies_expected=False).finding
 
 

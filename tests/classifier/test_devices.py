@@ -15,11 +15,11 @@ from sas_fidelity.classifier.devices import DeviceChips, training_device
 from sas_fidelity.classifier.network import initial_weights
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.classifier.stepper import Adam
 from sas_fidelity.fidelity.jobs import Job
 from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.fidelity.running import run_jobs
+from sas_fidelity.statistics.bank import chip_statistics
 from tests.classifier.made_up import TINY, pools_of, speckle
 
 ZETA = normalise(speckle(0, 16, (40, 40))), normalise(speckle(1, 16, (40, 40), blur=2))
@@ -45,7 +45,9 @@ def test_a_gpu_that_cannot_compute_gives_the_cpu_and_one_line(monkeypatch, caplo
 
 def test_a_worker_takes_its_own_device(monkeypatch):
     monkeypatch.setattr(devices, "training_device", lambda: "cuda")
-    sent = cloudpickle.dumps(training.make_trainer(Stacks(*ZETA, None, None), chip_statistics(ZETA), [0]))
+    sent = cloudpickle.dumps(
+        training.make_trainer(Stacks(*ZETA, None, None), [chip_statistics(side, 40) for side in ZETA], [0])
+    )
     monkeypatch.setattr(devices, "training_device", lambda: "cpu")
     assert cloudpickle.loads(sent)(0, "tiny", TINY, SHORT).device == "cpu"
 

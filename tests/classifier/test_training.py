@@ -20,12 +20,12 @@ from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import read_outcome, write_outcome
 from sas_fidelity.classifier.race import Start
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.stepper import Adam
 from sas_fidelity.classifier.training import make_trainer
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.metrics import alpha
+from sas_fidelity.statistics.bank import chip_statistics
 from tests.classifier.made_up import TINY, pools_of, speckle, training_logits
 
 SHARP, ALSO_SHARP, BLURRED = normalise(speckle(0)), normalise(speckle(1)), normalise(speckle(1, blur=2))
@@ -199,5 +199,5 @@ def test_an_outcome_survives_its_file(tmp_path):
 
 def test_a_trainer_for_many_seeds_travels_with_one_copy_of_the_chips():
     zeta = np.random.default_rng(0).random((2, 16, 128, 128), np.float32)
-    trainer = make_trainer(Stacks(*zeta, None, None), chip_statistics(zeta), range(5))
+    trainer = make_trainer(Stacks(*zeta, None, None), [chip_statistics(side, 40) for side in zeta], range(5))
     assert zeta.nbytes < len(cloudpickle.dumps(trainer)) < 1.1 * zeta.nbytes

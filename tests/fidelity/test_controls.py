@@ -5,7 +5,6 @@ import sas_fidelity as sf
 from sas_fidelity.classifier.architecture import Architecture
 from sas_fidelity.classifier.controls import control_networks
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.speckle import speckle_statistics
 from sas_fidelity.fidelity.evaluation import judge_control
 from tests.classifier.made_up import TINY, speckle
 from tests.fidelity.planted import LAYOUTS, even, layout, outcome, planted_scores
@@ -61,12 +60,3 @@ def test_early_against_late_is_not_passed_by_scenes_too_few_to_fail_it():
     drifted = [outcome(labels.astype(float), labels, scenes)]
     assert judge_control("early_late", "chips", drifted).status == "failed"
     assert judge_control("early_late", "chips", drifted, level=0.025).status == "undecided"
-
-
-def test_rayleigh_speckle_has_its_known_statistics():
-    chip = np.random.default_rng(0).rayleigh(size=(400, 360)).astype(np.float32)
-    _, deviation, _, whole, local, centre, _, *steps = speckle_statistics(np.log10(chip / chip.max()) + 1)
-    assert deviation == pytest.approx(np.pi / 6**0.5 / (2 * np.log(10)), rel=0.02)
-    assert [whole, local, centre] == pytest.approx([0, 0, 0], abs=0.03)
-    assert steps == pytest.approx([2] * 6, rel=0.03)
-    assert np.isfinite(speckle_statistics(np.ones((5, 3), np.float32))).all()

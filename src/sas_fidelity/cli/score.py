@@ -121,7 +121,7 @@ def _print(result: "Score", as_json: bool) -> None:
         typer.echo(repr(result))
         return
     typer.echo(result.rows.to_json(orient="records", indent=2, double_precision=15))
-    for sentence in (*result.notes, result.verdict.sentence, *(control.sentence for control in result.controls)):
+    for sentence in (*result.notes, *result.sentences):
         _note(sentence)
 
 

@@ -1,4 +1,4 @@
-"""What the runs mean: the verdict across classifiers, the controls, and the paper's claims."""
+"""What the runs mean: the verdict across classifiers, the gap, the controls, and the paper's claims."""
 
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,11 @@ from sas_fidelity.core.settings import Settings
 
 SPECKLE = "speckle statistics"
 HOW_TO_GET_INTERVALS = "name each chip's scene, or declare the chips independent"
+GAP_COLUMNS = ("gap", "gap_low", "gap_high")
+WHAT_THE_GAP_IS = (
+    "At 0 a simulated chip lies as near to a measured one as measured chips lie to each other, and at 1 about twice as"
+    " far."
+)
 
 Effort = Literal["shortest", "full"]  # the median start at the first check, or the race's winner at its end
 Finding = Literal[
@@ -22,6 +27,31 @@ Finding = Literal[
     "no groups",
     "no network",
 ]
+
+
+class Gap(Settings):
+    """0 for equal sources, and with no upper limit. Chance can take it a little below 0.
+
+    The 95 % interval and the p-value of no difference are over scenes, and are withheld where those are not known.
+    """
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f}" + ("" if self.low is None else f" ({self.low:.3f} to {self.high:.3f})")
+
+    @property
+    def scores(self) -> dict[str, float | None]:
+        """As a table's columns."""
+        return dict(zip(GAP_COLUMNS, (self.value, self.low, self.high), strict=True))
+
+    @property
+    def sentence(self) -> str:
+        interval = "" if self.low is None else f" (95 % interval {self.low:.3f} to {self.high:.3f})"
+        return f"The gap is {self.value:.3f}{interval}. {WHAT_THE_GAP_IS}"
 
 
 class Verdict(Settings):
@@ -40,12 +70,14 @@ class Verdict(Settings):
     levels_matched: bool = False
     screen: Screen | None = None  # None for the controls
     by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
+    gap: Gap | None = None  # of all the chips; None for the controls, and with fewer than three scenes a side
 
     @property
     def scores(self) -> dict[str, float | None]:
         """As a table's columns. Where no network trained, the AUC means nothing and is withheld."""
         auc = None if self.finding == "no network" else self.auc
-        return {"verdict_auc": auc, "verdict_alpha": self.alpha, "verdict_p_value": self.p_value}
+        gap = self.gap.scores if self.gap else dict.fromkeys(GAP_COLUMNS)
+        return {"verdict_auc": auc, "verdict_alpha": self.alpha, "verdict_p_value": self.p_value, **gap}
 
     @property
     def sentence(self) -> str:

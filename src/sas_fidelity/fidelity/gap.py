@@ -15,7 +15,7 @@ from scipy import special
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.settings import Settings
+from sas_fidelity.fidelity.findings import Gap as Gap
 from sas_fidelity.statistics.bank import STATISTICS, chip_statistics
 from sas_fidelity.statistics.ruler import LEAST_SPREADS
 from sas_fidelity.statistics.ruler import Ruler as Ruler
@@ -25,21 +25,6 @@ FEWEST_SCENES = 3
 _MOST_FOLDS, _FLIPS = 24, 1999
 # A target is seen once in a chip and in only some chips, where speckle is seen all over every one.
 _EMPHASIS = np.array([2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS])
-
-
-class Gap(Settings):
-    """0 for equal sources, and with no upper limit. Chance can take it a little below 0.
-
-    The 95 % interval and the p-value of no difference are over scenes, and are withheld where those are not known.
-    """
-
-    value: float
-    low: float | None = None
-    high: float | None = None
-    p_value: float | None = None
-
-    def __str__(self) -> str:
-        return f"{self.value:.3f}" + ("" if self.low is None else f" ({self.low:.3f} to {self.high:.3f})")
 
 
 class TooFewScenesError(InputError):
@@ -53,11 +38,10 @@ class _Estimate(NamedTuple):
     folds: int
 
 
-def samples_of(comparison: Comparison) -> tuple[Sample, Sample]:
-    measured, simulated = (
-        Sample(chip_statistics(zeta, comparison.dynamic_range_db), scenes, side.labels)
-        for zeta, scenes, side in zip(comparison.zeta, comparison.scenes, comparison.sides, strict=True)
-    )
+def samples_of(comparison: Comparison, statistics: Sequence[Array] | None = None) -> tuple[Sample, Sample]:
+    """`statistics` are each side's, where they are known already."""
+    statistics = statistics or [chip_statistics(zeta, comparison.dynamic_range_db) for zeta in comparison.zeta]
+    measured, simulated = map(Sample, statistics, comparison.scenes, [side.labels for side in comparison.sides])
     return measured, simulated
 
 

@@ -1,6 +1,7 @@
 """What is asked of one comparison, and what comes of it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nlargest
@@ -21,7 +22,8 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.fidelity.evaluation import evaluate
-from sas_fidelity.fidelity.findings import Verdict
+from sas_fidelity.fidelity.findings import Gap, Verdict
+from sas_fidelity.fidelity.gap import TooFewScenesError, gap_between, samples_of
 from sas_fidelity.fidelity.records import Condition, NamedChip, RunRecord, Trial, network_settings
 from sas_fidelity.fidelity.verdict import screened
 from sas_fidelity.runtime.fingerprints import file_sha256, sha256, source_sha256
@@ -61,6 +63,7 @@ class Compared(Settings):
     sides: Sides
     grouped: bool
     screen: Screen
+    gap: Gap | None
     names: list[list[str]]
     scenes: list[list[str]]
     is_test: list[list[bool]]
@@ -72,14 +75,16 @@ class Compared(Settings):
             [side.tolist() for side in pair] for pair in (comparison.names, comparison.scenes, comparison.is_test(seed))
         )
         screen = screen_chips(comparison.zeta, statistics, comparison.scenes, comparison.names)
-        sides, grouped = comparison.noticed, comparison.grouped
-        return cls(sides=sides, grouped=grouped, screen=screen, names=names, scenes=scenes, is_test=is_test)
+        sides, grouped, gap = comparison.noticed, comparison.grouped, None
+        with suppress(TooFewScenesError):
+            gap = gap_between(*samples_of(comparison, statistics), seed, grouped)
+        return cls(sides=sides, grouped=grouped, screen=screen, gap=gap, names=names, scenes=scenes, is_test=is_test)
 
     def condition_fields(self, verdict: Verdict) -> dict[str, object]:
         """Matching levels and turning one side are checked on a set against itself, so there copies are only named."""
         matched, turned = self.sides.levels_matched, self.sides.measured.range_axis != self.sides.simulated.range_axis
         verdict = screened(verdict, self.screen, copies_expected=matched or turned)
-        return {"sides": self.sides, "verdict": verdict.model_copy(update={"levels_matched": matched})}
+        return {"sides": self.sides, "verdict": verdict.model_copy(update={"levels_matched": matched, "gap": self.gap})}
 
     def least_real(self, outcome: Outcome) -> list[NamedChip]:
         """Each side's test chips with the highest logits."""
@@ -110,7 +115,7 @@ class Result:
         fields = evaluate(self.outcomes, self.repeats, compared is None or compared.grouped)._asdict()
         runs, own = fields.pop("runs"), compared.condition_fields(fields["verdict"]) if compared else {}
         condition = job.condition.model_copy(update=fields | own)
-        hashes, records = {**job.hashes, "code": source_sha256("classifier", "fidelity")}, []
+        hashes, records = {**job.hashes, "code": source_sha256("statistics", "classifier", "fidelity")}, []
         for outcome, run in zip(self.outcomes, runs, strict=True):
             file = job.weights_folder and job.weights_folder / f"{outcome.network}.pt"
             record = RunRecord(

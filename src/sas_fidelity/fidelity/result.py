@@ -9,7 +9,7 @@ from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
-from sas_fidelity.fidelity.findings import Control, Verdict
+from sas_fidelity.fidelity.findings import Control, Gap, Verdict
 from sas_fidelity.fidelity.jobs import Compared
 from sas_fidelity.fidelity.records import RunRecord, intervals_cover, status_notes
 
@@ -77,6 +77,11 @@ class Score:
         return verdict
 
     @property
+    def gap(self) -> Gap | None:
+        """As `sf.gap` gives it; None with fewer than three scenes on a side."""
+        return self.verdict.gap
+
+    @property
     def table(self) -> "pd.DataFrame":
         """One row a network. What is withheld is NaN. With repeats, alpha_spread is α's deviation over them."""
         import pandas as pd
@@ -103,6 +108,11 @@ class Score:
         left_out = f"Left out, because the chips are too small for them: {', '.join(self.left_out)}"
         return [left_out] * bool(self.left_out) + self.sides.sentences
 
+    @property
+    def sentences(self) -> list[str]:
+        """The verdict, the gap and the controls."""
+        return [own.sentence for own in (self.verdict, self.gap, *self.controls) if own]
+
     def __repr__(self) -> str:
         table, condition = self.table, self.records[0].condition
         shown = table.dropna(axis="columns", how="all")
@@ -124,5 +134,4 @@ class Score:
             ]
         lines += self.notes
         lines.append(f"Sources: measured {condition.measured_source}, simulated {condition.simulated_source}")
-        lines += ["", self.verdict.sentence, *(control.sentence for control in self.controls)]
-        return "\n".join(lines)
+        return "\n".join([*lines, "", *self.sentences])

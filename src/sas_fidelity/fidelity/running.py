@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 from sas_fidelity.classifier.architecture import PAPERS_CROP, TUNED
 from sas_fidelity.classifier.comparison import Comparison, Stacks
 from sas_fidelity.classifier.network import save_weights
+from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB
 from sas_fidelity.classifier.outcome import Outcome, read_outcome, write_outcome
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.speckle import chip_statistics
 from sas_fidelity.classifier.split import TooFewChipsError
 from sas_fidelity.classifier.training import Trainer, make_trainer
 from sas_fidelity.fidelity.jobs import Compared, Job, Result
@@ -21,6 +21,7 @@ from sas_fidelity.runtime.atomic import write_text
 from sas_fidelity.runtime.cluster import distribute
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.runtime.preparing import Prepared, groups_ahead, staggered
+from sas_fidelity.statistics.bank import chip_statistics
 
 COMPARED = "compared.json"
 _TRIALS = TypeAdapter(list[Trial])
@@ -129,7 +130,8 @@ def _load(jobs: Sequence[Job], number_and_seed: tuple[int, int]) -> _Loaded:
     job = jobs[number]
     chips = job.load(seed)
     stacks = chips.stacks if isinstance(chips, Comparison) else chips
-    statistics = chip_statistics(stacks[:2])
+    range_db = chips.dynamic_range_db if isinstance(chips, Comparison) else PAPERS_RANGE_DB
+    statistics = [chip_statistics(zeta, range_db) for zeta in stacks[:2]]
     compared = Compared.of(chips, statistics, seed) if isinstance(chips, Comparison) and seed == job.seeds[0] else None
     return _Loaded(stacks, make_trainer(stacks, statistics, [seed] if job.differs_by_seed else job.seeds), compared)
 

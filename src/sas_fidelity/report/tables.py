@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import Control
+from sas_fidelity.fidelity.findings import GAP_COLUMNS, Control
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.grouping import in_order, is_added
 from sas_fidelity.report.wording import failed_controls
@@ -17,6 +17,7 @@ RESULT_COLUMNS = (
     *("test_loss", "chip_mean_auc", "chip_mean_p_value", "speckle_auc", "gain_db", "failed_controls"),
     *("finding", "verdict_auc", "verdict_alpha", "verdict_p_value"),
     *("total_steps", "runner_up_alpha", "short_steps", "short_auc", "short_alpha"),
+    *GAP_COLUMNS,
 )
 
 

@@ -41,6 +41,8 @@ HIGHLIGHT = _of("highlight") | {
     "peak_contrast": ("dB", "the brightest pixel, over the background"),
     "mean_contrast": ("dB", "the mean intensity, over the background"),
     "concentration": ("dB", "mean I² / (mean I)² over the whole chip"),
+    "centre_mean": ("dB", "the mean intensity at the chip's centre, where a target would lie, over the background"),
+    "centre_peak": ("dB", "the brightest pixel there, over the background"),
 }
 SHADOW = _of("shadow") | {
     "darkest": ("dB", "the lowest smoothed level, from the background's"),
@@ -61,6 +63,8 @@ def measure(intensity: Array) -> dict[str, Array]:
     background_db = np.clip(over_db, -spread_db[:, None, None], spread_db[:, None, None])
     pixels = intensity.reshape(count, -1)
     mean_intensity = pixels.mean(1)
+    y, x = (3 * side // 8 for side in intensity.shape[1:])
+    centre = intensity[:, y : -y or None, x : -x or None]
     found = {
         "patchiness": np.log(spread_db),
         "patch_skew": (upper_db + lower_db - 2 * median_db) / spread_db,
@@ -71,6 +75,8 @@ def measure(intensity: Array) -> dict[str, Array]:
         "peak_contrast": -median_db,
         "mean_contrast": 10 * np.log10(mean_intensity) - median_db,
         "concentration": 10 * np.log10(np.vecdot(pixels, pixels) / pixels.shape[1] / mean_intensity**2),
+        "centre_mean": 10 * np.log10(centre.mean((1, 2))) - median_db,
+        "centre_peak": 10 * np.log10(centre.max((1, 2))) - median_db,
         "darkest": ranked_db[:, 0] - median_db,
         "darkest_fiftieth": ranked_db[:, : ranked_db.shape[1] // 50 + 1].mean(1) - median_db,
     }

@@ -17,6 +17,7 @@ SPECKLE = {
     "speckle_contrast": ("log", "the step in level across 4 pixels"),
     "speckle_slant": ("log", "the step along one diagonal over that along the other"),
     "speckle_peakedness": ("log", "the rms step between pixels over the mean step"),
+    "level_spread": ("log", "the deviation of the level in blocks of 8 pixels"),
     "speckle_skew": ("share", "the skewness of the level in blocks of 8 pixels, which nulls lower and spikes raise"),
     "scintillation": ("log", "var I / (mean I)² in blocks of 8 pixels"),
 }
@@ -104,6 +105,7 @@ def _speckle(level_db: Array, intensity: Array) -> tuple[dict[str, Array], Array
         "speckle_contrast": across_4,
         "speckle_slant": slant,
         "speckle_peakedness": peakedness,
+        "level_spread": np.log(variance) / 2,
         "speckle_skew": (third - 3 * first * second + 2 * first**3).mean(1) / variance**1.5,
         "scintillation": np.log((local(intensity * intensity) / local(intensity) ** 2 - 1).clip(0) + 1e-2).mean(1),
     }, (range_1 + along_1) / 2

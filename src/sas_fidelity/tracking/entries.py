@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from sas_fidelity.fidelity.findings import GAP_COLUMNS
 from sas_fidelity.fidelity.records import RunRecord, Trial, network_settings
 from sas_fidelity.report.metrics import loss_curve
 from sas_fidelity.report.roc import RocPictures
@@ -96,6 +97,7 @@ def _metrics(record: RunRecord) -> Curves:
     single |= {name: getattr(condition, name) for name in _OF_CONDITION}
     if condition.verdict:
         single |= {f"verdict_{name}": getattr(condition.verdict, name) for name in _OF_VERDICT}
+        single |= {name: condition.verdict.scores[name] for name in GAP_COLUMNS}
     curves = {
         "roc": dict(enumerate(run.true_positive_rates)),
         "training_loss": loss_curve(run.training_loss, _LOSS_STEPS),
