@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sas_fidelity.fidelity.gap import Sample
+from sas_fidelity.fidelity.gap import Ruler, Sample
 from sas_fidelity.fitting.intervals import Estimate
 from sas_fidelity.fitting.moments import Moments
 from sas_fidelity.fitting.records import Difference, Flag, Parameter
@@ -47,7 +47,7 @@ def differences(measured: Sample, before: Sample, after: Sample) -> list[Differe
     """Those that chance explains least, after the fit."""
     wanted, first, last = (Moments.of(side.statistics, side.scenes) for side in (measured, before, after))
     errors = np.sqrt(sum((side.by_scene**2).sum(0) for side in (wanted, last))) + 1e-9
-    unit = np.tile(np.maximum(measured.statistics.std(0), 1e-3), 2)
+    unit = np.tile(Ruler.of(measured).spread, 2)
     return [
         Difference(
             statistic=STATISTICS[index % len(STATISTICS)].name,

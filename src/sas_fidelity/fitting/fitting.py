@@ -30,7 +30,7 @@ from sas_fidelity.fidelity.arguments import (
     checked_switch,
     comparison_maker,
 )
-from sas_fidelity.fidelity.gap import Sample, gap_between
+from sas_fidelity.fidelity.gap import FEWEST_SCENES, Sample, gap_between
 from sas_fidelity.fitting.calls import Calls, Describe, Request
 from sas_fidelity.fitting.findings import differences, findings
 from sas_fidelity.fitting.intervals import estimate
@@ -44,8 +44,8 @@ from sas_fidelity.runtime.atomic import remove_stale_scratch
 from sas_fidelity.runtime.fingerprints import array_sha256, code_sha256, work_key
 from sas_fidelity.statistics.bank import chip_statistics
 
-MIN_SCENES, MIN_SIMULATED_SCENES = 6, 2
-_HELD_OUT_EVERY, _TRIES = 3, 3
+MIN_SCENES = 2 * FEWEST_SCENES
+_TRIES = 3
 
 
 def fit(
@@ -131,16 +131,17 @@ def fit(
         announce(f"{calls.resumed} of the {len(calls.made)} calls were taken from {store}")
 
     last, unseen = begun.describe(after), whole.part(held_out)
+    grouped = independent or side.scenes is not None
     misfits = {request: outcome.misfit(moments) for request, moments in seen.items()}
     settings = {"seed": seed, "independent": independent, "max_calls": max_calls, "rough": rough, **before.settings}
     record = FitRecord(
         simulator=printable(simulator.name),
         measured_source=printable(side.source),
         parameters=findings(space, found, begun.point),
-        gap_before=gap_between(unseen, first, seed),
-        gap_after=gap_between(unseen, last, seed),
+        gap_before=gap_between(unseen, first, seed, grouped),
+        gap_after=gap_between(unseen, last, seed, grouped),
         has_settled=found.has_settled,
-        grouped=independent or side.scenes is not None,
+        misfit=found.misfit,
         fitted_scenes=[printable(scene) for scene in dict.fromkeys(before.scenes[0][~held_out])],
         held_out_scenes=[printable(scene) for scene in dict.fromkeys(before.scenes[0][held_out])],
         differences=differences(whole, first, last),
@@ -167,7 +168,9 @@ def _hold_out(alone: Comparison, seed: int) -> tuple[Array, Array]:
     scenes = split_chips(zeta, zeta, named, named, seed).groups[: len(named)]
     if len(distinct := np.unique(scenes)) < MIN_SCENES:
         raise InputError(f"measured has {len(distinct)} scenes, and a fit needs {MIN_SCENES}; add scenes")
-    return scenes, np.isin(scenes, np.random.default_rng(seed).permutation(distinct)[2::_HELD_OUT_EVERY])
+    return scenes, np.isin(
+        scenes, np.random.default_rng(seed).permutation(distinct)[: max(FEWEST_SCENES, len(distinct) // 3)]
+    )
 
 
 @contextmanager
@@ -220,8 +223,8 @@ def _with_simulated(comparison: Comparison, side: ChipSet, independent: bool) ->
     count = len(side.values)
     groups = range(count) if independent and side.scenes is None else side.scenes
     scenes = np.array([f"simulated {name}" for name in group_names("simulated_groups", groups, count)])
-    if len(np.unique(scenes)) < MIN_SIMULATED_SCENES:
-        raise InputError(f"each call must give at least {MIN_SIMULATED_SCENES} scenes, to show how they differ")
+    if len(np.unique(scenes)) < FEWEST_SCENES:
+        raise InputError(f"each call must give at least {FEWEST_SCENES} scenes, to show how they differ")
     return replace(comparison, sides=(comparison.sides[0], side), scenes=(comparison.scenes[0], scenes))
 
 

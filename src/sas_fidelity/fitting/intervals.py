@@ -28,6 +28,7 @@ class Estimate(NamedTuple):
     reach_alone: Array  # were all the other parameters known
     correlations: Array  # (ranges, ranges), of the errors
     has_settled: bool
+    misfit: float  # the cost that is left, over what chance gives
     rivals: list[Point]  # that differ in one choice, and do about as well
 
 
@@ -62,6 +63,7 @@ def estimate(outcome: Outcome) -> Estimate:
         quantile * pull.diagonal() ** 0.5 / (shown.diagonal() + PRIOR),
         covariance / np.outer(errors, errors),
         bool((undone <= quantile * errors).all()),
+        float(left @ left) / objective.noise(probe.calls[0]),
         [rival for rival, extra in options if extra < _CLEARLY_WORSE * objective.noise(probe.calls[0])],
     )
 

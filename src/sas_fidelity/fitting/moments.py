@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.statistics.ruler import LEAST_SPREADS
 
-_SHRINKAGE, _LEAST_VARIANCE = 0.1, 1e-6
+_SHRINKAGE = 0.1
 
 
 def _summed_distances(values: Array) -> Array:
@@ -67,7 +68,7 @@ class Objective:
         shrinkage = len(covariance) / (2 * chips)
         if self.simulated_covariance is not None:
             covariance, shrinkage = (covariance + self.simulated_covariance) / 2, shrinkage / 4
-        floor = (_SHRINKAGE + shrinkage) * covariance.diagonal() + _LEAST_VARIANCE
+        floor = (_SHRINKAGE + shrinkage) * covariance.diagonal() + np.tile(LEAST_SPREADS, 2) ** 2
         return np.linalg.inv(np.linalg.cholesky((covariance + np.diag(floor)) / chips))
 
     def residuals(self, *simulated: Moments) -> Array:
@@ -79,7 +80,7 @@ class Objective:
         return float(np.sum(self.residuals(*given) ** 2)) if given else np.inf
 
     def noise(self, simulated: Moments) -> float:
-        """The cost that chance alone gives this call."""
+        """The cost that chance alone gives a call like this one."""
         return float(sum(np.sum((own.by_scene @ self.weights.T) ** 2) for own in (self.measured, simulated)))
 
     def steadied_by(self, simulated: list[Moments]) -> Self:

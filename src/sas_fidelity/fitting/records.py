@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ["parameter", "value", "low", "high", "constrained"]
-_TOLD_APART_P = 0.05
+_TOLD_APART_P, _PLAIN_MISFIT = 0.05, 3.0
 
 Flag = Literal["unseen", "trades off", "on a bound", "close call"]
 
@@ -55,7 +55,7 @@ class Call(Settings):
 
 
 class Difference(Settings):
-    """Simulated less measured, in the measured chips' standard deviations."""
+    """Simulated less measured, in units of the measured chips' spread."""
 
     statistic: str
     meaning: str
@@ -74,7 +74,7 @@ class FitRecord(Settings):
     gap_before: Gap
     gap_after: Gap
     has_settled: bool
-    grouped: bool  # whether the measured scenes were known
+    misfit: float  # the cost that is left on the fitted scenes, over what chance gives
     fitted_scenes: list[str]
     held_out_scenes: list[str]
     differences: list[Difference]  # the largest that are left
@@ -92,15 +92,17 @@ class FitRecord(Settings):
 
     @property
     def leaves_a_gap(self) -> bool:
-        return self.gap_after.p_value <= _TOLD_APART_P
+        """A few held-out scenes can show little, so the fitted ones are asked too."""
+        gap = self.gap_after
+        return (gap.p_value or 1) <= _TOLD_APART_P or (gap.low or 0) > 0 or self.misfit > _PLAIN_MISFIT
 
     @property
     def sentence(self) -> str:
         before, after = self.gap_before, self.gap_after
-        left = "A gap is left" if self.leaves_a_gap else "What is left could be chance"
+        left = "The simulation still differs from the data" if self.leaves_a_gap else "What is left could be chance"
         return (
             f"On {len(self.held_out_scenes)} measured scenes that the fit never saw, the gap went from {before} to"
-            f" {after}. {left} (p = {self.gap_after.p_value:.2g})."
+            f" {after}. {left}."
         )
 
     @property
@@ -111,7 +113,7 @@ class FitRecord(Settings):
         if failures := self.failures:
             first = f"With {in_words(failures[0].values)}, {failures[0].error}"
             words.append(f"{len(failures)} of {len(self.calls)} calls failed, and were left out. {first}")
-        if not self.grouped:
+        if self.gap_after.p_value is None:
             words.append("The measured scenes are not known, so the intervals may be too narrow; give their groups.")
         return words
 
