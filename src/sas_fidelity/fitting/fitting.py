@@ -120,7 +120,7 @@ def fit(
             seen.update({repr(request): own for request, own in zip(requests, found, strict=True) if own})
             return found
 
-        search = Search(space, objective, ask, max_calls - len(calls.made), np.random.default_rng([seed, 1]))
+        search = Search(space, objective, ask, max_calls - len(calls.made) - 1, np.random.default_rng([seed, 1]))
         first = begun.describe(before.sides[1])
         outcome = search.run(begun.point, Moments.of(first.statistics, first.scenes), begun.seed, rough)
         found = estimate(outcome)
@@ -141,7 +141,7 @@ def fit(
         gap_before=gap_between(unseen, first, seed, grouped),
         gap_after=gap_between(unseen, last, seed, grouped),
         has_settled=found.has_settled,
-        misfit=found.misfit,
+        gap_to_all=gap_between(whole, last, seed),
         fitted_scenes=[printable(scene) for scene in dict.fromkeys(before.scenes[0][~held_out])],
         held_out_scenes=[printable(scene) for scene in dict.fromkeys(before.scenes[0][held_out])],
         differences=differences(whole, first, last),

@@ -1,7 +1,7 @@
 """The fitted values, their intervals, and what the data do not fix.
 
-Near the answer the residuals are r + J δ, and δ = -G r with G = (JᵀJ + λ)⁻¹ Jᵀ. Two probes give J twice, so half of
-their difference, D, is a draw of the noise in their mean, and JᵀJ - DᵀD is what the calls really show.
+Near the answer the residuals are r + J δ, and δ = -G r with G = (JᵀJ + λ)⁻¹ Jᵀ. The probes give J several times, and
+their scatter D is a draw of the noise in their mean, so JᵀJ - DᵀD is what the calls really show.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from sas_fidelity.fitting.space import Point
 LEVEL = 0.95
 _JACKKNIFE_BLOCKS = 20
 _CLEARLY_WORSE = 0.5  # of the cost that chance gives
-_NOISE_MARGIN = 2.0  # times DᵀD is taken off, so that chance seldom passes for a slope
+_NOISE_MARGIN = 1.4  # times DᵀD is taken off, so that chance seldom passes for a slope
 
 
 class Estimate(NamedTuple):
@@ -28,29 +28,25 @@ class Estimate(NamedTuple):
     reach_alone: Array  # were all the other parameters known
     correlations: Array  # (ranges, ranges), of the errors
     has_settled: bool
-    misfit: float  # the cost that is left, over what chance gives
     rivals: list[Point]  # that differ in one choice, and do about as well
 
 
 def estimate(outcome: Outcome) -> Estimate:
-    objective, other, nearest, options = outcome
-    probe = nearest._replace(slopes=(other.slopes + nearest.slopes) / 2, steps=np.maximum(other.steps, nearest.steps))
-    slope_noise = (other.slopes - nearest.slopes) / 2
-    jacobian, noise = objective.weights @ probe.slopes, objective.weights @ slope_noise
+    objective, probe, noise = outcome.objective, outcome.pooled, outcome.slope_noise
+    jacobian = objective.weights @ probe.slopes
     step, identity = step_from(probe, objective), np.eye(len(probe.steps))
     point, residuals = probe.point.moved(step), objective.residuals(*probe.calls)
 
-    sizes, directions = np.linalg.eigh(jacobian.T @ jacobian - _NOISE_MARGIN * noise.T @ noise)
-    shown = directions * np.maximum(sizes, 0) @ directions.T
+    shown = _clipped(jacobian.T @ jacobian - _NOISE_MARGIN * (noise.mT @ noise).sum(0), np.inf)
     inverse = np.linalg.inv(shown + PRIOR * identity)
 
     # The covariance of Jᵀ r has four parts: the measured scenes, the simulated ones, the slopes, and the prior.
     left = residuals + jacobian @ step
     of_measured, blocks = _over_measured_scenes(objective, probe, step)
-    of_simulated = _over_calls(probe.calls, objective.weights.T @ jacobian)
-    of_slopes = (noise.T * left**2) @ noise
+    of_simulated = _over_calls(objective, probe, [call for own in outcome.probes for call in own.calls])
+    of_slopes = ((noise.mT * left**2) @ noise).sum(0)
     pull = of_measured + of_simulated + of_slopes + PRIOR * identity
-    covariance = inverse @ pull @ inverse
+    covariance = _clipped(inverse @ pull @ inverse, 1 / PRIOR)  # no error is larger than the ranges
     errors, quantile = covariance.diagonal() ** 0.5, special.stdtrit(blocks - 1, (1 + LEVEL) / 2)
 
     # What the step left undone, for want of calls or because noise flattens it, widens the interval.
@@ -63,9 +59,13 @@ def estimate(outcome: Outcome) -> Estimate:
         quantile * pull.diagonal() ** 0.5 / (shown.diagonal() + PRIOR),
         covariance / np.outer(errors, errors),
         bool((undone <= quantile * errors).all()),
-        float(left @ left) / objective.noise(probe.calls[0]),
-        [rival for rival, extra in options if extra < _CLEARLY_WORSE * objective.noise(probe.calls[0])],
+        [rival for rival, extra in outcome.options if extra < _CLEARLY_WORSE * objective.noise(probe.calls[0])],
     )
+
+
+def _clipped(matrix: Array, most: float) -> Array:
+    sizes, directions = np.linalg.eigh(matrix)
+    return np.asarray(directions * sizes.clip(0, most) @ directions.T)
 
 
 def _over_measured_scenes(objective: Objective, probe: Probe, step: Array) -> tuple[Array, int]:
@@ -81,12 +81,18 @@ def _over_measured_scenes(objective: Objective, probe: Probe, step: Array) -> tu
     return deviations.T @ deviations * (blocks - 1) / blocks, blocks
 
 
-def _over_calls(calls: list[Moments], gain: Array) -> Array:
-    """From call to call, or from scene to scene if that is more: a simulator may repeat its scenes in every call."""
-    by_scene = np.zeros((max(len(call.by_scene) for call in calls), gain.shape[1]))
-    for call in calls:
-        by_scene[: len(call.by_scene)] += call.by_scene @ gain / len(calls)
-    by_call = np.array([call.values for call in calls]) @ gain
-    by_call = (by_call - by_call.mean(0)) / max(len(calls) * (len(calls) - 1), 1) ** 0.5
-    excess = np.maximum((by_call**2).sum(0) - (by_scene**2).sum(0), 0)
+def _over_calls(objective: Objective, probe: Probe, steadying: list[Moments]) -> Array:
+    """From scene to scene, since a simulator may repeat its scenes in every call; or from call to call, if more.
+
+    Each block of scenes is weighted by a covariance that has not seen it.
+    """
+    blocks = min(_JACKKNIFE_BLOCKS, *(len(call.by_scene) for call in steadying))
+    by_scene = np.empty((blocks, probe.slopes.shape[1]))
+    for block in range(blocks):
+        weights = objective.steadied_by([call.without(block, blocks) for call in steadying]).weights
+        error = np.mean([call.by_scene[block::blocks].sum(0) for call in probe.calls], axis=0)
+        by_scene[block] = (weights @ error) @ weights @ probe.slopes
+    count = len(probe.calls)
+    by_call = np.array([objective.residuals(call) for call in probe.calls]) @ objective.weights @ probe.slopes
+    excess = np.maximum(by_call.var(0) / max(count - 1, 1) - (by_scene**2).sum(0), 0)
     return np.asarray(by_scene.T @ by_scene + np.diag(excess))

@@ -30,11 +30,14 @@ class Moments(NamedTuple):
     values: Array  # (2 K,)
     errors: Array  # (chips, 2 K): each chip's part in the error of `values`
     by_scene: Array  # (scenes, 2 K): each scene's
+    scenes: Array  # (chips,): each chip's row of `by_scene`
 
     @classmethod
     def of(cls, statistics: Array, scenes: Array) -> Self:
         """statistics (chips, K), and each chip's scene (chips,)."""
-        members = [np.flatnonzero(scenes == scene) for scene in np.unique(scenes)]
+        firsts, scenes = np.unique(scenes, return_index=True, return_inverse=True)[1:]
+        scenes = firsts.argsort().argsort()[scenes]  # in order of appearance, so that calls' scenes go together
+        members = [np.flatnonzero(scenes == scene) for scene in range(len(firsts))]
         spreads = _summed_distances(statistics)
         for own in members:
             spreads[own] = (spreads[own] - _summed_distances(statistics[own])) / (len(scenes) - len(own))
@@ -42,7 +45,12 @@ class Moments(NamedTuple):
         errors = (np.hstack([statistics, spreads]) - values) / len(scenes)
         errors[:, statistics.shape[1] :] *= 2  # a chip is either end of a pair
         by_scene = np.array([errors[own].sum(0) for own in members]) * (1 - 1 / len(members)) ** -0.5
-        return cls(values, errors, by_scene)
+        return cls(values, errors, by_scene, scenes)
+
+    def without(self, block: int, blocks: int) -> Self:
+        """For its covariance alone."""
+        kept = np.arange(len(self.by_scene)) % blocks != block
+        return self._replace(errors=self.errors[kept[self.scenes]], by_scene=self.by_scene[kept])
 
     def covariance(self) -> Array:
         """Of `values`, times the chips. Scenes are too few to give it alone, and chips omit what scenes share."""
@@ -81,7 +89,10 @@ class Objective:
 
     def noise(self, simulated: Moments) -> float:
         """The cost that chance alone gives a call like this one."""
-        return float(sum(np.sum((own.by_scene @ self.weights.T) ** 2) for own in (self.measured, simulated)))
+        return self.chance(self.measured) + self.chance(simulated)
+
+    def chance(self, side: Moments) -> float:
+        return float(np.sum((side.by_scene @ self.weights.T) ** 2))
 
     def steadied_by(self, simulated: list[Moments]) -> Self:
         return replace(self, simulated_covariance=np.mean([own.covariance() for own in simulated], axis=0))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ["parameter", "value", "low", "high", "constrained"]
-_TOLD_APART_P, _PLAIN_MISFIT = 0.05, 3.0
+_TOLD_APART_P = 0.025  # for each of two tests
 
 Flag = Literal["unseen", "trades off", "on a bound", "close call"]
 
@@ -39,7 +39,7 @@ class Parameter(Settings):
     def note(self) -> str:
         return {
             None: "",
-            "unseen": "the statistics hardly respond to it; set it from what you know, or measure more scenes",
+            "unseen": "the statistics hardly respond to it; set it from what you know, or use more scenes on both sides",
             "trades off": f"it trades off against {', '.join(self.rivals)}; fix one of them and fit again",
             "on a bound": "it ended on a bound; widen its range if the physics allows",
             "close call": f"{', '.join(self.rivals)} would do about as well",
@@ -73,8 +73,8 @@ class FitRecord(Settings):
     parameters: list[Parameter]
     gap_before: Gap
     gap_after: Gap
+    gap_to_all: Gap  # from the fitted values to all the measured scenes, which flatters them
     has_settled: bool
-    misfit: float  # the cost that is left on the fitted scenes, over what chance gives
     fitted_scenes: list[str]
     held_out_scenes: list[str]
     differences: list[Difference]  # the largest that are left
@@ -93,8 +93,9 @@ class FitRecord(Settings):
     @property
     def leaves_a_gap(self) -> bool:
         """A few held-out scenes can show little, so the fitted ones are asked too."""
-        gap = self.gap_after
-        return (gap.p_value or 1) <= _TOLD_APART_P or (gap.low or 0) > 0 or self.misfit > _PLAIN_MISFIT
+        return any(
+            (gap.p_value or 1) <= _TOLD_APART_P or (gap.low or 0) > 0 for gap in (self.gap_after, self.gap_to_all)
+        )
 
     @property
     def sentence(self) -> str:

@@ -15,10 +15,12 @@ from sas_fidelity.fitting.space import Point, Space
 
 PRIOR = 4.0  # 1/σ² for a parameter that nothing shows: half of its range
 
-_LEAST_STEP, _MOST_STEP = 0.02, 0.25  # shares of a range
-_STEP_SIGNAL = 1.2  # what a step should do to the residuals, over their noise
+_LEAST_STEP, _FIRST_PROBE_STEP, _MOST_STEP = 0.02, 0.15, 0.3  # shares of a range
+_STEP_SIGNAL = 2.0  # what a step should do to the residuals, over their noise
 _FIRST_DAMPING, _DAMPING_RATIO = 0.1, 8.0
 _WORTH_A_ROUND = 0.1  # of the cost
+_NEAR, _HARM = 2.0, 1.3  # times the cost that chance gives, and times the cost before a step
+_CLEAR = 0.05  # the share of the slopes' power that may be noise
 _CENTRE_CALLS, _TPE_ROUND = 4, 4
 
 Ask = Callable[[Sequence[tuple[Point, int]]], list[Moments | None]]  # points and seeds; None where a call failed
@@ -33,6 +35,29 @@ class Probe(NamedTuple):
     steps: Array
 
 
+class Outcome(NamedTuple):
+    """Two or more probes about the least cost, the nearest last; and what other options would add to that cost."""
+
+    objective: Objective
+    probes: list[Probe]
+    options: list[tuple[Point, float]]
+
+    @property
+    def pooled(self) -> Probe:
+        slopes, steps = [own.slopes for own in self.probes], [own.steps for own in self.probes]
+        return self.probes[-1]._replace(slopes=np.mean(slopes, axis=0), steps=np.max(steps, axis=0))
+
+    @property
+    def slope_noise(self) -> Array:
+        """D (probes, 2 K, ranges), weighted: Σ DᵀD is what noise adds to JᵀJ of the pooled slopes."""
+        slopes = self.objective.weights @ np.array([own.slopes for own in self.probes])
+        return np.asarray((slopes - slopes.mean(0)) / (len(slopes) * (len(slopes) - 1)) ** 0.5)
+
+    def misfit(self, call: Moments) -> float:
+        """A call's cost, over what chance would give a perfect simulator."""
+        return self.objective.cost(call) / self.objective.noise(self.probes[-1].calls[0])
+
+
 def step_to_least(jacobian: Array, residuals: Array, damping: float, low: Array, high: Array) -> Array:
     """The δ from `low` to `high` with the least |residuals + jacobian δ|² + damping |δ|²."""
     count = jacobian.shape[1]
@@ -44,9 +69,8 @@ def step_to_least(jacobian: Array, residuals: Array, damping: float, low: Array,
 
 def step_from(probe: Probe, objective: Objective) -> Array:
     """No farther than the slopes were measured."""
-    shares, reach = probe.point.shares, 1.5 * probe.steps
-    jacobian, residuals = objective.weights @ probe.slopes, objective.residuals(*probe.calls)
-    return step_to_least(jacobian, residuals, PRIOR, np.maximum(-reach, -shares), np.minimum(reach, 1 - shares))
+    low, high = np.maximum(-probe.steps, -probe.point.shares), np.minimum(probe.steps, 1 - probe.point.shares)
+    return step_to_least(objective.weights @ probe.slopes, objective.residuals(*probe.calls), PRIOR, low, high)
 
 
 def _calls_a_probe(space: Space) -> int:
@@ -60,56 +84,41 @@ def _calls_a_round(space: Space) -> int:
 def call_budget(space: Space, rough: bool) -> tuple[int, int]:
     """The fewest calls that a fit can do with, and the most that it makes unless told."""
     least = 2 + _calls_a_round(space) + 2 * space.other_options + 2 * _calls_a_probe(space)
-    usual = max(60, 14 * len(space.ranges) - 10) + 4 * space.other_options
-    return least, usual * (3 if rough else 2 if space.choices else 1)
-
-
-class Outcome(NamedTuple):
-    """Two probes near the least cost, and what the other options of each choice would add to it."""
-
-    objective: Objective
-    other: Probe
-    nearest: Probe
-    options: list[tuple[Point, float]]
-
-    def misfit(self, call: Moments) -> float:
-        """A call's cost, over what chance would give a perfect simulator."""
-        return self.objective.cost(call) / self.objective.noise(self.nearest.calls[0])
+    usual = max(60, 14 * len(space.ranges) - 10) + 10 * space.other_options
+    return least, usual * (3 if rough else 1)
 
 
 class Search:
     """`left` counts the calls that it may still make. It draws only from `rng`, so that a resumed fit repeats it."""
 
     def __init__(self, space: Space, objective: Objective, ask: Ask, left: int, rng: np.random.Generator) -> None:
-        self._space, self._objective, self._ask_all, self.left, self._rng = space, objective, ask, left, rng
-        self._steps, self._slopes = np.full(len(space.ranges), _MOST_STEP), None
+        self._space, self._objective, self._ask_all, self._left, self._rng = space, objective, ask, left, rng
+        self._steps = np.full(len(space.ranges), _MOST_STEP)
+        self._slopes = np.zeros((len(objective.measured.values), len(space.ranges)))
 
     def new_seed(self) -> int:
         return int(self._rng.integers(2**31))
 
     def run(self, point: Point, here: Moments, seed: int, rough: bool) -> Outcome:
-        """From a call at `point` with `seed`. One call is left over, for the fitted values."""
+        """From a call at `point` with `seed`."""
         space = self._space
-        spare = 1 + 2 * _calls_a_probe(space)
+        spare = 2 * _calls_a_probe(space) + space.other_options
         if rough or (space.choices and space.ranges):
-            free = self.left - spare - 2 * space.other_options - _calls_a_round(space)
-            point, here = self._explore(point, here, seed, free * 2 // 3 if rough else free // 3)
-        while True:
-            point, here = self._descend(point, here, seed, spare + 2 * space.other_options)
-            options = self._other_options(point, here, seed)
-            best, least = min(options, key=lambda option: option[1], default=(point, 0.0))
-            if least >= 0:
-                break
-            ((point, here),) = ((best, own) for own in self._ask_all([(best, seed)]) if own)  # a call already made
-            if self.left - spare < space.other_options:
-                options = [(other, extra - least) for other, extra in options if other is not best]
-                break
-        other, nearest = self._settle(point, here, 1)
-        return Outcome(self._objective.steadied_by(other.calls + nearest.calls), other, nearest, options)
+            free = self._left - spare - space.other_options - _calls_a_round(space)
+            point, here = self._explore(point, here, seed, free * 2 // 3 if rough else free // 4)
+        self._objective = self._objective.steadied_by([here])
+        point, here = self._descend(point, here, seed, spare + space.other_options)
+        point, here, options = self._choose(point, here, seed, spare)
+        if not rough:
+            self._steps = np.maximum(self._steps, _FIRST_PROBE_STEP)
+        return self._settle(point, here, options)
 
     def _ask(self, points: Sequence[Point], seeds: Sequence[int]) -> list[Moments | None]:
-        self.left -= len(points)
+        self._left -= len(points)
         return self._ask_all(list(zip(points, seeds, strict=True)))
+
+    def _best(self, found: Sequence[tuple[Point, Moments | None]]) -> tuple[Point, Moments]:
+        return min(((point, own) for point, own in found if own), key=lambda each: self._objective.cost(each[1]))
 
     def _explore(self, point: Point, here: Moments, seed: int, trials: int) -> tuple[Point, Moments]:
         """The best of `trials` of Optuna's TPE, in rounds that know only of earlier rounds."""
@@ -117,17 +126,17 @@ class Search:
 
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        sampler = optuna.samplers.TPESampler(n_startup_trials=trials // 3, seed=self.new_seed())
+        sampler = optuna.samplers.TPESampler(n_startup_trials=trials // 2, seed=self.new_seed())
+        study, found = optuna.create_study(sampler=sampler), list[tuple[Point, Moments | None]]([(point, here)])
         self._objective = self._objective.steadied_by([here])
-        study, found = optuna.create_study(sampler=sampler), [(point, here)]
         for done in range(0, trials, _TPE_ROUND):
             asked = [study.ask() for _ in range(min(_TPE_ROUND, trials - done))]
             points = list(map(self._suggested, asked))
             for trial, tried, moments in zip(asked, points, self._ask(points, [seed] * len(points)), strict=True):
                 study.tell(trial, self._objective.cost(moments))
-                found += [(tried, moments)] if moments else []
+                found.append((tried, moments))
         optuna.logging.set_verbosity(verbosity)
-        return min(found, key=lambda each: self._objective.cost(each[1]))
+        return self._best(found)
 
     def _suggested(self, trial: Any) -> Point:
         picks = [trial.suggest_categorical(name, range(len(own))) for name, own in self._space.choices.items()]
@@ -137,84 +146,100 @@ class Search:
         """Levenberg and Marquardt's method with one seed, until it gains no more or only `spare` calls are left."""
         count = len(self._steps)
         tries, damping, stalls, signs = _calls_a_round(self._space) - count, _FIRST_DAMPING, 0, np.ones(count)
-        while count and stalls < 2 and self.left - spare >= count + tries:
-            objective = self._objective = self._objective.steadied_by([here])
-            shares, cost = point.shares, objective.cost(here)
+        while count and stalls < 2 and self._left - spare >= count + tries:
+            objective, shares = self._objective, point.shares
+            cost, residuals = objective.cost(here), objective.residuals(here)
             signs = np.where(abs(shares + signs * self._steps - 0.5) > 0.5, -signs, signs)
-            points = [point.moved(step) for step in np.diag(signs * self._steps)]
-            found = list(zip(points, self._ask(points, [seed] * count), strict=True))
-            slopes = np.column_stack([(own or here).values - here.values for _, own in found]) / (signs * self._steps)
-            jacobian, dampings = objective.weights @ slopes, damping * _DAMPING_RATIO ** np.arange(tries)
-            residuals = objective.residuals(here)
-            moves = [step_to_least(jacobian, residuals, own * cost, -shares, 1 - shares) for own in dampings]
-            points = [point.moved(move) for move in moves]
-            moved = self._ask(points, [seed] * tries)
-            costs = list(map(objective.cost, moved))
-            damping = dampings[np.argmin(costs)] / 2 if min(costs) < cost else dampings[-1] * 2
-            found += [*zip(points, moved, strict=True), (point, here)]
-            point, here = min(((at, own) for at, own in found if own), key=lambda each: objective.cost(each[1]))
-            self._scale_steps(jacobian, here)
-            stalls += objective.cost(here) > (1 - _WORTH_A_ROUND) * cost
-            signs = -signs
-            self._slopes = slopes
+            aside = [point.moved(step) for step in np.diag(signs * self._steps)]
+            found = self._ask(aside, [seed] * count)
+            changes = np.column_stack([(own or here).values - here.values for own in found])
+            self._slopes, dampings = changes / (signs * self._steps), damping * _DAMPING_RATIO ** np.arange(tries)
+            jacobian = objective.weights @ self._slopes
+            ahead = [
+                point.moved(step_to_least(jacobian, residuals, own * cost, -shares, 1 - shares)) for own in dampings
+            ]
+            found += self._ask(ahead, [seed] * tries)
+            costs = list(map(objective.cost, found[count:]))
+            damping = dampings[np.argmin(costs)] / 2 if min(costs) < cost else dampings[-1]
+            point, here = self._best([*zip(aside + ahead, found, strict=True), (point, here)])
+            stalls, signs = stalls + (objective.cost(here) > (1 - _WORTH_A_ROUND) * cost), -signs
+            self._rescale(changes, [here])
+            if self._objective.cost(here) < _NEAR * self._objective.noise(here):
+                break
         return point, here
 
-    def _scale_steps(self, jacobian: Array, here: Moments) -> None:
-        wanted = _STEP_SIGNAL * self._objective.noise(here) ** 0.5 / (np.linalg.norm(jacobian, axis=0) + 1e-9)
-        self._steps = np.clip(wanted, np.maximum(_LEAST_STEP, self._steps / 2), _MOST_STEP)
+    def _rescale(self, changes: Array, calls: list[Moments]) -> None:
+        """New weights; and new steps, from the changes over the last ones, less what redrawn scenes alone can give."""
+        objective = self._objective = self._objective.steadied_by(calls)
+        signal = np.maximum(np.sum((objective.weights @ changes) ** 2, axis=0) - objective.chance(calls[0]), 1e-9)
+        factors = _STEP_SIGNAL * (objective.noise(calls[0]) / signal) ** 0.5
+        self._steps = np.clip(self._steps * np.clip(factors, 0.5, 2), _LEAST_STEP, _MOST_STEP)
 
-    def _other_options(self, point: Point, here: Moments, seed: int) -> list[tuple[Point, float]]:
-        """The points that differ in one choice, and how much more each would cost once the ranges were fitted again."""
-        points = [
-            point.picking(choice, option)
-            for choice, options in enumerate(self._space.choices.values())
-            for option in range(len(options))
-            if option != point.picks[choice]
-        ]
-        weights, shares = self._objective.weights, point.shares
-        jacobian = weights[:, :0] if self._slopes is None else weights @ self._slopes
-
-        def least_cost(moments: Moments | None) -> float:
-            if moments is None:
-                return np.inf
-            residuals = self._objective.residuals(moments)
-            step = step_to_least(jacobian, residuals, PRIOR, -shares, 1 - shares)
-            return float(np.sum((residuals + jacobian @ step) ** 2))
-
-        found, own = self._ask(points, [seed] * len(points)), least_cost(here)
-        return [(other, least_cost(moments) - own) for other, moments in zip(points, found, strict=True)]
-
-    def _settle(self, point: Point, here: Moments, spare: int) -> tuple[Probe, Probe]:
-        """Two probes with seeds of their own near the least cost; the second is the nearer."""
-        probes = [self._probe(point, [here])]
+    def _choose(
+        self, point: Point, here: Moments, seed: int, spare: int
+    ) -> tuple[Point, Moments, list[tuple[Point, float]]]:
+        """Change one choice at a time while that pays. Each is judged by its cost once the ranges are fitted again."""
         while True:
-            last = probes[-1]
-            objective = self._objective.steadied_by(last.calls)
-            self._scale_steps(objective.weights @ last.slopes, last.calls[0])
+            points = [point, *self._space.one_choice_from(point)]
+            found = [here, *self._ask(points[1:], [seed] * (len(points) - 1))]
+            costs = np.array([self._promised_cost(point, own) for own in found])
+            best = int(costs.argmin())
+            point, here = points[best], found[best] or here
+            if not best or self._left < spare:
+                return point, here, list(zip(points, costs - costs[best], strict=True))
+            point, here = self._descend(point, here, seed, spare)
+
+    def _promised_cost(self, point: Point, moments: Moments | None) -> float:
+        if moments is None:
+            return np.inf
+        jacobian, residuals = self._objective.weights @ self._slopes, self._objective.residuals(moments)
+        step = step_to_least(jacobian, residuals, PRIOR, -point.shares, 1 - point.shares)
+        return float(np.sum((residuals + jacobian @ step) ** 2))
+
+    def _settle(self, point: Point, here: Moments, options: list[tuple[Point, float]]) -> Outcome:
+        """Probe and step until the steps are short and the slopes are clear. A step that does harm is halved."""
+        probes, share = [self._probe(point, [here])], 1.0
+        while True:
+            best = probes[-1]
+            self._rescale(best.slopes * self._steps, best.calls)
             # Unlike steps draw other scenes from a simulator that ignores its seed, and show where slopes bend.
-            self._steps *= 0.8 if len(probes) % 2 else 1
-            probes.append(self._probe(last.point.moved(step_from(last, objective)), []))
-            if not probes[-1].calls or objective.cost(*probes[-1].calls) > 1.2 * objective.cost(*last.calls):
-                return probes[-1], last
-            is_near = (abs(step_from(probes[-1], objective)) < self._steps / 2).all()
-            if is_near or self.left - spare < _calls_a_probe(self._space):
-                return last, probes[-1]
+            self._steps *= 0.9 if len(probes) % 2 else 1
+            objective = self._objective
+            step = share * step_from(Outcome(objective, _near(probes), options).pooled, objective)
+            new = self._probe(best.point.moved(step), [])
+            is_worse = objective.cost(*new.calls) > _HARM * objective.cost(*best.calls)
+            probes, share = ([*probes[:-1], new, best], share / 2) if is_worse else ([*probes, new], share)
+            near = _near(probes)
+            outcome = Outcome(objective.steadied_by([call for own in near for call in own.calls]), near, options)
+            if self._left < _calls_a_probe(self._space) or _is_settled(outcome):
+                return outcome
 
     def _probe(self, point: Point, known: list[Moments]) -> Probe:
         """Central differences, each pair with its own seed. A pair that fails is tried again on either side."""
-        steps, slopes = self._steps.copy(), np.zeros((len(self._objective.weights), len(self._steps)))
-        missing, calls = list(range(len(steps))), None
+        steps, slopes = self._steps.copy(), np.zeros_like(self._slopes)
+        missing, centres, calls = list(range(len(steps))), [point] * _CENTRE_CALLS, list[Moments]()
         for ends in ((-1, 1), (-0.5, 0), (0, 0.5)):
             pairs = [point.moved(end * np.diag(steps)[index]) for index in missing for end in ends]
-            centres = [point] * (_CENTRE_CALLS if calls is None else 0)
             seeds = [seed for seed in (self.new_seed() for _ in missing) for _ in ends]
             found = self._ask(pairs + centres, seeds + [self.new_seed() for _ in centres])
-            if calls is None:
-                calls = [own for own in found[len(pairs) :] if own] or known
+            calls, centres = calls + [own for own in found[len(pairs) :] if own], []
             for place, index in enumerate(missing.copy()):
                 lower, upper = found[2 * place : 2 * place + 2]
                 width = pairs[2 * place + 1].shares[index] - pairs[2 * place].shares[index]
                 if lower and upper and width:
                     slopes[:, index] = (upper.values - lower.values) / width
                     missing.remove(index)
-        return Probe(point, calls or [], slopes, steps)
+        return Probe(point, calls or known, slopes, steps)
+
+
+def _near(probes: list[Probe]) -> list[Probe]:
+    """The last two, and any whose steps reached well past the last one's point."""
+    shares = probes[-1].point.shares
+    return [own for own in probes[:-2] if (abs(own.point.shares - shares) < own.steps / 2).all()] + probes[-2:]
+
+
+def _is_settled(outcome: Outcome) -> bool:
+    probe = outcome.pooled
+    slopes = np.sum((outcome.objective.weights @ probe.slopes) ** 2)
+    is_short = (abs(step_from(probe, outcome.objective)) < probe.steps / 3).all()
+    return bool(is_short and np.sum(outcome.slope_noise**2) <= _CLEAR * slopes)

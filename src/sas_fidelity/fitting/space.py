@@ -48,9 +48,6 @@ class Point(NamedTuple):
     def moved(self, by: Array) -> "Point":
         return self._replace(shares=np.clip(self.shares + by, 0, 1))
 
-    def picking(self, choice: int, option: int) -> "Point":
-        return self._replace(picks=(*self.picks[:choice], option, *self.picks[choice + 1 :]))
-
 
 @dataclass(frozen=True)
 class Space:
@@ -95,6 +92,14 @@ class Space:
             np.array([own.share(start[name]) if name in start else 0.5 for name, own in self.ranges.items()]),
             tuple(options.index(start.get(name, options[0])) for name, options in self.choices.items()),
         )
+
+    def one_choice_from(self, point: Point) -> list[Point]:
+        return [
+            point._replace(picks=(*point.picks[:choice], option, *point.picks[choice + 1 :]))
+            for choice, options in enumerate(self.choices.values())
+            for option in range(len(options))
+            if option != point.picks[choice]
+        ]
 
     def drawn(self, rng: np.random.Generator) -> Point:
         picks = tuple(int(rng.integers(len(options))) for options in self.choices.values())
