@@ -15,6 +15,7 @@ from sas_fidelity.report.score_page import write_score_page
 from sas_fidelity.report.sections import Folded, Gauge, Picture, Section, Statement, Table
 from sas_fidelity.report.study_page import PICTURES, write_study_page
 from sas_fidelity.report.style import new_figure
+from sas_fidelity.report.wording import source_note
 from tests.made_up_records import SETTINGS, made_up_findings, made_up_record, made_up_study, made_up_verdict
 
 MARKUP = """<img src=x onerror="alert('1')"><script>&amp;{{ 7 * 7 }}"""
@@ -148,7 +149,7 @@ def test_markup_stays_text_wherever_it_stands(tmp_path):
         table = Table(text, [text, text], [[text, Gauge(text, 0.5, (0, 1))]])
         blocks = [text, table, Picture(text, DOT), Folded(text, [Statement(text, text)])]
         records = [made_up_record(measured_source=text)]
-        write_page(tmp_path / "index.html", text, text, records, [Section(text, blocks, {text: text})])
+        write_page(tmp_path / "index.html", text, text, source_note(records), [Section(text, blocks, {text: text})])
         return Page(tmp_path / "index.html")
 
     plain, marked = written("WORD"), written(MARKUP)
@@ -157,14 +158,14 @@ def test_markup_stays_text_wherever_it_stands(tmp_path):
 
 
 def test_a_file_names_hidden_characters_are_spelt_out(tmp_path):
-    write_page(tmp_path / "index.html", "é\udce9\u202e\x1b", "", STUDY, [])
+    write_page(tmp_path / "index.html", "é\udce9\u202e\x1b", "", "", [])
     assert r"é\udce9\u202e\x1b" in Page(tmp_path / "index.html").text
 
 
 def test_a_chart_is_kept_exactly_and_speckle_is_made_smaller(tmp_path):
     chart, speckle = np.eye(50) * 255, np.random.default_rng(0).normal(128, 25, (450, 450))
     pictures = [Picture("", png(levels)) for levels in (chart, speckle)]
-    write_page(tmp_path / "index.html", "", "", STUDY, [Section("", pictures)])
+    write_page(tmp_path / "index.html", "", "", "", [Section("", pictures)])
     exact, lossy = Page(tmp_path / "index.html").pictures
     assert np.array_equal(Image.open(io.BytesIO(exact)).convert("L"), chart)
     assert len(lossy) < 0.7 * len(pictures[1].figure)

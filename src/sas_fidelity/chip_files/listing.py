@@ -16,7 +16,8 @@ from sas_fidelity.core.chips import MAX_SIDE, Scale
 from sas_fidelity.core.errors import InputError
 
 MAX_FILES, MAX_PIXELS = 200_000, 2**30  # of one side; that many pixels take 4 GiB, or 8 if they are complex
-RESULTS_FOLDER = "sasfid-score"  # our own figures, which are never chips
+# They hold our own figures, which are never chips.
+RESULTS_FOLDERS = {command: f"sasfid-{command}" for command in ("score", "compare", "fit", "transfer")}
 _MOST_FAULTS = 256
 
 
@@ -88,7 +89,7 @@ class Listing:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX", "@eaDir", RESULTS_FOLDER))
+    return name.startswith((".", "__MACOSX", "@eaDir", *RESULTS_FOLDERS.values()))
 
 
 def _walk(root: Path) -> list[Path]:

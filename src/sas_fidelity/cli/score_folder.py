@@ -11,19 +11,18 @@ from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.report import gallery, roc, score_page
 from sas_fidelity.report.score_diagnosis import score_sections
+from sas_fidelity.report.spreadsheets import csv_text
 from sas_fidelity.runtime.atomic import write_text
-
-_FORMULA = r"^(\s*[=+\-@])"  # a spreadsheet would run a name that starts so
 
 
 def save_results(out: Path | None, result: Score, comparison: Comparison) -> Path:
     """All but the page. With no `out`, a new folder is made."""
     try:
-        folder = out or new_folder()
+        folder = out or new_folder("score")
         (folder / PAGE).unlink(missing_ok=True)  # an earlier score's
         write_records(folder / RECORDS, result.records)
         write_text(folder / TABLE, result.rows.to_csv(index=False))
-        write_text(folder / CHIPS, result.chips.replace(_FORMULA, r"'\1", regex=True).to_csv(index=False))
+        write_text(folder / CHIPS, csv_text(result.chips))
         roc.draw_roc_curves(result.records, folder / ROC)
         titles = [f"{name}: {title(side)}" for name, side in zip(CLASSES, comparison.sides, strict=True)]
         gallery.draw_gallery(gallery.comparison_rows(comparison, titles), folder / GALLERY, "Chips of each side")

@@ -1,7 +1,6 @@
 """The two sides of `sasfid score`: read, checked against each other, and put into words."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.guards import SCALE_WORDS, check_compression, check_sizes
 from sas_fidelity.classifier.sides import as_magnitudes
 from sas_fidelity.classifier.split import CLASSES
+from sas_fidelity.cli.options import harmless, of_side
 from sas_fidelity.core.chip_set import ChipSet
-from sas_fidelity.core.errors import InputError, printable
+from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.arguments import checked_networks
 from sas_fidelity.fidelity.records import RunRecord
 
@@ -20,27 +20,11 @@ def read_sides(
     paths: tuple[Path, Path], per_side: Mapping[str, list[str] | None], networks: str | None, **shared: Any
 ) -> tuple[ChipSet, ChipSet]:
     """What the files' names and headers can show is checked before any values are read."""
-    first, second = (list_chip_set(path, **shared, **_of_side(side, per_side)) for side, path in enumerate(paths))
+    first, second = (list_chip_set(path, **shared, **of_side(side, per_side)) for side, path in enumerate(paths))
     check_sizes(first.shape, second.shape)
     check_compression(first.compression, second.compression)
     checked_networks(networks, first.shape[1:])
-    return _harmless(as_magnitudes(load_chip_set(first))), _harmless(as_magnitudes(load_chip_set(second)))
-
-
-def _of_side(side: int, per_side: Mapping[str, list[str] | None]) -> dict[str, Any]:
-    """The options that were given for a side."""
-    given = {}
-    for name, values in per_side.items():
-        if values and len(values) > 2:
-            raise InputError(f"give --{name.replace('_', '-')} once for both sides, or twice: measured, then simulated")
-        if values and (value := values[-1] if side else values[0]) != "auto":
-            given[name] = value
-    return given
-
-
-def _harmless(side: ChipSet) -> ChipSet:
-    """The files' own label must steer neither a terminal nor a spreadsheet."""
-    return replace(side, source=printable(side.source).lstrip("=+-@ ") or "user")
+    return harmless(as_magnitudes(load_chip_set(first))), harmless(as_magnitudes(load_chip_set(second)))
 
 
 def what_was_read(comparison: Comparison) -> dict[str, str]:

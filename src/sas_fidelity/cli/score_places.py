@@ -1,9 +1,10 @@
 """Where `sasfid score` may write, and under which names."""
 
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
-from sas_fidelity.chip_files.listing import RESULTS_FOLDER
+from sas_fidelity.chip_files.listing import RESULTS_FOLDERS
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import read_records
 
@@ -16,16 +17,19 @@ def check_places(measured: Path, simulated: Path, out: Path | None) -> None:
     for inner, outer in ((measured, simulated), (simulated, measured)):
         if outer.resolve() in inner.resolve().parents:
             raise InputError(f"{inner} lies inside {outer}, so its chips would be on both sides; move it out")
-    if out is None:
-        return
-    for side in (measured, simulated):
+    if out is not None:
+        check_out(out, (measured, simulated), set(OUTPUTS) - _earlier_outputs(out), "score")
+
+
+def check_out(out: Path, inputs: Iterable[Path], not_ours: Iterable[str], command: str) -> None:
+    """`not_ours` are those of the command's outputs that no earlier run of it can have written there."""
+    for side in inputs:
         if out.resolve().is_relative_to(side.resolve()):
             raise InputError(f"--out {out} lies inside {side}, where its figures would be taken for chips")
     if not next(folder for folder in (out, *out.parents) if folder.exists()).is_dir():
         raise InputError(f"--out {out} is not a folder")
-    taken = [name for name in OUTPUTS if (out / name).exists() and name not in _earlier_outputs(out)]
-    if taken:
-        raise InputError(f"{out / taken[0]} is not from an earlier score and would be replaced; choose another --out")
+    if taken := min((out / name for name in not_ours if (out / name).exists()), default=None):
+        raise InputError(f"{taken} is not from an earlier {command} and would be replaced; choose another --out")
 
 
 def _earlier_outputs(folder: Path) -> set[str]:
@@ -37,7 +41,7 @@ def _earlier_outputs(folder: Path) -> set[str]:
     return {name for record in records for name in OUTPUTS if name != CHIPS or record.condition.sides}
 
 
-def new_folder() -> Path:
-    folder = next(path for number in count(1) if not (path := Path(f"{RESULTS_FOLDER}-{number}")).exists())
+def new_folder(command: str) -> Path:
+    folder = next(path for number in count(1) if not (path := Path(f"{RESULTS_FOLDERS[command]}-{number}")).exists())
     folder.mkdir()
     return folder

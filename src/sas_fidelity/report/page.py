@@ -12,10 +12,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from sas_fidelity.core.errors import printable
-from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.sections import Picture, Section, Table
 from sas_fidelity.report.style import house_style
-from sas_fidelity.report.wording import source_note
 from sas_fidelity.runtime.atomic import write_text
 
 _TEMPLATE = Path(__file__).with_name("page.html.jinja")
@@ -24,15 +22,14 @@ _MOST_EXACT_BYTES = 120_000  # charts lie below this; speckle hardly compresses,
 _NUMBER = re.compile(r"[-+−≤<]?\s?[\d.,]+(e-\d+)?( ?\S{1,2})?( \(.*\))?|[-–]?")
 
 
-def write_page(path: Path, title: str, lead: str, records: Sequence[RunRecord], sections: Sequence[Section]) -> None:
-    """The records name the sources, which stay in view. The same arguments give the same bytes."""
+def write_page(path: Path, title: str, lead: str, source: str, sections: Sequence[Section]) -> None:
+    """`source` says where the chips came from, and stays in view. The same arguments give the same bytes."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, finalize=_visible, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"embedded": _embedded, "numeric_columns": _numeric_columns, "kind": _kind}
-    note = source_note(records)
     text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
-        title=title, lead=lead, source=note, stand_in="stand-in" in note, sections=sections
+        title=title, lead=lead, source=source, stand_in="stand-in" in source, sections=sections
     )
     write_text(path, text + "\n")
 

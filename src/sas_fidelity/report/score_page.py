@@ -9,6 +9,7 @@ from sas_fidelity.report import blocks
 from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import Block, Picture, Section, Table
+from sas_fidelity.report.wording import source_note
 
 _GALLERY_CAPTION = (
     "Chips of each side as they lie in their files. Where the networks saw them turned, matched or stretched, the same"
@@ -51,7 +52,7 @@ def write_score_page(
         ),
         *extra,
     ]
-    write_page(path, f"Simulator fidelity: {condition.name}", blocks.WHAT_ALPHA_IS, records, sections)
+    write_page(path, f"Simulator fidelity: {condition.name}", blocks.WHAT_ALPHA_IS, source_note(records), sections)
 
 
 def least_real_blocks(records: Sequence[RunRecord]) -> list[Block]:

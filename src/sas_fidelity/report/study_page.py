@@ -18,6 +18,7 @@ from sas_fidelity.report.wording import (
     left_out_of_figure,
     left_out_sentences,
     measured_sources,
+    source_note,
     source_suffix,
 )
 from sas_fidelity.study.conditions import MEASURED_PANELS, in_figure
@@ -72,7 +73,7 @@ def write_study_page(
         Section("Chips", [pictures["gallery"]], blocks.data_provenance(targets + backgrounds)),
         *extra,
     ]
-    write_page(path, _TITLE, blocks.WHAT_ALPHA_IS, records, sections)
+    write_page(path, _TITLE, blocks.WHAT_ALPHA_IS, source_note(records), sections)
 
 
 def _verdicts(records: Sequence[RunRecord]) -> _Verdicts:

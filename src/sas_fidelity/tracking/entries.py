@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from sas_fidelity.fidelity.findings import GAP_COLUMNS
 from sas_fidelity.fidelity.records import RunRecord, Trial, network_settings
 from sas_fidelity.report.metrics import loss_curve
@@ -31,7 +33,7 @@ Curves = dict[str, dict[int, float]]
 class Entry:
     """One MLflow run. `metrics` holds each metric's value by step."""
 
-    content: RunRecord | Trial
+    content: BaseModel
     key: str
     name: str
     status: str
@@ -103,7 +105,7 @@ def _metrics(record: RunRecord) -> Curves:
         "training_loss": loss_curve(run.training_loss, _LOSS_STEPS),
         "auc_by_step": run.auc_by_step,
     }
-    return _as_curves(single, curves)
+    return as_curves(single, curves)
 
 
 def _trial_entry(trial: Trial, parent: Entry, shared_tags: dict[str, object]) -> Entry:
@@ -119,12 +121,12 @@ def _trial_entry(trial: Trial, parent: Entry, shared_tags: dict[str, object]) ->
         status="FAILED" if trial.state == "failed" else "FINISHED",
         parameters=parent.parameters | _as_text(own) | network_settings(architecture),
         tags=_as_text(shared_tags | {KEY_TAG: key, "trial_state": trial.state, "won": str(trial.won).lower()}),
-        metrics=_as_curves(single, {"validation_auc_by_step": trial.validation_auc_by_step}),
+        metrics=as_curves(single, {"validation_auc_by_step": trial.validation_auc_by_step}),
         parent_key=parent.key,
     )
 
 
-def _as_curves(single: Mapping[str, float | None], curves: Curves) -> Curves:
+def as_curves(single: Mapping[str, float | None], curves: Curves) -> Curves:
     points = {name: {0: float(value)} for name, value in single.items() if value is not None}
     return points | {name: curve for name, curve in curves.items() if curve}
 

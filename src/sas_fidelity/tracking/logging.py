@@ -31,7 +31,13 @@ def track(
     found from `weights_root`, by default `root`. New runs are tagged with `label`. A run that was left half-written
     is finished, and one that was deleted is restored. A tuned network's trials become child runs of its run.
     """
-    entries = {entry.key: entry for record in records for entry in entries_of(record, weights_root or root, label)}
+    entries = [entry for record in records for entry in entries_of(record, weights_root or root, label)]
+    return track_entries(entries, root=root, experiment=experiment)
+
+
+def track_entries(given: Sequence[Entry], *, root: Path, experiment: str = "sas-fidelity") -> str:
+    """As `track`, for any kind of record."""
+    entries = {entry.key: entry for entry in given}
     root.mkdir(parents=True, exist_ok=True)
     # Queued experiments can finish together, and most of their records are the same.
     with FileLock(root / f"{DATABASE}.lock"), open_store(root, experiment) as store:
