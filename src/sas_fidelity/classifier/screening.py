@@ -9,11 +9,20 @@ from sas_fidelity.classifier.copies import fingerprints, which_are_copies
 from sas_fidelity.classifier.flags import Flagged, Screen
 from sas_fidelity.classifier.normalisation import evenly
 from sas_fidelity.core.checks import Array
+from sas_fidelity.statistics.bank import NAMES
 
 _MOST_EXAMINED = 1000  # chips that are held against all others, so that time grows no faster than the chips
 _SHRINKAGE = 0.01
 _UNIT_SCENES, _CONVICTING_BITS = 5, 16
 _FAR = 3.0  # a chip this odd is named even alone
+# A few broad statistics. Among all sixty, a chip that is very odd in a few would be lost.
+_BROAD = np.isin(
+    NAMES,
+    [
+        *("grain", "coarse_grain", "speckle_stretch", "speckle_contrast", "level_spread", "scintillation"),
+        *("patchiness", "peak_contrast", "concentration", "centre_mean", "centre_peak"),
+    ],
+)
 _Sides = Sequence[Array]
 
 
@@ -28,7 +37,7 @@ def screen_chips(zeta: _Sides, statistics: _Sides, scenes: _Sides, names: _Sides
             likeness[asked[:, None] <= np.arange(len(zeta[side]))] = 0
         return Flagged.of(which_are_copies(zeta[side], zeta[of_side], likeness, asked), asked.size, names[side])
 
-    strays, has_bad_minority = _strays(statistics, scenes)
+    strays, has_bad_minority = _strays([own[:, _BROAD] for own in statistics], scenes)
     return Screen(
         copies=copies(1, 0),
         repeats=copies(1, 1),

@@ -110,8 +110,8 @@ class Score:
 
     @property
     def sentences(self) -> list[str]:
-        """The verdict, the gap and the controls."""
-        return [own.sentence for own in (self.verdict, self.gap, *self.controls) if own]
+        """The gap, the verdict and the controls."""
+        return [own.sentence for own in (self.gap, self.verdict, *self.controls) if own]
 
     def __repr__(self) -> str:
         table, condition = self.table, self.records[0].condition
