@@ -1,9 +1,29 @@
 """The base of every block of parameters."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from sas_fidelity.core.errors import InputError
 
 
 class Settings(BaseModel):
     """Frozen, with no unknown names, so that a typo is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Checked(Settings):
+    """Settings that users write in Python, whose faults are an `InputError` of one line."""
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            raise InputError(first_fault(type(self).__name__, error)) from None
+
+
+def first_fault(name: str, error: ValidationError) -> str:
+    # A misspelt key also leaves one missing, and the misspelling is the cause.
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    return f"{'.'.join([name, *map(str, fault['loc'])])}: {fault['msg'].removeprefix('Value error, ')}"

@@ -16,6 +16,7 @@ from sas_fidelity.core.chip_set import QUARTER_TURNS, ChipSet, RangeAxis
 from sas_fidelity.core.chips import MAX_SIDE, Chips, Scale
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.labels import as_labels, spelt_alike
+from sas_fidelity.core.settings import first_fault
 from sas_fidelity.fidelity.findings import SPECKLE
 
 MAX_REPEATS = 100
@@ -174,10 +175,7 @@ def checked_model(field: str, model: type[Model], value: object) -> Model:
     try:
         return model.model_validate(value)
     except ValidationError as error:
-        # A misspelt key also leaves one missing, and the misspelling is the cause.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        where = ".".join([field, *map(str, fault["loc"])])
-        raise InputError(f"{where}: {fault['msg'].removeprefix('Value error, ')}") from None
+        raise InputError(first_fault(field, error)) from None
 
 
 def checked_switch(field: str, value: object) -> bool:

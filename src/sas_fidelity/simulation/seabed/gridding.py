@@ -15,17 +15,17 @@ from sas_fidelity.simulation.paths import phasor
 _TICKS_PER_CELL = 1024
 _OVERSAMPLING = (1.4, 1.8)
 _BLOCK_ROWS, _BLOCK_COLUMNS = 32, 64
-_MARGIN_CELLS = 2  # before the first point, so that the kernel never wraps round
+MARGIN_CELLS = 2  # before the first point, so that the kernel never wraps round
 _DISTANCE = np.arange(-1, 3) - np.arange(_TICKS_PER_CELL)[:, None] / _TICKS_PER_CELL
 _KERNEL = np.exp(8.8 * (np.sqrt(1 - (_DISTANCE / 2) ** 2) - 1))  # the "exponential of a semicircle"
-_WEIGHTS = np.repeat(_KERNEL, 2, axis=1).astype(np.float32)
+WEIGHTS = np.repeat(_KERNEL, 2, axis=1).astype(np.float32)
 
 
-def _correction(harmonics: Array, n_cells: int) -> Array:
+def correction(harmonics: Array, n_cells: int) -> Array:
     """Undoes the kernel, and the margin. A kernel is written from its first cell, which puts it one cell late."""
     cycles_per_cell = harmonics / n_cells
     gain = 64 / _TICKS_PER_CELL * np.cos(2 * np.pi * np.outer(cycles_per_cell, _DISTANCE[::64])) @ _KERNEL[::64].ravel()
-    return np.asarray(phasor(-cycles_per_cell * (_MARGIN_CELLS + 1)) / gain, np.complex64)
+    return np.asarray(phasor(-cycles_per_cell * (MARGIN_CELLS + 1)) / gain, np.complex64)
 
 
 class Gridder:
@@ -36,14 +36,14 @@ class Gridder:
 
     def __init__(self, highest_row: int, columns: Array, extents: tuple[float, float]) -> None:
         self._shape = [
-            fft.next_fast_len(int(max(factor * count, (2 * _MARGIN_CELLS + 4) / (1 - extent))), real=True)
+            fft.next_fast_len(int(max(factor * count, (2 * MARGIN_CELLS + 4) / (1 - extent))), real=True)
             for factor, count, extent in zip(_OVERSAMPLING, (2 * highest_row, len(columns)), extents, strict=True)
         ]
-        self._filled = [int(e * cells) + 2 * _MARGIN_CELLS + 3 for e, cells in zip(extents, self._shape, strict=True)]
+        self._filled = [int(e * cells) + 2 * MARGIN_CELLS + 3 for e, cells in zip(extents, self._shape, strict=True)]
         self._centre = int(columns[len(columns) // 2])
         self._columns = columns - self._centre
-        self._by_row = _correction(fft.fftfreq(self._shape[0], 1 / self._shape[0]), self._shape[0])[:, None]
-        self._by_column = _correction(self._columns, self._shape[1])
+        self._by_row = correction(fft.fftfreq(self._shape[0], 1 / self._shape[0]), self._shape[0])[:, None]
+        self._by_column = correction(self._columns, self._shape[1])
 
     def grid(self) -> Array:
         """The part of the grid that points can reach, empty."""
@@ -52,11 +52,11 @@ class Gridder:
     def add(self, grid: Array, u: Array, v: Array, amplitudes: Array) -> None:
         """Spread points (points,) over the grid, in place."""
         rows, columns = (
-            (at * (cells * _TICKS_PER_CELL) + (_MARGIN_CELLS * _TICKS_PER_CELL + 0.5)).astype(np.int32)
+            (at * (cells * _TICKS_PER_CELL) + (MARGIN_CELLS * _TICKS_PER_CELL + 0.5)).astype(np.int32)
             for at, cells in zip((u, v), self._shape, strict=True)
         )
         centred = np.multiply(amplitudes, phasor(v * self._centre), dtype=np.complex64)
-        add_grid_points(grid.view(np.float32), _WEIGHTS, rows, columns, centred)
+        add_grid_points(grid.view(np.float32), WEIGHTS, rows, columns, centred)
 
     def series(self, grid: Array) -> Array:
         """F (rows, columns) of the points on the grid. The rows past ±`highest_row` are of no use."""

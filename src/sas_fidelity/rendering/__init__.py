@@ -1,0 +1,1 @@
+"""Scenes to images, and to the masks of their targets."""

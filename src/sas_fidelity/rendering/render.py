@@ -1,0 +1,87 @@
+"""A scene's image: check the request, choose the route, and share the tiles among the cores."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sas_fidelity.core.checks import Array, finite_array
+from sas_fidelity.core.errors import InputError, announce
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.imaging.beamforming import check_pixel_count
+from sas_fidelity.rendering.aperture import Aperture
+from sas_fidelity.rendering.ping_route import ping_image
+from sas_fidelity.rendering.tiles import Tile, tiled
+from sas_fidelity.rendering.wavenumber_route import TileSum
+from sas_fidelity.runtime.parallel import parallel_map
+from sas_fidelity.simulation.scatterers import looks_aside
+from sas_fidelity.simulation.scene import Drawing, Scene
+
+LOOKS = (1, 2, 4, 8, 16, 32, 64)
+MOST_CELLS = 2**30  # of resolution: 0.3 km² at 2.4 by 1.25 cm
+
+
+def render(
+    scene: Scene,
+    sonar: Sonar,
+    x_m: ArrayLike,
+    y_m: ArrayLike,
+    seed: int = 0,
+    *,
+    route: Literal["fastest", "pings"] = "fastest",
+    looks: int = 16,
+) -> Array:
+    """The focused image on z = 0, as complex64 (y, x). A point of target strength TS peaks at 10^(TS / 20).
+
+    A straight, steady track is imaged in the wavenumber domain, with the shadows and aspects of this many `looks`.
+    Any other, or route="pings", traces every ray for every ping and beamforms them, which is far slower.
+    """
+    drawing, aperture, columns_m, rows_m = checked_request(scene, sonar, x_m, y_m, seed)
+    if route not in ("fastest", "pings"):
+        raise InputError(f"route must be 'fastest' or 'pings', not {route!r}")
+    if looks not in LOOKS:
+        raise InputError(f"looks must be one of {', '.join(map(str, LOOKS))}, not {looks!r}")
+    if fault := sonar.undersampling():
+        raise InputError(fault)
+    by_wavenumbers = route == "fastest" and aperture.is_straight and aperture.reaches(columns_m, rows_m)
+    if not by_wavenumbers and looks_aside(sonar):
+        sonar.covering(columns_m, rows_m)  # it refuses pixels that no ping sees
+    if not by_wavenumbers and route == "fastest":
+        cause = (
+            "too short for these pixels" if aperture.is_straight else "not that of a narrow beam, straight and steady"
+        )
+        announce(f"the sonar's track is {cause}, so every ping is traced, which is slow")
+    if not aperture.is_straight:
+        return ping_image(aperture, drawing, columns_m, rows_m)
+
+    image = np.empty((rows_m.size, columns_m.size), np.complex64)
+
+    def fill(cells: tuple[Array, Array]) -> None:
+        axes_m = columns_m[cells[1]], rows_m[cells[0]]
+        if by_wavenumbers:
+            image[np.ix_(*cells)] = TileSum(Tile(aperture, *axes_m), drawing, int(looks)).image()
+        else:
+            image[np.ix_(*cells)] = ping_image(aperture, drawing, *axes_m)
+
+    parallel_map(fill, list(tiled(aperture, columns_m, rows_m)))
+    return image
+
+
+def checked_request(
+    scene: Scene, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int
+) -> tuple[Drawing, Aperture, Array, Array]:
+    """The scene as this seed draws it, the sonar's aperture, and the pixels' two axes."""
+    columns_m, rows_m = (
+        finite_array(name, at_m, ("pixels",)).astype(float) for name, at_m in (("x_m", x_m), ("y_m", y_m))
+    )
+    if columns_m.size == 0 or rows_m.size == 0:
+        raise InputError(f"{'y_m' if columns_m.size else 'x_m'} is empty")
+    check_pixel_count("x_m and y_m", columns_m.size * rows_m.size)
+    drawing, aperture = Drawing(scene, sonar, seed), Aperture(sonar)
+    if looks_aside(sonar) and rows_m.min() <= aperture.line_m[0]:
+        raise InputError(
+            f"y_m reaches {rows_m.min():g}, but the sonar looks along +y from y = {aperture.line_m[0]:.3g}"
+        )
+    if (cells := np.ptp(columns_m) * np.ptp(rows_m) / np.prod(sonar.resolution_m)) > MOST_CELLS:
+        raise InputError(f"x_m and y_m span {cells:,.0f} resolution cells, but the limit is {MOST_CELLS:,}")
+    return drawing, aperture, columns_m, rows_m

@@ -1,0 +1,82 @@
+"""A seabed and its targets, and the pings that a sonar records of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sas_fidelity.core.checks import finite_array
+from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.pings import Pings
+from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.simulation.scatterers import Ground, Placed, Span, spacing_m
+from sas_fidelity.simulation.seabed.relief import Seabed
+from sas_fidelity.simulation.streams import Streams
+from sas_fidelity.simulation.targets.bodies import Body
+from sas_fidelity.simulation.tracing import traced_echoes
+
+MOST_TARGETS = 1000
+_FLAT_SAND = Seabed()
+
+
+@dataclass(frozen=True)
+class Scene:
+    seabed: Seabed = _FLAT_SAND
+    targets: Sequence[Body] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seabed, Seabed):
+            raise InputError(f"seabed must be a Seabed, not a {type(self.seabed).__name__}")
+        if not isinstance(self.targets, Sequence) or not all(isinstance(target, Body) for target in self.targets):
+            raise InputError("targets must be a list of Mesh, Box, Cylinder, Cone, Sphere or Letter")
+        if len(self.targets) > MOST_TARGETS:
+            raise InputError(f"targets holds {len(self.targets):,}, but the limit is {MOST_TARGETS:,}")
+        vars(self)["targets"] = tuple(self.targets)
+
+    def pings(self, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int = 0) -> Pings:
+        """Every ping's record of the rectangle that x_m and y_m span. What lies outside it is silent."""
+        spans_m = [finite_array(name, axis_m, ("points",)) for name, axis_m in (("x_m", x_m), ("y_m", y_m))]
+        if min(map(len, spans_m)) < 2:
+            raise InputError("x_m and y_m must each hold the two ends of the seabed, at least")
+        return Drawing(self, sonar, seed).pings(sonar, *((float(at_m.min()), float(at_m.max())) for at_m in spans_m))
+
+
+class Drawing:
+    """One random draw of a scene, as finely as a sonar needs. Any rectangle of it can be had alone."""
+
+    def __init__(self, scene: Scene, sonar: Sonar, seed: int) -> None:
+        for name, value, kind in (("scene", scene, Scene), ("sonar", sonar, Sonar)):
+            if not isinstance(value, kind):
+                raise InputError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
+        self.seabed, self.sonar, self.streams = scene.seabed, sonar, Streams(np.random.default_rng(seed))
+        if (top_m := self.seabed.span_m[1]) >= (altitude_m := sonar.tx_m[:, 2].min()):
+            raise InputError(
+                f"the seabed reaches z = {top_m:.3g} m, but must lie under the sonar, at {altitude_m:.3g} m"
+            )
+        self.steps_m = spacing_m(sonar)
+        self.cell_m2 = self.steps_m[0] * self.steps_m[1]
+        self.targets = [
+            Placed.on(self.seabed, body, f"targets[{number}]", sonar, self.streams)
+            for number, body in enumerate(scene.targets)
+        ]
+
+    @property
+    def span_m(self) -> Span:
+        """The heights at which anything can seem to be, in the seabed's mirror too."""
+        spans_m = [(2 * each.floor_m - (top_m := each.solid_m[..., 2].max()), top_m) for each in self.targets]
+        return float(np.min([self.seabed.span_m, *spans_m])), float(np.max([self.seabed.span_m, *spans_m]))
+
+    def ground(self, x_m: Span, y_m: Span) -> Ground:
+        return Ground.drawn(self.seabed, x_m, y_m, self.steps_m, self.streams)
+
+    def pings(self, part: Sonar, x_m: Span, y_m: Span) -> Pings:
+        """Of the sonar or a part of its pass. Echoes follow its true places; the record holds the nominal ones."""
+        ground, true = self.ground(x_m, y_m), part.with_errors(self.streams.of("errors"))
+        rough = [target.rough(x_m, y_m, self.cell_m2, self.streams) for target in self.targets]
+        smooth = [target.facets(x_m, y_m) for target in self.targets]
+        echoes = traced_echoes(true, ground, self.targets, rough, smooth)
+        return part.recorded(echoes, self.streams.of(f"noise from {x_m[0]:.3f}, {y_m[0]:.3f}"))
