@@ -16,13 +16,8 @@ _SHRINKAGE = 0.01
 _UNIT_SCENES, _CONVICTING_BITS = 5, 16
 _FAR = 3.0  # a chip this odd is named even alone
 # A few broad statistics. Among all sixty, a chip that is very odd in a few would be lost.
-_BROAD = np.isin(
-    NAMES,
-    [
-        *("grain", "coarse_grain", "speckle_stretch", "speckle_contrast", "level_spread", "scintillation"),
-        *("patchiness", "peak_contrast", "concentration", "centre_mean", "centre_peak"),
-    ],
-)
+_GRAIN = ["grain", "coarse_grain", "speckle_stretch", "texture_2"]
+_BROAD = np.isin(NAMES, [*_GRAIN, "level_spread", "scintillation", "patchiness", "peak_contrast"])
 _Sides = Sequence[Array]
 
 
