@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import joblib
 
-from benchmarks import backgrounds, beamforming, calibration, scoring, study, training
+from benchmarks import backgrounds, beamforming, calibration, scoring, sonar, study, training
 from benchmarks.commands import command_cost
 from benchmarks.yardsticks import Yardsticks, load_yardsticks
 from sas_fidelity.classifier.architecture import NETWORKS
@@ -96,6 +96,7 @@ PARTS: dict[str, Callable[[Yardsticks], None]] = {
     "scaling": time_scaling,
     "study": time_study,
     "calibration": lambda _: calibration.run([]),
+    "sonar": lambda _: sonar.run(),
 }
 
 

@@ -183,3 +183,27 @@ def test_a_picture_keeps_a_lone_pixel_in_its_place_and_a_title_as_text():
     drawn = figure.axes[0].images[0]
     assert np.argwhere(drawn.get_array() == 0).tolist() == [[2, 200]]
     assert drawn.get_extent() == [-0.5, 3999.5, -0.5, 2.5]
+
+
+def test_the_underwater_example_is_imaged_in_baseband(sasfid, capsys):
+    assert sasfid("simulate a.h5 --example --preset water-300khz") == 0
+    assert sasfid("beamform a.pings.h5 --chip-at 0,40.25 --chip-px 64 --clean-below-hz 270000") == 0
+    chips = sf.read_chips("a.chips.h5")
+    row, column = np.unravel_index(np.abs(chips.values[0]).argmax(), (64, 64))
+    on_axis_m = 10 / np.tan(np.arctan2(10, [30, 60]).mean())
+    assert (chips.x_m[0, column], chips.y_m[0, row]) == pytest.approx((0, on_axis_m), abs=0.005)
+    assert "undersampled" not in capsys.readouterr().err
+    assert "a sonar of its own" in sasfid("simulate a.h5 --preset airsas --force")
+
+
+def test_a_preset_serves_a_file_of_points_alone(sasfid):
+    write_as_matlab(Path("a.h5"), "scene", points_m=POINT_M[:, None], amplitudes=2)
+    assert sasfid("simulate a.h5 --preset airsas --seed 3") == 0
+    expected = sf.simulate_points([POINT_M], [2], sf.Sonar.preset("airsas"), seed=3)
+    np.testing.assert_array_equal(sf.read_recording("a.pings.h5").pings.samples, expected.samples)
+
+
+def test_an_undersampled_scene_is_simulated_with_a_note(sasfid, capsys):
+    write_as_matlab(Path("a.h5"), "scene", **MATLAB_SCENE | {"tx_m": TX_M[::4].T, "rx_m": TX_M[::4].T})
+    assert sasfid("simulate a.h5") == 0
+    assert "undersampled" in capsys.readouterr().err

@@ -17,7 +17,7 @@ def rectangle_gain(transducer, ping, direction, frequencies_hz):
 
 def flight(sonar, ping, point_m, sent_s):
     """When the sound that leaves at sent_s arrives, and the steps to the point from each transducer."""
-    velocity_m_s, arrival_s = sonar.velocity_m_s[ping], sent_s
+    velocity_m_s, arrival_s = np.broadcast_to(sonar.velocity_m_s, sonar.tx_m.shape)[ping], sent_s
     out_m = point_m - sonar.tx_m[ping] - velocity_m_s * sent_s
     for _ in range(12):
         back_m = point_m - sonar.rx_m[ping] - velocity_m_s * arrival_s

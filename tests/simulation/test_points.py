@@ -199,10 +199,11 @@ def test_bad_input_is_refused_by_name(field, value):
 
 def test_the_kernels_stay_in_bounds(tmp_path):
     program = """
-from tests.simulation import test_background, test_points
+from tests.simulation import test_background, test_moving, test_points
 test_points.test_a_record_is_the_first_half_of_one_twice_as_long(test_points.sf.air_absorption_db_m)
 test_points.test_a_piston_has_its_first_null_and_nothing_behind()
 test_background.test_a_record_may_end_before_the_interface_does()
+test_moving.test_a_gate_is_a_cut_of_the_whole_record_even_through_an_echo({})
 
 import numpy as np, pytest
 from sas_fidelity.simulation.echo_kernels import add_even_echoes

@@ -36,10 +36,10 @@ class Rail(NamedTuple):
 class Sonar:
     """A pass of a sonar. Each channel of an array is a ping of its own, and those of one transmission adjoin.
 
-    tx_m and rx_m (pings, 3) are the places at transmission. Both then move on at velocity_m_s, (3,) or
-    (pings, 3), which stretches each echo too unless `doppler` is off. sound_speed_m_s is (pings,) or given as one value.
-    The pulse (time,) is real, or complex baseband about a carrier_hz above 0, and so are the pings. The range gate
-    opens start_s after transmission, and holds n_samples.
+    tx_m and rx_m (pings, 3) are the places at transmission. Both then move on at velocity_m_s, (3,) or (pings, 3),
+    which stretches each echo too unless `doppler` is off. sound_speed_m_s is (pings,) or given as one value. The pulse
+    (time,) is real, or complex baseband about a carrier_hz above 0, and so are the pings. The range gate opens start_s
+    after transmission, and holds n_samples.
 
     Absorption is one number, or a function of frequency in Hz. band_hz is the pulse's lowest and highest frequency,
     by default all that can be sampled. Noise is white. The two errors are standard deviations, drawn for each ping.
@@ -80,11 +80,13 @@ class Sonar:
             velocity_m_s=checked_velocity(self.velocity_m_s, speed_m_s),
             pulse=pulse.astype(complex if self.carrier_hz else float),
             sample_rate_hz=rate_hz,
-            band_hz=(max(low_hz, self.carrier_hz - rate_hz / 2), min(high_hz, self.carrier_hz + rate_hz / 2)),
+            band_hz=(max(0, low_hz, self.carrier_hz - rate_hz / 2), min(high_hz, self.carrier_hz + rate_hz / 2)),
         )
         for name in ("tx_m", "pulse"):
             if getattr(self, name).size == 0:
                 raise InputError(f"{name} is empty")
+        if self.band_hz[0] > self.band_hz[1]:
+            raise InputError(f"band_hz must ascend within what is sampled, but runs from {low_hz:g} to {high_hz:g}")
         if self.pulse.size > _MOST_SAMPLES:
             raise InputError(f"pulse has {self.pulse.size:,} samples, but the limit is {_MOST_SAMPLES:,}")
         most_samples = min(_MOST_SAMPLES, _MOST_VALUES // self.n_pings)
@@ -224,13 +226,14 @@ class Sonar:
 
     def undersampling(self) -> str | None:
         """What is wrong, if the phase centres lie further apart along the track than the beam resolves."""
-        centres_m = (self.tx_m + self.rx_m) / 2
-        steps_m = np.diff(centres_m, axis=0)
-        if self.transmitter.pattern.rectangle or self.receiver.pattern.rectangle or self.transmitter.along.ndim == 2:
-            lengths_m = np.sum(steps_m * np.broadcast_to(self.transmitter.along, centres_m.shape)[1:], axis=1)
-        else:  # with no forward direction given, it is that of the step from one transmission to the next
-            lengths_m = np.linalg.norm(steps_m, axis=1)
-        gap_m = np.diff(np.sort(np.append(0, np.cumsum(lengths_m)))).max(initial=0)
+        is_new = np.append(True, np.diff(self.tx_m, axis=0).any(axis=1))  # a transmission
+        starts_m, transmission = self.tx_m[is_new], np.cumsum(is_new) - 1
+        if len(starts_m) < 2:
+            return None
+        gone_m = np.append(0, np.cumsum(np.linalg.norm(np.diff(starts_m, axis=0), axis=1)))
+        course = np.gradient(starts_m, gone_m, axis=0)[transmission]
+        centres_m = gone_m[transmission] + np.sum((self.rx_m - self.tx_m) / 2 * course, axis=1)
+        gap_m = np.diff(np.sort(centres_m)).max()
         most_m = max(self.resolution_m[0], self.wavelength_m / np.sqrt(8))  # closer still, ghosts lie over 90° away
         if gap_m <= most_m * 1.001:
             return None
@@ -247,10 +250,10 @@ class Sonar:
 
     def covering(self, x_m: ArrayLike, y_m: ArrayLike, z_m: ArrayLike = 0.0) -> Self:
         """The pings that have the box about these coordinates in their field of view, gated to its echoes."""
-        low_m, high_m = np.array([(np.min(each), np.max(each)) for each in map(np.asarray, (x_m, y_m, z_m))], float).T
-        finite_array("x_m, y_m and z_m", [low_m, high_m], (2, 3))
-        reach_m = (high_m[1] - self.tx_m[:, 1]) * np.tan(np.radians(min(self.field_of_view_deg, 179) / 2))
-        seeing = np.abs(self.tx_m[:, 0] - np.clip(self.tx_m[:, 0], low_m[0], high_m[0])) < reach_m
+        low_m, high_m = np.transpose([_extent(*named) for named in (("x_m", x_m), ("y_m", y_m), ("z_m", z_m))])
+        eyes_m = np.stack([self.tx_m, (self.tx_m + self.rx_m) / 2])  # the beamformer looks from one or the other
+        reach_m = (high_m[1] - eyes_m[..., 1]) * np.tan(np.radians(min(self.field_of_view_deg, 179) / 2))
+        seeing = (np.abs(eyes_m[..., 0] - np.clip(eyes_m[..., 0], low_m[0], high_m[0])) < reach_m).any(axis=0)
         if not seeing.any():
             raise InputError(
                 f"no ping sees x from {low_m[0]:g} to {high_m[0]:g} m at y = {high_m[1]:g} m: the track runs from "
@@ -309,6 +312,13 @@ class Sonar:
     def surviving(self, path_m: Array, frequencies_hz: Array) -> Array:
         """The amplitude that absorption leaves, exp(-a(f) R), shaped (*path_m.shape, frequencies)."""
         return np.asarray(np.exp(np.multiply.outer(path_m, -self.loss_np_m(frequencies_hz), dtype=np.float32)))
+
+
+def _extent(name: str, coordinates_m: ArrayLike) -> tuple[float, float]:
+    checked_m = finite_array(name, np.ravel(coordinates_m), ("coordinates",))
+    if checked_m.size == 0:
+        raise InputError(f"{name} is empty")
+    return float(checked_m.min()), float(checked_m.max())
 
 
 _FILED_NUMBERS = ("sample_rate_hz", "position_error_m", "sound_speed_error_m_s")

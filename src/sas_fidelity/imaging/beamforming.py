@@ -24,10 +24,10 @@ def beamform(
 ) -> Array:
     """γ(r) = Σₚ gₚ((|r - txₚ| + |r - rxₚ|) / cₚ) at each r = (x, y, z_m): a complex64 image (y, x).
 
-    gₚ(t) is ping p at time t after its transmission, with its carrier in, and zero outside its record. Real
-    pings are made analytic first. The sum is unweighted. With a field of view, a ping counts only where the
-    horizontal angle from its transmitter to the pixel is less than half of it from +y. A moving receiver is
-    taken where the pixel's echo reaches it. Baseband gets its carrier back, so it gives the same image.
+    gₚ(t) is ping p at time t after its transmission, with its carrier in, and zero outside its record. Real pings are
+    made analytic first, and baseband gets its carrier back. A moving receiver is taken where the pixel's echo reaches
+    it. The sum is unweighted. With a field of view, a ping counts only where the horizontal angle to the pixel is less
+    than half of it from +y, seen from its transmitter, or from its phase centre if it is a channel of an array.
     """
     axes_m = [finite_array(name, axis, ("pixels",)).astype(float) for name, axis in (("x_m", x_m), ("y_m", y_m))]
     for name, axis in zip(("x_m", "y_m"), axes_m, strict=True):

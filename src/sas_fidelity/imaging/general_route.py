@@ -24,7 +24,7 @@ def sum_any_geometry(pings: Pings, areas: Sequence[Area], view: View) -> list[Ar
     single = longest <= _SINGLE_PRECISION_FINE and longest * cycles_per_fine <= _SINGLE_PRECISION_CYCLES
     record = np.array([start + first, min(last - first, n_fine - 1), cycles_per_fine], np.float32 if single else float)
     fine_per_m = FACTOR / sample_length_m(pings)
-    tx_m, rx_m, mach = map(np.ascontiguousarray, (pings.tx_m, pings.rx_m, pings.mach))
+    tx_m, rx_m, mach, eyes_m = map(np.ascontiguousarray, (pings.tx_m, pings.rx_m, pings.mach, view.eyes_m))
 
     images = [np.zeros((area.y_m.size, area.x_m.size), np.complex64) for area in areas]
     count = int(np.clip(_FINE_AT_ONCE // n_fine, 1, _PINGS_AT_ONCE))
@@ -36,7 +36,7 @@ def sum_any_geometry(pings: Pings, areas: Sequence[Area], view: View) -> list[Ar
         upsampled = (block_matrix()[:-1] @ windows(by_time)).view(np.complex64).reshape(n_fine, -1)
         for at in range(0, n_fine, 256):  # a transposition in pieces stays in cache
             fine[:, :n_fine][:, at : at + 256] = upsampled[at : at + 256].T
-        sensors = tx_m[some], rx_m[some], mach[some], fine_per_m[some], view.slope, view.margin_m
+        sensors = tx_m[some], rx_m[some], mach[some], fine_per_m[some], eyes_m[some], view.slope, view.margin_m
         for image, area in zip(images, areas, strict=True):
             add_pings(image, area.x_m, area.y_m, view.z_m, fine.view(np.float32), record, *sensors)
     return images

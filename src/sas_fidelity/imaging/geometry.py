@@ -22,8 +22,8 @@ class Area:
 class View:
     """How a set of pings sees the plane z = z_m.
 
-    A pixel at (Δx, Δy) from the transmitter is seen where Δy - margin_m > slope |Δx|. The margin is far below
-    a wavelength; it keeps rounding from deciding about pixels that lie on the very edge. `blocks` are the
+    A pixel at (Δx, Δy) from a ping's place in eyes_m is seen where Δy - margin_m > slope |Δx|. The margin is far
+    below a wavelength; it keeps rounding from deciding about pixels that lie on the very edge. `blocks` are the
     blocks of samples that any pixel can need.
     """
 
@@ -31,6 +31,7 @@ class View:
     slope: float
     margin_m: float
     blocks: range
+    eyes_m: Array
 
 
 def sample_length_m(pings: Pings) -> Array:
@@ -54,4 +55,13 @@ def view_of(pings: Pings, areas: Sequence[Area], z_m: float, field_of_view_deg: 
     delays -= pings.start_s * pings.sample_rate_hz
     # One sample to spare on each side, for rounding in the kernels.
     first, last = np.clip([delays.min() - 1, delays.max() + 1], 0, pings.samples.shape[1] - 1)
-    return View(z_m, slope, margin_m, range(int(first) // BLOCK, int(last) // BLOCK + 1))
+    return View(z_m, slope, margin_m, range(int(first) // BLOCK, int(last) // BLOCK + 1), _eyes_m(pings))
+
+
+def _eyes_m(pings: Pings) -> Array:
+    """The transmitter, or the phase centres of an array, lest its aperture grow by whole transmissions."""
+    tx_steps_m, rx_steps_m = (
+        np.linalg.norm(np.diff(places_m, axis=0), axis=1) for places_m in (pings.tx_m, pings.rx_m)
+    )
+    is_array = tx_steps_m.any() and np.mean(tx_steps_m < 0.1 * rx_steps_m) >= 0.5
+    return (pings.tx_m + pings.rx_m) / 2 if is_array else pings.tx_m

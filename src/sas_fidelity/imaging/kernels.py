@@ -137,6 +137,7 @@ def add_pings(
     rx_m: Array,
     mach: Array,
     fine_per_m: Array,
+    eyes_m: Array,
     slope: float,
     margin_m: float,
 ) -> None:
@@ -167,14 +168,14 @@ def add_pings(
             west_m, east_m, south_m, north_m = xs_m.min(), xs_m.max(), ys_m.min(), ys_m.max()
             sums[:] = 0
             for p in range(len(fine)):
-                from_x_m, from_y_m = tx_m[p, 0], tx_m[p, 1]
+                from_x_m, from_y_m = eyes_m[p, 0], eyes_m[p, 1]
                 near_m = slope * max(west_m - from_x_m, from_x_m - east_m, 0.0)
                 far_m = slope * max(from_x_m - west_m, east_m - from_x_m)
                 if north_m - from_y_m - margin_m <= min(near_m, far_m):
                     continue
-                _squared_legs(tx_x, xs_m, from_x_m, 0.0, fine_per_m[p])
+                _squared_legs(tx_x, xs_m, tx_m[p, 0], 0.0, fine_per_m[p])
                 _squared_legs(rx_x, xs_m, rx_m[p, 0], 0.0, fine_per_m[p])
-                _squared_legs(tx_y, ys_m, from_y_m, z_m - tx_m[p, 2], fine_per_m[p])
+                _squared_legs(tx_y, ys_m, tx_m[p, 1], z_m - tx_m[p, 2], fine_per_m[p])
                 _squared_legs(rx_y, ys_m, rx_m[p, 1], z_m - rx_m[p, 2], fine_per_m[p])
                 if squared_mach[p]:
                     _advances(advance_x, xs_m, rx_m[p, 0], 0.0, mach[p, 0], fine_per_m[p])

@@ -1,6 +1,7 @@
 """Spheres resting on a flat interface in air."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from sas_fidelity.simulation.targets.form_function import Solid, modes
 
 _GUARD_SAMPLES = 48
 _TAIL_RADII = 16  # of path after the centre's delay: the creeping wave has died away in two circuits
+_FIRST_RESONANCE = 0.4  # of a solid sphere: f a over the shear speed
+_RINGING_NP = 4
 
 
 class Sphere(NamedTuple):
@@ -41,7 +44,14 @@ def sphere_echoes(
     rate_hz, speed_m_s = sonar.sample_rate_hz, sonar.sound_speed_m_s
     radius_samples = radius_m * rate_hz / speed_m_s.mean()
     lead = _GUARD_SAMPLES + round(2 * radius_samples)
-    window = fft.next_fast_len(lead + len(sonar.pulse) + round(_TAIL_RADII * radius_samples) + _GUARD_SAMPLES, True)
+    tail = round(_TAIL_RADII * radius_samples)
+    if solid:
+        # Ringing that outlasted the window would wrap round, so the loss is at least that which ends it in one record.
+        lowest_hz = max(sonar.band_hz[0], _FIRST_RESONANCE * solid.shear_m_s / radius_m)
+        ringing = _RINGING_NP * rate_hz / (np.pi * lowest_hz)  # samples, at a loss of 1
+        solid = replace(solid, loss=max(solid.loss, ringing / sonar.n_samples))
+        tail += round(ringing / solid.loss)
+    window = fft.next_fast_len(lead + len(sonar.pulse) + tail + _GUARD_SAMPLES, True)
     frequencies_hz, pulse = sonar.spectrum(window)
     mean_m_s = float(speed_m_s.mean())
     series = modes(2 * np.pi * frequencies_hz * radius_m / mean_m_s, solid, mean_m_s, air_density_kg_m3(mean_m_s))
