@@ -41,28 +41,23 @@ def _straight_image(tile: Tile, drawing: Drawing) -> Array:
     """Delay-and-sum has no window over the squints, and knows no Doppler shift. Both are put right in its spectrum."""
     aperture, sonar, (start_m, near_m) = tile.aperture, drawing.sonar, tile.origin_m
     sonar.covering(tile.x_m, tile.y_m)  # it refuses pixels that no ping sees
-    aside_m = (near_m + tile.period_m[1]) * aperture.most_squint
+    aside_m = (near_m + tile.period_m[1]) * aperture.most_squint * 1.2
     part = sonar.at(np.abs(aperture.centres_m[:, 0] - tile.x_m.mean()) < aside_m + tile.period_m[0] / 2)
     pings = _compressed(aperture, drawing, part, *tile.rectangle_m(drawing))
 
-    # The field of view counts from the transmitter and over the ground, and must hold the whole window.
-    apart_m, first_m = np.abs(sonar.tx_m[:, 0] - sonar.rx_m[:, 0]).max() / 2, tile.y_m.min() - aperture.line_m[0]
-    tangent = (near_m * aperture.most_squint + apart_m) / first_m * 1.05
-    widest = (
-        tangent * (tile.y_m.max() - aperture.line_m[0]) / tile.slant_m.max() + apart_m / near_m
-    ) / aperture.most_squint
-    cells = (
-        fft.next_fast_len(int(len(tile.columns) * (1 + widest) / 2) + 2),
-        fft.next_fast_len(int(1.2 * len(tile.rows))),
-    )
+    # The beamformer's own field of view ends abruptly, so it is set wide of the window, and the columns sample it all.
+    apart_m = np.abs(sonar.tx_m[:, 0] - sonar.rx_m[:, 0]).max() / 2
+    widest = 2 * aperture.most_squint + apart_m / near_m
+    tangent = widest * tile.slant_m.min() / (tile.y_m.min() - aperture.line_m[0])
+    n_columns = len(tile.columns) * (1 + (tangent + apart_m / near_m) / aperture.most_squint) / 2
+    cells = fft.next_fast_len(int(n_columns) + 2), fft.next_fast_len(int(1.3 * len(tile.rows)))
     along, down = (np.arange(count) / count for count in cells)
     rows_m = aperture.ground_m(near_m + tile.period_m[1] * down)
     summed = beamform(pings, start_m + tile.period_m[0] * along, rows_m, 0.0, 2 * np.degrees(np.arctan(tangent)))
     series = fft.fft2(summed * phasor(down * tile.middle_row)[:, None], norm="forward")
     spectrum = series[(tile.rows - tile.middle_row)[:, None], tile.columns] * aperture.fan_window(tile.squints)
-    spectrum *= phasor(
-        np.outer(aperture.lead_m(tile.across * aperture.speed_m_s / (4 * np.pi)), tile.along / (2 * np.pi))
-    )
+    lead_m = aperture.lead_m(tile.across * aperture.speed_m_s / (4 * np.pi))
+    spectrum *= phasor(np.outer(lead_m, tile.along / (2 * np.pi)))
     return np.asarray(tile.image(spectrum) / aperture.levels(part, tile.x_m.mean(), tile.y_m)[0][:, None], np.complex64)
 
 

@@ -90,20 +90,13 @@ class TileSum:
         return sight.Screen(triangles_m, self._aperture.line_m, self._aperture.most_squint + self._blur)
 
     def _add_ground(self, ground: Ground) -> None:
-        tile, looks, (track_y_m, altitude_m) = self._tile, self._looks, self._aperture.line_m
+        tile, looks, turns = self._tile, self._looks, self._looks.turns(ground.x_m)
         screen = self._screen(np.concatenate([each.solid_m for each in self._targets])) if self._targets else None
-        step_x_m, step_y_m = self._drawing.steps_m
-        out_m, slant_m = ground.y_m - track_y_m, self._aperture.slant_m(ground.y_m, np.mean(ground.span_m))
-        shifts = np.outer(slant_m[0] - slant_m, looks.squints / step_x_m)
-        shifts -= shifts.min()
-        horizons = np.full((len(looks.squints), len(ground.x_m) + int(shifts.max()) + 2), -1e9, np.float32)
-        softness, turns = (altitude_m - np.mean(ground.span_m)) * step_y_m / out_m**2, looks.turns(ground.x_m)
+        horizons = sight.Horizons(ground.heights_m, ground.x_m, ground.y_m, self._aperture.line_m, looks.squints)
         count = 1 + _POINTS_AT_ONCE // len(ground.x_m)
         for first in range(0, len(ground.y_m), count):
-            rows, lit = slice(first, first + count), np.float32(1)
-            if self._has_relief:
-                elevations = ((ground.heights_m[rows] - altitude_m) / out_m[rows, None]).astype(np.float32)
-                lit = sight.past_horizons(horizons, elevations, shifts[rows], softness[rows])
+            rows = slice(first, first + count)
+            lit = horizons.lit(rows) if self._has_relief else 1
             if self._aperture.slant_m(ground.y_m[rows][-1], ground.heights_m[rows].min()) < tile.origin_m[1]:
                 continue
             strip = ground.scatterers(rows)
@@ -143,7 +136,7 @@ class TileSum:
                     slant_m, beams = (legs[out].slant_m + legs[back].slant_m) / 2, legs[out].beam * legs[back].beam
                     looks.add_points(points_m[:, 0], slant_m, strength * beams * amplitudes, gains, turns)
 
-        centres, triangles_m = target.facets(*self._rectangle_m)
+        centres, triangles_m = target.facets(*self._rectangle_m, target.facet_m)
         kept, legs, words = seen(centres)
         (centres_m, _, areas_m2), (corners_m, faces) = centres.where(kept), shared_corners(triangles_m[kept])
         slants_m = [self._aperture.slant_m(*at_m.T[1:]) for at_m in (corners_m, target.mirrored(corners_m))]

@@ -10,6 +10,7 @@ kernel = cached_njit(nogil=True, fastmath=True, error_model="numpy")
 
 RAYS = 64  # of a fan: the bits of one word
 _ALL = np.uint64(2**RAYS - 1)
+_RAYS_PER_CELL = 4  # of a sweep; with one, the shadows of rocks would err by -23 dB
 _NEAREST_M = 1e-6  # to a point, of anything that can hide it
 
 
@@ -168,28 +169,47 @@ def over_relief(heights_m: Array, x_m: Array, y_m: Array, top_m: float, points_m
     return lit
 
 
-@kernel
-def past_horizons(horizons: Array, elevations: Array, shifts: Array, softness: Array) -> Array:
-    """`over_relief` for every cell of some rows of ground and every look at once: (rows × columns, looks).
+class Horizons:
+    """`over_relief` for every cell of the ground (y, x), toward a line along x at several squints, in one sweep.
 
-    Rows come in order of range. elevations (rows, columns) are the tangents of the cells' angles from the track.
-    horizons (looks, rays) holds the greatest so far along each ray, and is brought up to date. Ray n of a look
-    crosses the column n - shifts[row, look]. softness (rows,) is what a level row adds to the elevation.
+    A cell's elevation is the tangent of its angle as seen from the line. Each ray keeps the greatest that it has met.
     """
-    (rows, columns), looks = elevations.shape, len(horizons)
+
+    def __init__(self, heights_m: Array, x_m: Array, y_m: Array, line_m: Array, squints: Array) -> None:
+        self._heights_m, self._out_m, self._altitude_m = heights_m, y_m - line_m[0], line_m[1]
+        above_m, step_m = line_m[1] - heights_m.mean(dtype=float), y_m[1] - y_m[0]
+        run_m = np.cumsum(step_m * np.hypot(self._out_m, above_m) / self._out_m)
+        self._shifts = np.outer(-run_m, squints / (x_m[1] - x_m[0]))
+        self._shifts -= self._shifts.min()
+        self._softness = above_m * step_m / self._out_m**2
+        size = len(x_m) + int(self._shifts.max()) + 3
+        self._greatest = np.full((len(squints), _RAYS_PER_CELL, size), -1e9, np.float32)
+
+    def lit(self, rows: slice) -> Array:
+        """(cells, squints), row after row. Ask for all the rows, in order."""
+        elevations = ((self._heights_m[rows] - self._altitude_m) / self._out_m[rows, None]).astype(np.float32)
+        return np.asarray(_sweep(self._greatest, elevations, self._shifts[rows], self._softness[rows]))
+
+
+@kernel
+def _sweep(greatest: Array, elevations: Array, shifts: Array, softness: Array) -> Array:
+    """The ray [look, m, n] crosses a row at the column n + m / rays - shifts[row, look]."""
+    (rows, columns), (looks, rays, _) = elevations.shape, greatest.shape
     lit, row_lit = np.empty((rows, columns, looks), np.float32), np.empty((looks, columns), np.float32)
     for row in range(rows):
-        here, sharpness = elevations[row], np.float32(1 / softness[row])
+        here, beside, sharpness = elevations[row], elevations[row, 1:], np.float32(1 / softness[row])
         for look in range(looks):
-            first = int(shifts[row, look])
-            share, out = np.float32(shifts[row, look] - first), row_lit[look]
-            left, right = horizons[look, first:], horizons[look, first + 1 :]
+            first = int(shifts[row, look] * rays)
+            share, out = np.float32(shifts[row, look] * rays - first), row_lit[look]
+            left = greatest[look, first % rays, first // rays :]
+            right = greatest[look, (first + 1) % rays, (first + 1) // rays :]
             for k in range(columns):
                 clear = (here[k] - left[k] - share * (right[k] - left[k])) * sharpness
                 out[k] = min(max(np.float32(1) + clear, np.float32(0)), np.float32(1))
-            beside = here[1:]
-            for k in range(columns - 1):
-                right[k] = max(right[k], beside[k] + share * (here[k] - beside[k]))
+            for ray in range(first + 1, first + 1 + rays):
+                met, across = greatest[look, ray % rays, ray // rays :], np.float32(ray / rays - shifts[row, look])
+                for k in range(columns - 1):
+                    met[k] = max(met[k], here[k] + across * (beside[k] - here[k]))
         for k in range(columns):
             for look in range(looks):
                 lit[row, k, look] = row_lit[look, k]
