@@ -32,13 +32,12 @@ stages:
       - ${src}/airsas
       - ${src}/chip_files
       - ${src}/classifier
-      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
       - ${src}/study
       - ${src}/stages/__main__.py
       - ${src}/stages/inputs.py
-    params: [scenes, measured, simulated, imaging, transfer, background, sweep, .sasfid/checked.yaml: null]
+    params: [scenes, measured, simulated, imaging, transfer, background, sweep, .sasfid/checked.yaml: [outside_files]]
     outs:
       [data/inputs/plan.json: &kept {persist: true}, data/inputs/left_out.json: *kept, data/inputs/levels.json: *kept,
        data/inputs/measured.json: *kept, data/inputs/measured_letters.json: *kept,
@@ -130,81 +129,52 @@ stages:
 
   diagnose:
     desc: Optional. What gives the simulation away. The records hold the hashes of the chips and weights.
-    cmd: ${run} diagnose
+    cmd: ${run} optional diagnosis
     deps:
-      - reports/records/targets.json
-      - reports/records/sweep.json
-      - ${src}/runtime
-      - ${src}/core
-      - ${src}/simulation
-      - ${src}/classifier
-      - ${src}/statistics
-      - ${src}/fidelity
-      - ${src}/diagnosis
-      - ${src}/study/common
-      - ${src}/study/runs
-      - ${src}/study/optional
-      - ${src}/stages/__main__.py
-      - ${src}/stages/diagnose.py
+      [reports/records/targets.json, reports/records/sweep.json, "${src}/runtime", "${src}/core", "${src}/simulation",
+       "${src}/classifier", "${src}/statistics", "${src}/fidelity", "${src}/diagnosis", "${src}/study/common",
+       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
     params: [diagnosis, seeds.training]
     outs: [reports/records/diagnosis.json]
 
   ladder:
     desc: Optional. The alpha that each effect of the simulator buys, and its cost.
-    cmd: ${run} ladder
+    cmd: ${run} optional ladder
     deps:
-      - data/sonar
-      - data/inputs/levels.json
-      - data/chips/measured_targets
-      - data/chips/measured_background
-      - ${src}/runtime
-      - ${src}/core
-      - ${src}/simulation
-      - ${src}/imaging
-      - ${src}/classifier
-      - ${src}/statistics
-      - ${src}/fidelity
-      - ${src}/diagnosis
-      - ${src}/study/common
-      - ${src}/study/sets
-      - ${src}/study/runs
-      - ${src}/study/optional
-      - ${src}/stages/__main__.py
-      - ${src}/stages/ladder.py
+      [data/sonar, data/inputs/levels.json, data/chips/measured_targets, data/chips/measured_background,
+       "${src}/runtime", "${src}/core", "${src}/simulation", "${src}/imaging", "${src}/classifier", "${src}/statistics",
+       "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets", "${src}/study/runs",
+       "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
     params: [ladder, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
     outs: [reports/records/ladder.json, reports/records/ladder_runs.json, reports/records/ladder_seconds.json]
 
   transfer:
     desc: Optional. What a target classifier loses by training on simulated chips.
-    cmd: ${run} transfer
+    cmd: ${run} optional transfer
     deps:
-      - data/sonar
-      - data/inputs/levels.json
-      - data/inputs/measured.json
-      - data/inputs/measured_letters.json
-      - data/chips/measured_targets
-      - data/chips/measured_background
-      - data/chips/sweep.json
-      - ${src}/runtime
-      - ${src}/core
-      - ${src}/simulation
-      - ${src}/airsas
-      - ${src}/chip_files
-      - ${src}/imaging
-      - ${src}/classifier
-      - ${src}/statistics
-      - ${src}/fidelity
-      - ${src}/diagnosis
-      - ${src}/study/common
-      - ${src}/study/sets
-      - ${src}/study/runs
-      - ${src}/study/optional
-      - ${src}/stages/__main__.py
-      - ${src}/stages/transfer.py
+      [data/sonar, data/inputs/levels.json, data/inputs/measured.json, data/inputs/measured_letters.json,
+       data/chips/measured_targets, data/chips/measured_background, data/chips/sweep.json, "${src}/runtime",
+       "${src}/core", "${src}/simulation", "${src}/airsas", "${src}/chip_files", "${src}/imaging", "${src}/classifier",
+       "${src}/statistics", "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets",
+       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
     params:
       [transfer, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in,
        measured.channel, measured.sets]
     outs: [reports/records/transfer.json, reports/records/transfer_runs.json]
+
+  fit:
+    desc: Optional. The model's parameters that best match the measured backgrounds, and their score.
+    cmd: ${run} optional fit
+    deps:
+      [data/sonar, data/inputs/levels.json, data/chips/measured_targets, data/chips/measured_background,
+       "${src}/runtime", "${src}/core", "${src}/simulation", "${src}/imaging", "${src}/classifier", "${src}/statistics",
+       "${src}/fidelity", "${src}/diagnosis", "${src}/fitting",
+       "${src}/chip_files", "${src}/study/common", "${src}/study/sets",
+       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
+    params:
+      [scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in,
+       .sasfid/checked.yaml: [fit]]
+    outs: [reports/records/fit.json, reports/records/fit_runs.json]
 
   report:
     desc: The table, the figures and the page. The records hold the hashes of the chips in the gallery.
@@ -218,6 +188,7 @@ stages:
       - reports/records/ladder.json
       - reports/records/ladder_seconds.json
       - reports/records/transfer.json
+      - reports/records/fit.json
       - ${src}/runtime
       - ${src}/core
       - ${src}/simulation
@@ -228,6 +199,8 @@ stages:
       - ${src}/study/common
       - ${src}/study/conditions.py
       - ${src}/study/runs
+      - ${src}/study/optional/fit_settings.py
+      - ${src}/fitting
       - ${src}/report
       - ${src}/stages/__main__.py
       - ${src}/stages/report.py
@@ -252,7 +225,6 @@ stages:
       - ${src}/runtime
       - ${src}/core
       - ${src}/classifier
-      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/study/common
       - ${src}/study/conditions.py
@@ -273,6 +245,8 @@ stages:
       - reports/records/extra.json
       - reports/records/ladder_runs.json
       - reports/records/transfer_runs.json
+      - reports/records/fit.json
+      - reports/records/fit_runs.json
       - ${src}/runtime
       - ${src}/core
       - ${src}/classifier
@@ -282,6 +256,10 @@ stages:
       - ${src}/study/conditions.py
       - ${src}/report
       - ${src}/tracking
+      - ${src}/simulation
+      - ${src}/fitting
+      - ${src}/study/runs
+      - ${src}/study/optional/fit_settings.py
       - ${src}/stages/__main__.py
       - ${src}/stages/track.py
     outs: [reports/tracked.txt: *in_git]

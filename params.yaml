@@ -145,3 +145,15 @@ transfer: # docs/beyond.md: what a target classifier loses by training on simula
     dense: {density: null, effects: []}
     even: {density: null, effects: [directivity, tweeter, double_bounce, noise]}
     full: {density: null, effects: [directivity, tweeter, double_bounce, patchiness, noise]}
+
+fit: # docs/fitting.md: the model that best matches the measured backgrounds
+  enabled: false
+  networks: [H, K, M] # that score it
+  scenes: 4 # of each call
+  max_calls: null # null takes 60, and 10 for each further option
+  rough: false
+  parameters: # names in `model`, or density; two numbers are a range, and any other list holds options
+    patchiness_db: [0, 4]
+    tweeter_cutoff_hz: [12000, 50000]
+    pattern_hz: [10000, null]
+    density: [128, null] # null is the dense limit

@@ -13,7 +13,7 @@ import sas_fidelity as sf
 from sas_fidelity.diagnosis.clues import StudyDiagnosis
 from sas_fidelity.report.diagnosis import study_sections
 from sas_fidelity.report.sections import Folded, Picture
-from sas_fidelity.stages import diagnose, train
+from sas_fidelity.stages import optional, train
 from sas_fidelity.study.common.folders import DIAGNOSIS, About, scene_name, write_json
 from sas_fidelity.study.common.plan import PLAN, Plan
 from sas_fidelity.study.conditions import CONDITIONS
@@ -29,7 +29,7 @@ def write_params(folder, **blocks):
 
 def test_switched_off_it_loads_nothing_heavy(tmp_path):
     write_params(tmp_path, diagnosis={"enabled": False, "network": None})
-    code = "import sys; from sas_fidelity.stages import diagnose; diagnose.main();"
+    code = "import sys; from sas_fidelity.stages import optional; optional.main('diagnosis');"
     code += "assert not {'scipy', 'torch'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert study_sections(tmp_path / DIAGNOSIS) == []
@@ -50,7 +50,7 @@ def test_switched_on_its_record_alone_draws_the_sections(tmp_path, monkeypatch):
     About(source="none", settings={}, left_out="no targets").write("data/chips/measured_targets")
     write_json(PLAN, Plan(sweep=list(K_SHAPES), pairings=CONDITIONS["background"].pairings(K_SHAPES)))
     train.main()
-    diagnose.main()
+    optional.main("diagnosis")
     for folder in ("data", "models"):
         shutil.rmtree(folder)
 

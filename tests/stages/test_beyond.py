@@ -17,7 +17,7 @@ from sas_fidelity.fidelity import running
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.sections import Picture, Table
 from sas_fidelity.report.transfer import transfer_sections
-from sas_fidelity.stages import check, image, inputs, ladder, simulate, sonar, transfer
+from sas_fidelity.stages import check, image, inputs, optional, simulate, sonar
 from sas_fidelity.study.common import folders
 from sas_fidelity.study.common.plan import CHIPS, MEASURED, SIMULATED_TARGETS, simulated_background
 from sas_fidelity.study.optional import workbench
@@ -64,12 +64,12 @@ def make_study(folder, changes):
 
 
 def run_ladder():
-    ladder.main()
+    optional.main("ladder")
     return Ladder.model_validate_json(folders.LADDER.read_bytes()), read_records(folders.LADDER_RUNS)
 
 
 def run_transfer():
-    transfer.main()
+    optional.main("transfer")
     return Transfer.model_validate_json(folders.TRANSFER.read_bytes()), read_records(folders.TRANSFER_RUNS)
 
 

@@ -12,7 +12,7 @@ from sas_fidelity.cli.init import FILES
 from tests.stages.studies import ROOT, stages_of
 
 STAGES = {stage.name: stage for stage in stages_of(ROOT) if stage.name != "link"}
-WORK = ("simulate", "image", "train", "diagnose", "ladder", "transfer")
+WORK = ("simulate", "image", "train", "diagnose", "ladder", "transfer", "fit")
 
 
 @cache
@@ -31,8 +31,9 @@ def imports_of(path):
 
 
 def imported_by(stage):
-    name = shlex.split(stage.cmd)[2]
+    name, *optional = shlex.split(stage.cmd)[2:]
     found = {Path("src/sas_fidelity/stages", file) for file in ("__main__.py", f"{name}.py")}
+    found |= {Path(f"src/sas_fidelity/study/optional/{own}.py") for own in optional}
     while more := set().union(*map(imports_of, found)) - found:
         found |= more
     return found

@@ -35,9 +35,7 @@ STAGES = (
     "simulate",
     "image",
     "train",
-    "diagnose",
-    "ladder",
-    "transfer",
+    *(f"optional {name}" for name in ("diagnosis", "ladder", "transfer", "fit")),
     "metrics",
     "report",
 )
@@ -48,8 +46,8 @@ def run_until(last, folder, changes):
     """The study in this process, without DVC."""
     set_params(folder, VERY_SMALL | TINY | OFF)
     set_params(folder, changes)
-    for name in STAGES[: STAGES.index(last) + 1]:
-        importlib.import_module(f"sas_fidelity.stages.{name}").main()
+    for name, *arguments in map(str.split, STAGES[: STAGES.index(last) + 1]):
+        importlib.import_module(f"sas_fidelity.stages.{name}").main(*arguments)
 
 
 def speckle(seed, *shape):

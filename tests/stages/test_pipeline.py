@@ -80,7 +80,7 @@ def test_bytecode_is_no_change_but_an_edit_to_the_package_is(copy, tmp_path):
     with (package / "imaging/cleaning.py").open("a") as file:
         file.write("# edited\n")
     stale = set(json.loads(run(copy, "dvc", "status", "--json")))
-    assert stale == {"check", "image", "ladder", "transfer"}
+    assert stale == {"check", "image", "ladder", "transfer", "fit"}
 
 
 def test_a_bad_parameter_stops_the_study_with_its_outputs_untouched(copy):
@@ -164,7 +164,7 @@ def test_a_queued_experiment_at_a_new_density_runs_only_its_own_chain(copy):
     output = run(copy, "dvc", "exp", "run", "--run-all")
     output += run(copy, "dvc", "queue", "logs", "new")
     assert parts_made(output) == chain(48)
-    assert not stages_run(output) & {"diagnose", "ladder", "transfer", "report"}
+    assert not stages_run(output) & {"diagnose", "ladder", "transfer", "fit", "report"}
     assert tracked_runs(copy) == RUNS + 8
 
 

@@ -9,6 +9,7 @@ from mlflow import MlflowClient
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.stages import track as stage
+from sas_fidelity.study.common import folders
 from sas_fidelity.tracking import store
 from sas_fidelity.tracking.location import database_uri, locate, without_password
 from sas_fidelity.tracking.logging import track
@@ -32,6 +33,7 @@ def test_a_relative_database_and_its_artifacts_outlive_a_temporary_workspace(tmp
     monkeypatch.chdir(workspace)
     for file in stage.RECORD_FILES:
         write_records(file, RECORDS)
+    folders.write_json(folders.FIT, folders.SWITCHED_OFF)
     stage.main()
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(root / ".dvc")

@@ -39,7 +39,7 @@ class Parameter(Settings):
     def note(self) -> str:
         return {
             None: "",
-            "unseen": "the statistics hardly respond to it; set it from what you know, or use more scenes on both sides",
+            "unseen": "the statistics hardly respond to it; set it from what you know, or add scenes to both sides",
             "trades off": f"it trades off against {', '.join(self.rivals)}; fix one of them and fit again",
             "on a bound": "it ended on a bound; widen its range if the physics allows",
             "close call": f"{', '.join(self.rivals)} would do about as well",

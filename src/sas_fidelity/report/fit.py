@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 from sas_fidelity.classifier.normalisation import evenly
 from sas_fidelity.fitting.records import Fit, FitRecord, Parameter
 from sas_fidelity.fitting.space import Range, in_words, value_text
-from sas_fidelity.report.blocks import NOTHING
+from sas_fidelity.report.blocks import NOTHING, verdict_statement
 from sas_fidelity.report.gallery import gallery_figure, stored_row
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
 from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, WARNING, house_style, new_figure, tidy
 from sas_fidelity.report.wording import measured_note
+from sas_fidelity.study.optional.fit_settings import ModelFit
 
 _CHIPS_A_ROW, _MOST_FAILURES = 6, 50
 _LEAD = (
@@ -29,9 +30,9 @@ def write_fit_page(path: Path, fit: Fit, inputs: Mapping[str, str]) -> None:
     record = fit.record
     caption = "Measured chips that the fit never saw, and the simulator's with the fitted and the starting values."
     sections = [
-        Section("Result", result_blocks(record), provenance(record)),
+        Section("Result", _result_blocks(record), _provenance(record)),
         Section("Chips", [Picture(caption, _gallery(fit))]),
-        Section("What differs most", [differences_table(record)]),
+        Section("What differs most", [_differences_table(record)]),
         Section(
             "Calls",
             [
@@ -43,7 +44,26 @@ def write_fit_page(path: Path, fit: Fit, inputs: Mapping[str, str]) -> None:
     write_page(path, "Fitted simulator", _LEAD, measured_note(record.measured_source), sections)
 
 
-def result_blocks(record: FitRecord) -> list[Block]:
+def model_fit_sections(fit: ModelFit) -> list[Section]:
+    """For the study's page; empty where the stage is off."""
+    if not (fit.record and fit.verdict_before and fit.verdict_after):
+        return []
+    source = fit.record.measured_source
+    *result, next_step = _result_blocks(fit.record)
+    blocks: list[Block] = [
+        f"{measured_note(source)}. The model's backgrounds were fitted to the measured ones. Networks then met new"
+        " scenes of the starting model and of the fitted one, each against all the measured scenes.",
+        *result,
+        verdict_statement(f"Before the fit ({source})", fit.verdict_before),
+        verdict_statement(f"After the fit ({source})", fit.verdict_after),
+        *([next_step] if fit.record.leaves_a_gap else []),
+        Folded("What differs most", [_differences_table(fit.record)]),
+        Folded("The calls", _call_blocks(fit.record)),
+    ]
+    return [Section("The fitted model", blocks, _provenance(fit.record))]
+
+
+def _result_blocks(record: FitRecord) -> list[Block]:
     fixed = sum(own.constrained for own in record.parameters)
     label = f"The data fix {fixed} of {len(record.parameters)} parameters"
     caption = (
@@ -71,7 +91,7 @@ def _row(own: Parameter) -> list[str | Gauge]:
     return [own.parameter, value, value_text(own.start), joined, f"no: {own.flag}" if own.flag else "yes"]
 
 
-def differences_table(record: FitRecord) -> Table:
+def _differences_table(record: FitRecord) -> Table:
     caption = (
         "The differences that chance explains least after the fit: simulated less measured, in units of how much"
         " measured chips differ among themselves. A spread is the mean distance between chips of different scenes."
@@ -80,7 +100,7 @@ def differences_table(record: FitRecord) -> Table:
     return Table(caption, ["Statistic", "Its", "At the start", "Fitted"], rows)
 
 
-def provenance(record: FitRecord) -> dict[str, str]:
+def _provenance(record: FitRecord) -> dict[str, str]:
     scenes = {"fitted scenes": ", ".join(record.fitted_scenes), "held-out scenes": ", ".join(record.held_out_scenes)}
     return record.settings | scenes | {f"SHA-256, {name}": digest for name, digest in record.hashes.items()}
 

@@ -10,6 +10,8 @@ INTERVALS_COVER = "test scenes, not the training seed"
 
 _TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
     "ladder": "The ladder of physics",
+    "fit": "The fitted model",
+    "fit_start": "The model before its fit",
     "transfer": "The transfer study",
     "transfer_letters": "The transfer study's letters",
 }

@@ -18,7 +18,9 @@ from sas_fidelity.runtime.lifeline import die_with_setter_of
 die_with_setter_of("DVC_STAGE")  # or a stage that outlived DVC would write into the next run's outputs
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C need not wait for the tasks in flight; a kill is safe
 with one_line_errors():
-    if "SASFID_PARENT" in os.environ or len(sys.argv) > 2:  # as in the commands of earlier versions
+    name, *arguments = sys.argv[1:]
+    is_ours = Path(__file__).with_name(f"{name}.py").exists() and len(arguments) == (name == "optional")
+    if "SASFID_PARENT" in os.environ or not is_ours:  # as in the commands of earlier versions
         raise InputError(
             "this study's dvc.yaml is from another version of sas-fidelity; run `sasfid init .` to renew it"
         )
@@ -26,8 +28,8 @@ with one_line_errors():
     for folder in ("data", "models", "reports", "mlartifacts", ".tuning"):
         remove_stale_scratch(Path(folder))
     gc.disable()  # collecting the libraries' objects finds nothing, and costs a quarter of their import
-    stage = importlib.import_module(f"sas_fidelity.stages.{sys.argv[1]}")
+    stage = importlib.import_module(f"sas_fidelity.stages.{name}")
     gc.freeze()
     gc.enable()
-    stage.main()
+    stage.main(*arguments)
     resume.mark_finished()

@@ -13,9 +13,12 @@ _TEXT = """\
 # The parameters are valid. While they name outside files this is NaN, which never equals itself, so that DVC
 # has `inputs` look at those files on every run.
 outside_files: {}
+# What the `fit` stage watches, since DVC fails on a block that params.yaml lacks.
+fit: {}
 """
 
 
 def main() -> None:
     study = checked_study()
-    write_text(STAMP, _TEXT.format(".nan" if named_paths(study.measured, study.simulated) else "none"))
+    outside_files = ".nan" if named_paths(study.measured, study.simulated) else "none"
+    write_text(STAMP, _TEXT.format(outside_files, fit.model_dump_json() if (fit := study.enabled_fit) else "none"))

@@ -8,6 +8,7 @@ from sas_fidelity.fidelity.findings import read_findings
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.diagnosis import study_sections
 from sas_fidelity.report.figures import FIGURES, draw_figure
+from sas_fidelity.report.fit import model_fit_sections
 from sas_fidelity.report.ladder import ladder_sections
 from sas_fidelity.report.study_gallery import draw_study_gallery
 from sas_fidelity.report.study_page import PICTURES, write_study_page
@@ -16,6 +17,7 @@ from sas_fidelity.report.transfer import transfer_sections
 from sas_fidelity.runtime.processes import in_processes
 from sas_fidelity.study.common import folders
 from sas_fidelity.study.common.folders import REPORTS
+from sas_fidelity.study.optional.fit_settings import ModelFit
 
 
 def main() -> None:
@@ -28,11 +30,13 @@ def main() -> None:
 
     ladder = Ladder.model_validate_json(folders.LADDER.read_bytes())
     transfer = Transfer.model_validate_json(folders.TRANSFER.read_bytes())
+    fit = ModelFit.model_validate_json(folders.FIT.read_bytes())
     optional = [  # a study that is off, or left out, gives no section
         *study_sections(folders.DIAGNOSIS),
         *ladder_sections(ladder, Costs.model_validate_json(folders.LADDER_SECONDS.read_bytes())),
         *transfer_sections(transfer),
+        *model_fit_sections(fit),
     ]
-    found = found.model_copy(update={"left_out": found.left_out | ladder.left_out | transfer.left_out})
+    found = found.model_copy(update={"left_out": found.left_out | ladder.left_out | transfer.left_out | fit.left_out})
     pngs = {name: (REPORTS / f"{name}.png").read_bytes() for name in PICTURES}
     write_study_page(REPORTS / "index.html", records, found, pngs, optional)

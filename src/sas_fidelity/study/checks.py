@@ -15,6 +15,7 @@ from sas_fidelity.core.point_scene import MOST_POINTS
 from sas_fidelity.core.presets import AirSas
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX
+from sas_fidelity.fitting.fitting import MIN_SCENES
 from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.stand_in import StandIn
@@ -23,6 +24,7 @@ from sas_fidelity.study.common.params import Density, Imaging, Params, SceneCoun
 from sas_fidelity.study.common.plan import Plan
 from sas_fidelity.study.conditions import make_plan
 from sas_fidelity.study.needs import check_needs, check_no_strangers
+from sas_fidelity.study.optional.fit_settings import FitSettings
 from sas_fidelity.study.optional.settings import DiagnosisSettings, LadderSettings, TransferSettings
 from sas_fidelity.study.runs.networks import Custom, Names, Repeats, Tuning, listed_networks
 from sas_fidelity.study.sets.sources import LETTERS, Measured, Simulated, outside_files
@@ -67,6 +69,11 @@ class Study(Settings):
     diagnosis: DiagnosisSettings
     ladder: LadderSettings
     transfer: TransferSettings
+    fit: FitSettings | None = None
+
+    @property
+    def enabled_fit(self) -> FitSettings | None:
+        return self.fit if self.fit and self.fit.enabled else None
 
 
 def checked_study() -> Study:
@@ -93,7 +100,7 @@ def _check_sizes(study: Study, plan: Plan) -> None:
             f" so {2 * math.ceil(MIN_CHIPS / chips)} scenes of {chips}"
         )
     samples, pixels = study.sonar.n_pings * study.sonar.n_samples, chips * study.imaging.chip_px**2
-    optional_sets = max(study.ladder.most_sets, study.transfer.most_sets)
+    optional_sets = max(study.ladder.most_sets, study.transfer.most_sets, 2 * bool(study.enabled_fit))
     check_needs(study.scenes, samples, pixels, len(plan.sets), len(plan.composites), optional_sets)
 
 
@@ -103,6 +110,8 @@ def _check_densities(study: Study) -> None:
         highest["ladder.density"] = study.ladder.density
     if study.transfer.enabled:
         highest["transfer.simulators"] = max(model.density or 1 for model in study.transfer.simulators.values())
+    if fit := study.enabled_fit:
+        highest["fit.parameters.density"] = int(max(density or 1 for density in fit.fitted.get("density", [1])))
     for field, density in highest.items():
         if (points := study.interface.area_m2 * density**2) > MOST_POINTS:
             raise InputError(
@@ -113,6 +122,7 @@ def _check_densities(study: Study) -> None:
 def _check_networks(study: Study, plan: Plan) -> None:
     fields = sorted({pairing.networks for pairing in plan.pairings}, reverse=True)
     optional = {"ladder.networks": study.ladder.enabled, "transfer.networks": study.transfer.enabled}
+    optional["fit.networks"] = bool(study.enabled_fit)
     for field in (*fields, *(field for field, is_on in optional.items() if is_on)):
         chosen = listed_networks(field)
         if too_large := [name for name, network in chosen.items() if not network.fits(study.imaging.chip_px)]:
@@ -124,6 +134,8 @@ def _check_networks(study: Study, plan: Plan) -> None:
 
 def _check_optional(study: Study, plan: Plan) -> None:
     study.tuning.check(plan, study.scenes, len(study.targets.nominal_m), study.imaging.chip_px)
+    if study.enabled_fit and study.scenes < MIN_SCENES:
+        raise InputError(f"params.yaml: scenes is {study.scenes}, and fit.enabled needs {MIN_SCENES} or more")
     if study.diagnosis.network not in (None, *study.networks.study):
         raise InputError(f"params.yaml: diagnosis.network is {study.diagnosis.network!r}, which networks.study lacks")
     if study.diagnosis.enabled and study.imaging.chip_px < MIN_SIDE_PX:

@@ -24,6 +24,7 @@ EXTRA_RUNS, FINDINGS, DIAGNOSIS = _RECORDS / "extra.json", _RECORDS / "findings.
 LADDER, LADDER_RUNS = _RECORDS / "ladder.json", _RECORDS / "ladder_runs.json"
 LADDER_SECONDS = _RECORDS / "ladder_seconds.json"
 TRANSFER, TRANSFER_RUNS = _RECORDS / "transfer.json", _RECORDS / "transfer_runs.json"
+FIT, FIT_RUNS = _RECORDS / "fit.json", _RECORDS / "fit_runs.json"
 SWITCHED_OFF = {"format_version": 1}  # the record of an optional study
 
 POINT_MODEL = "point model"

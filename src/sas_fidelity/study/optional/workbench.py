@@ -118,7 +118,7 @@ class Workbench:
     """Sets are ordered, and then made in one pool. Each scene and network goes to `folder` as it is finished."""
 
     def __init__(self, setup: Setup, folder: Path) -> None:
-        self.setup, self._folder, self._orders = setup, folder.absolute(), dict[Path, Scenes]()
+        self.setup, self.folder, self._orders = setup, folder.absolute(), dict[Path, Scenes]()
         self._surveys: dict[Files, list[tuple[float, str]]] = {}
 
     def order_simulated(self, simulator: Simulator, own: SceneSet, targets: Targets | None = None) -> Files:
@@ -150,8 +150,8 @@ class Workbench:
 
     def _order(self, name: str, prepare: Callable[[], Writer]) -> Files:
         count = len(self.setup.scene_names)
-        self._orders[self._folder / name] = Scenes(count, prepare)
-        return tuple(self._folder / name / scene_name(index) for index in range(count))
+        self._orders[self.folder / name] = Scenes(count, prepare)
+        return tuple(self.folder / name / scene_name(index) for index in range(count))
 
     def make_sets(self, label: str) -> None:
         fill_in_scenes(self._orders, label)
@@ -195,7 +195,7 @@ class Workbench:
         """`fields` are those of its condition."""
         setup = self.setup
         condition = Condition(name=name, measured_source=setup.measured_source, chips_used=setup.chips_used, **fields)
-        folder = self._folder / work_key(name, hashes)
+        folder = self.folder / work_key(name, hashes)
         return Job(condition, load, setup.networks, [setup.seed], {**setup.settings, **settings}, hashes, folder=folder)
 
     def fidelity_job(
