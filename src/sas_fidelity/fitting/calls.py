@@ -2,8 +2,11 @@
 
 import json
 import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -23,6 +26,7 @@ from sas_fidelity.runtime.fingerprints import sha256
 
 _PATIENCE, _LEAST_PATIENCE_S = 20, 600.0  # with no timeout given: times the slowest call so far, and its floor
 _CHANGED_P = 0.01
+_SUSPECT_RUN = 8  # of failures
 
 Describe = Callable[[ChipSet], Sample]
 
@@ -52,7 +56,7 @@ def _make(simulator: Function | Program, describe: Describe | None, task: _Task)
         arrays = arrays_of(side) if describe is None else _arrays(describe(side))
     except (CallError, InputError) as error:
         arrays["error"] = printable(str(error))
-    except Exception as error:  # whatever a user's function raises
+    except (Exception, SystemExit) as error:  # whatever a user's function raises
         arrays["error"] = printable(f"it raised {type(error).__name__}: {error}"[:500])
     with replacing(task.path) as scratch:
         np.savez(scratch, request=json.dumps(task.request), seconds=time.perf_counter() - started_s, **arrays)
@@ -65,6 +69,26 @@ def _arrays(sample: Sample) -> dict[str, Any]:
 def _read(path: Path) -> dict[str, Any]:
     with decoding(path, "call's"), np.load(path) as arrays:
         return dict(arrays)
+
+
+@contextmanager
+def _counting(bar: tqdm, paths: Sequence[Path]) -> Iterator[None]:
+    """The bar follows the files, wherever their calls run."""
+    before, is_done = bar.n, threading.Event()
+
+    def count() -> None:
+        while True:
+            is_last = is_done.wait(1)
+            bar.update(before + sum(path.exists() for path in paths) - bar.n)
+            if is_last:
+                return
+
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(count)
+        try:
+            yield
+        finally:
+            is_done.set()
 
 
 @dataclass
@@ -89,6 +113,9 @@ class Calls:
 
     def samples(self, requests: Sequence[Request], describe: Describe) -> list[Sample | None]:
         found = self._get(requests, describe)
+        latest = list(self.made.values())[-_SUSPECT_RUN:]
+        if found and all(made.error for made in latest):  # is it these values, or a lost licence or disk?
+            self._again(next(made.request for made in self.made.values() if not made.error), describe)
         return [None if "error" in own else Sample(own["statistics"], own["scenes"]) for own in found]
 
     def _get(self, requests: Sequence[Request], describe: Describe | None) -> list[dict[str, Any]]:
@@ -111,10 +138,10 @@ class Calls:
         patience_s = max(_LEAST_PATIENCE_S, _PATIENCE * max(finished_s)) if finished_s else None
         tasks = [_Task(request, path, self.timeout_s or patience_s) for path, request in requests.items()]
         work, at_once = partial(_make, self.simulator, describe), self.jobs or len(tasks) or 1
-        for first in range(0, len(tasks), at_once):
-            batch = {task.path: task for task in tasks[first : first + at_once]}
-            distribute(work, batch, None, in_turn=self.jobs == 1)
-            self.bar.update(len(batch))
+        with _counting(self.bar, list(requests)):
+            for first in range(0, len(tasks), at_once):
+                batch = {task.path: task for task in tasks[first : first + at_once]}
+                distribute(work, batch, None, in_turn=self.jobs == 1)
 
     def still_hold(self, describe: Describe) -> bool:
         """Whether the simulator still gives what it gave in the last call that an earlier fit kept.
@@ -141,6 +168,7 @@ class Calls:
         self.bar.total += 1
         self._run({path: request}, describe)
         if "error" in (arrays := _read(path)):
+            self.forget_failures()
             raise InputError(
                 f"the simulator now fails with {in_words(request.values)}, which worked before: {arrays['error']};"
                 f" mend it and run again to resume, or delete {self.folder} to start afresh"
@@ -152,15 +180,18 @@ class Calls:
             path.unlink()
         self.made, self.resumed = {}, 0
 
+    def forget_failures(self) -> None:
+        """So that the next fit tries them again. Until a fit ends they are kept, and it resumes on the same path."""
+        for path, made in self.made.items():
+            if made.error:
+                path.unlink(missing_ok=True)
+
     def give_up(self) -> InputError:
-        """The failed calls are forgotten, so that the next fit tries them again."""
-        failed = {path: made for path, made in self.made.items() if made.error}
-        for path in failed:
-            path.unlink()
-        last = list(failed.values())[-1]
+        self.forget_failures()
+        failed = [made for made in self.made.values() if made.error]
         return InputError(
-            f"the simulator failed in {len(failed)} of {len(self.made)} calls; with {in_words(last.request.values)},"
-            f" {last.error}"
+            f"the simulator failed in {len(failed)} of {len(self.made)} calls; with"
+            f" {in_words(failed[-1].request.values)}, {failed[-1].error}"
         )
 
 

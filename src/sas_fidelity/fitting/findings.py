@@ -34,7 +34,7 @@ def findings(space: Space, found: Estimate, start: Point) -> list[Parameter]:
 
 def _flag(found: Estimate, index: int) -> tuple[Flag | None, list[int]]:
     if found.reach[index] > _WIDEST_REACH:
-        correlations = abs(found.correlations[index])
+        correlations = abs(found.correlations[index]) * (found.reach > _WIDEST_REACH / 2)
         rivals = [other for other in np.argsort(-correlations) if other != index and correlations[other] > _CORRELATED]
         if rivals and found.reach_alone[index] < found.reach[index] * 0.7:
             return "trades off", rivals

@@ -126,6 +126,7 @@ def fit(
         found = estimate(outcome)
         fitted = space.values(found.point)
         after = _try_in_turn(calls, [Request(fitted, search.new_seed()) for _ in range(_TRIES)])[1]
+        calls.forget_failures()
         bar.total = bar.n
     if calls.resumed:
         announce(f"{calls.resumed} of the {len(calls.made)} calls were taken from {store}")

@@ -11,7 +11,7 @@ from scipy import special
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.fitting.moments import Moments, Objective
-from sas_fidelity.fitting.search import PRIOR, Outcome, Probe, step_from
+from sas_fidelity.fitting.search import PRIOR, Outcome, Probe
 from sas_fidelity.fitting.space import Point
 
 LEVEL = 0.95
@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
 def estimate(outcome: Outcome) -> Estimate:
     objective, probe, noise = outcome.objective, outcome.pooled, outcome.slope_noise
     jacobian = objective.weights @ probe.slopes
-    step, identity = step_from(probe, objective), np.eye(len(probe.steps))
+    step, identity = outcome.step, np.eye(len(probe.steps))
     point, residuals = probe.point.moved(step), objective.residuals(*probe.calls)
 
     shown = _clipped(jacobian.T @ jacobian - _NOISE_MARGIN * (noise.mT @ noise).sum(0), np.inf)

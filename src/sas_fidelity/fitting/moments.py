@@ -84,6 +84,7 @@ class Objective:
         return np.asarray(self.weights @ (np.mean([own.values for own in simulated], axis=0) - self.measured.values))
 
     def cost(self, *simulated: Moments | None) -> float:
+        """Infinite for a call that failed."""
         given = [own for own in simulated if own is not None]
         return float(np.sum(self.residuals(*given) ** 2)) if given else np.inf
 

@@ -15,7 +15,7 @@ from sas_fidelity.fitting.space import Point, Space
 
 PRIOR = 4.0  # 1/σ² for a parameter that nothing shows: half of its range
 
-_LEAST_STEP, _FIRST_PROBE_STEP, _MOST_STEP = 0.02, 0.15, 0.3  # shares of a range
+_LEAST_STEP, _ROUGH_STEP, _FIRST_PROBE_STEP, _MOST_STEP = 0.02, 0.05, 0.15, 0.3  # shares of a range
 _STEP_SIGNAL = 2.0  # what a step should do to the residuals, over their noise
 _FIRST_DAMPING, _DAMPING_RATIO = 0.1, 8.0
 _WORTH_A_ROUND = 0.1  # of the cost
@@ -41,6 +41,14 @@ class Outcome(NamedTuple):
     objective: Objective
     probes: list[Probe]
     options: list[tuple[Point, float]]
+    may_step: bool = True  # False where a call showed that the slopes mislead
+
+    @property
+    def step(self) -> Array:
+        """From the nearest probe to the answer, and no farther than the slopes were measured."""
+        (point, calls, slopes, steps), objective = self.pooled, self.objective
+        low, high = np.maximum(-steps, -point.shares), np.minimum(steps, 1 - point.shares)
+        return step_to_least(objective.weights @ slopes, objective.residuals(*calls), PRIOR, low, high) * self.may_step
 
     @property
     def pooled(self) -> Probe:
@@ -67,12 +75,6 @@ def step_to_least(jacobian: Array, residuals: Array, damping: float, low: Array,
     return np.asarray(lsq_linear(system, -np.pad(residuals, (0, count)), (low, high), "bvls").x)
 
 
-def step_from(probe: Probe, objective: Objective) -> Array:
-    """No farther than the slopes were measured."""
-    low, high = np.maximum(-probe.steps, -probe.point.shares), np.minimum(probe.steps, 1 - probe.point.shares)
-    return step_to_least(objective.weights @ probe.slopes, objective.residuals(*probe.calls), PRIOR, low, high)
-
-
 def _calls_a_probe(space: Space) -> int:
     return 2 * len(space.ranges) + _CENTRE_CALLS
 
@@ -83,7 +85,7 @@ def _calls_a_round(space: Space) -> int:
 
 def call_budget(space: Space, rough: bool) -> tuple[int, int]:
     """The fewest calls that a fit can do with, and the most that it makes unless told."""
-    least = 2 + _calls_a_round(space) + 2 * space.other_options + 2 * _calls_a_probe(space)
+    least = 3 + _calls_a_round(space) + 2 * space.other_options + 2 * _calls_a_probe(space)
     usual = max(60, 14 * len(space.ranges) - 10) + 10 * space.other_options
     return least, usual * (3 if rough else 1)
 
@@ -102,16 +104,20 @@ class Search:
     def run(self, point: Point, here: Moments, seed: int, rough: bool) -> Outcome:
         """From a call at `point` with `seed`."""
         space = self._space
-        spare = 2 * _calls_a_probe(space) + space.other_options
+        spare = 1 + 2 * _calls_a_probe(space) + space.other_options
         if rough or (space.choices and space.ranges):
             free = self._left - spare - space.other_options - _calls_a_round(space)
             point, here = self._explore(point, here, seed, free * 2 // 3 if rough else free // 4)
         self._objective = self._objective.steadied_by([here])
+        self._steps[:] = _ROUGH_STEP if rough else _MOST_STEP
         point, here = self._descend(point, here, seed, spare + space.other_options)
         point, here, options = self._choose(point, here, seed, spare)
         if not rough:
             self._steps = np.maximum(self._steps, _FIRST_PROBE_STEP)
-        return self._settle(point, here, options)
+        outcome = self._settle(point, here, options)
+        nearest, cost = outcome.probes[-1], outcome.objective.cost
+        (check,) = self._ask([nearest.point.moved(outcome.step)], [self.new_seed()])
+        return outcome._replace(may_step=cost(check) <= _HARM * max(map(cost, nearest.calls)))
 
     def _ask(self, points: Sequence[Point], seeds: Sequence[int]) -> list[Moments | None]:
         self._left -= len(points)
@@ -205,13 +211,15 @@ class Search:
             # Unlike steps draw other scenes from a simulator that ignores its seed, and show where slopes bend.
             self._steps *= 0.9 if len(probes) % 2 else 1
             objective = self._objective
-            step = share * step_from(Outcome(objective, _near(probes), options).pooled, objective)
+            step = share * Outcome(objective, _near(probes), options).step
             new = self._probe(best.point.moved(step), [])
+            if not new.calls:  # the step led where the simulator fails
+                new = self._probe(best.point, best.calls)
             is_worse = objective.cost(*new.calls) > _HARM * objective.cost(*best.calls)
             probes, share = ([*probes[:-1], new, best], share / 2) if is_worse else ([*probes, new], share)
             near = _near(probes)
             outcome = Outcome(objective.steadied_by([call for own in near for call in own.calls]), near, options)
-            if self._left < _calls_a_probe(self._space) or _is_settled(outcome):
+            if self._left <= _calls_a_probe(self._space) or _is_settled(outcome):
                 return outcome
 
     def _probe(self, point: Point, known: list[Moments]) -> Probe:
@@ -241,5 +249,5 @@ def _near(probes: list[Probe]) -> list[Probe]:
 def _is_settled(outcome: Outcome) -> bool:
     probe = outcome.pooled
     slopes = np.sum((outcome.objective.weights @ probe.slopes) ** 2)
-    is_short = (abs(step_from(probe, outcome.objective)) < probe.steps / 3).all()
+    is_short = (abs(outcome.step) < probe.steps / 3).all()
     return bool(is_short and np.sum(outcome.slope_noise**2) <= _CLEAR * slopes)

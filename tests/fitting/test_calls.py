@@ -1,0 +1,144 @@
+"""Calls that fail, hang, are stopped, or run elsewhere."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+import sas_fidelity as sf
+from sas_fidelity.runtime import cluster
+from sas_fidelity.runtime.tether import run_tethered
+from tests.fitting.patches import RANGES, draw, simulate
+from tests.stages.studies import wait_for
+
+MEASURED = draw(1, 24)
+BLUR = {"blur_px": RANGES["blur_px"]}
+
+
+class Simulator:
+    """Its `fault` may raise, or give other values."""
+
+    def __init__(self, fault=lambda call, values: values, is_seeded=True):
+        self.fault, self.is_seeded, self.made = fault, is_seeded, 0
+
+    def __call__(self, values, seed):
+        self.made += 1
+        return simulate(self.fault(self.made, values), seed if self.is_seeded else [seed, id(self), self.made])
+
+
+def raising(error, when):
+    def fault(call, values):
+        if when(call, values):
+            raise error
+        return values
+
+    return fault
+
+
+@pytest.fixture(scope="module")
+def whole():
+    return sf.fit(Simulator(), RANGES, *MEASURED)
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError("no licence")], ids=["stopped", "outage"])
+def test_a_fit_resumes_to_the_same_result(whole, tmp_path, error):
+    with pytest.raises((KeyboardInterrupt, sf.InputError)):
+        sf.fit(Simulator(raising(error, lambda call, _: call > 12)), RANGES, *MEASURED, store=tmp_path)
+    again = Simulator()
+    assert sf.fit(again, RANGES, *MEASURED, store=tmp_path).table.equals(whole.table)
+    assert again.made == whole.calls - 12 + 1  # one shows that it is the same simulator
+
+
+def test_no_call_of_a_changed_simulator_or_for_other_data_is_reused(tmp_path):
+    sf.fit(Simulator(), BLUR, *MEASURED, store=tmp_path)
+    doubled = Simulator(lambda _, values: {"blur_px": values["blur_px"] / 2})
+    assert sf.fit(doubled, BLUR, *MEASURED, store=tmp_path).values["blur_px"] == pytest.approx(2, abs=0.15)
+    doubled.made = 0
+    assert sf.fit(doubled, BLUR, *draw(2, 24), store=tmp_path).calls == doubled.made
+
+
+def test_a_simulator_that_never_repeats_itself_still_resumes(tmp_path):
+    first, second = Simulator(is_seeded=False), Simulator(is_seeded=False)
+    found = [sf.fit(own, BLUR, *MEASURED, store=tmp_path).values for own in (first, second)]
+    assert found[0] == found[1]
+    assert second.made == 2
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        raising(RuntimeError("diverged"), lambda call, _: call % 5 == 1),
+        raising(SystemExit("diverged"), lambda _, values: values["blur_px"] > 1.15),
+        lambda call, values: values | {"patches_db": np.nan} if call % 7 == 3 else values,
+    ],
+    ids=["now and then", "beside the answer", "NaN"],
+)
+def test_failed_calls_are_reported_and_the_fit_goes_on(fault):
+    fit = sf.fit(Simulator(fault), RANGES, *MEASURED)
+    assert fit.values == pytest.approx({"blur_px": 1, "patches_db": 3}, rel=0.15)
+    assert f"{len(fit.record.failures)} of {fit.calls} calls failed" in repr(fit)
+    assert all("diverged" in call.error or "NaN" in call.error for call in fit.record.failures)
+
+
+# A program that leaves an orphan and a child in another session, says who they are, and hangs.
+HANGS = """
+import os, subprocess, sys, time
+sleeps = [sys.executable, "-c", "import time; time.sleep(600)"]
+orphan = subprocess.Popen([sys.executable, "-c", f"import subprocess; print(subprocess.Popen({sleeps}).pid)"])
+orphan.wait()
+print(subprocess.Popen(sleeps, start_new_session=True).pid, os.getpid(), flush=True)
+time.sleep(600)
+"""
+
+
+def have_ended(log):
+    pids = list(map(int, log.read_text().split()))
+    try:
+        return all(psutil.Process(pid).status() == "zombie" for pid in pids if psutil.pid_exists(pid))
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_timeout_ends_the_whole_tree(tmp_path):
+    assert run_tethered([sys.executable, "-c", HANGS], tmp_path / "log", 3) is None
+    assert len((tmp_path / "log").read_text().split()) == 3
+    wait_for(lambda: have_ended(tmp_path / "log"), 20)
+
+
+def test_a_kill_ends_the_whole_tree(tmp_path):
+    log = tmp_path / "log"
+    code = "import sys, pathlib; from sas_fidelity.runtime.tether import run_tethered as run;"
+    code += "run(sys.argv[2:], pathlib.Path(sys.argv[1]), None)"
+    with subprocess.Popen([sys.executable, "-c", code, log, sys.executable, "-c", HANGS]) as fitting:
+        wait_for(lambda: len(log.read_text().split()) == 3, 60)
+        fitting.kill()
+    wait_for(lambda: have_ended(log), 20)
+
+
+@pytest.mark.long
+def test_a_function_that_hangs_or_crashes_costs_one_call(whole):
+    def fragile(values, seed):
+        if seed == whole.record.calls[-2].seed:
+            os.abort()
+        while seed == whole.record.calls[-3].seed:
+            pass
+        return simulate(values, seed)
+
+    fit = sf.fit(fragile, RANGES, *MEASURED, jobs=2, timeout_s=15)
+    hung, crashed = (call.error for call in fit.record.failures)
+    assert "no answer in 15 s" in hung
+    assert "signal 6" in crashed
+    assert fit.values == pytest.approx(whole.values, rel=0.05)
+
+
+@pytest.mark.long
+def test_a_cluster_gives_the_same_result(whole, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.chdir(tmp_path)
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as own:
+        monkeypatch.setenv(cluster.VARIABLE, own.scheduler_address)
+        assert sf.fit(simulate, RANGES, *MEASURED).table.equals(whole.table)
+    assert not list(tmp_path.iterdir())
