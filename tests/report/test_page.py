@@ -132,7 +132,7 @@ def test_a_scores_page_says_what_it_found_and_what_it_left_out(tmp_path, finding
     verdict = made_up_verdict(finding=finding)
     page = score_page(tmp_path, verdict)
     assert verdict.sentence in page.sections["Verdict"]
-    assert ("▲" in page.sections["Verdict"]) == (finding != "told apart")
+    assert ("✕" if finding == "told apart" else "?") in page.sections["Verdict"]
     assert "too small for them: J" in page.text and "controls were not run" in page.text
 
 
@@ -154,7 +154,8 @@ def test_markup_stays_text_wherever_it_stands(tmp_path):
 
     plain, marked = written("WORD"), written(MARKUP)
     assert marked.text == plain.text.replace("WORD", MARKUP)
-    assert marked.tags == [(tag, own | {"alt": MARKUP} if "alt" in own else own) for tag, own in plain.tags]
+    assert [(tag, list(own)) for tag, own in marked.tags] == [(tag, list(own)) for tag, own in plain.tags]
+    assert {own[name] for _, own in marked.tags for name in ("alt", "data-column") if name in own} == {MARKUP}
 
 
 def test_a_file_names_hidden_characters_are_spelt_out(tmp_path):

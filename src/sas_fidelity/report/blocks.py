@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from sas_fidelity.fidelity.findings import Control, Verdict
+from sas_fidelity.fidelity.findings import Control, Gap, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover, status_notes
 from sas_fidelity.report.grouping import in_order
-from sas_fidelity.report.sections import Block, Gauge, Statement, Table
+from sas_fidelity.report.sections import Block, Gauge, Mark, Marked, Reading, Statement, Table
 from sas_fidelity.report.wording import condition_label
 
 NOTHING = "–"
@@ -33,18 +33,41 @@ def p_text(p_value: float | None) -> str:
     return NOTHING if p_value is None else f"{p_value:.2g}"
 
 
+def gap_text(gap: Gap | None) -> str:
+    return NOTHING if gap is None else str(gap).replace("-", "−")
+
+
+def alpha_reading(value: str) -> Reading:
+    return Reading("Fidelity α", value, "Higher is better: 0 is always told apart, 1 never.")
+
+
+def gap_reading(value: str, name: str = "Gap") -> Reading:
+    return Reading(name, value, "Lower is better: 0.01 is slight, 0.1 plain, 1 gross.")
+
+
+def verdict_mark(verdict: Verdict) -> Mark:
+    """How the simulator did."""
+    if verdict.finding == "not told apart":
+        return "passed"
+    return "failed" if verdict.finding in ("told apart", "too little variety") else "undecided"
+
+
+def verdict_cell(verdict: Verdict) -> Marked:
+    return Marked("every network failed" if verdict.finding == "no network" else verdict.finding, verdict_mark(verdict))
+
+
 def verdict_statement(label: str, verdict: Verdict) -> Statement:
-    return Statement(label, verdict.sentence, warning=verdict.alpha is None)
+    return Statement(label, verdict.sentence, verdict_mark(verdict))
 
 
 def control_statement(control: Control) -> Statement:
     label = {"early_late": "Should look alike", "blurred": "Must be told apart"}[control.name]
-    return Statement(label, control.sentence, warning=control.status == "failed")
+    return Statement(label, control.sentence, control.status)
 
 
 def control_warnings(controls: Iterable[Control]) -> list[Statement]:
     """What stands beside a result."""
-    return [Statement("Read with care", each.sentence, warning=True) for each in controls if each.status == "failed"]
+    return [Statement("Read with care", each.sentence, "warning") for each in controls if each.status == "failed"]
 
 
 def control_blocks(controls: Sequence[Control]) -> list[Block]:

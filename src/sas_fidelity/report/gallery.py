@@ -36,6 +36,12 @@ class Row:
     range_runs: str = "up"
     captions: Sequence[str] = ()
 
+    @property
+    def key(self) -> str:
+        """In words, for a row that has no colour bar."""
+        black, white = (f"{limit:.3g}".replace("-", "−") for limit in self.limits)
+        return f"Black to white: {black} to {white} {self.unit}. Range runs {self.range_runs}."
+
 
 def zeta_row(zeta: Array, dynamic_range_db: float | None) -> Row:
     """As the networks see them. Display levels have no dynamic range."""

@@ -1,35 +1,39 @@
 """Sections to one HTML file, which needs no script and loads nothing."""
 
-import base64
-import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
-from matplotlib.figure import Figure
-from PIL import Image
 
 from sas_fidelity.core.errors import printable
-from sas_fidelity.report.sections import Picture, Section, Table
-from sas_fidelity.report.style import house_style
+from sas_fidelity.report.embedding import embed_chips, embed_picture
+from sas_fidelity.report.sections import Answer, Cell, Section, Table
 from sas_fidelity.runtime.atomic import write_text
 
-_TEMPLATE = Path(__file__).with_name("page.html.jinja")
-_DPI = 170
-_MOST_EXACT_BYTES = 120_000  # charts lie below this; speckle hardly compresses, and lies far above
 _NUMBER = re.compile(r"[-+−≤<]?\s?[\d.,]+(e-\d+)?( ?\S{1,2})?( \(.*\))?|[-–]?")
+_LONG_WORD = re.compile(r"\S{20}")
 
 
-def write_page(path: Path, title: str, lead: str, source: str, sections: Sequence[Section]) -> None:
-    """`source` says where the chips came from, and stays in view. The same arguments give the same bytes."""
+def write_page(
+    path: Path, title: str, lead: str, source: str, sections: Sequence[Section], answer: Answer | None = None
+) -> None:
+    """The answer comes first, and then `lead`, which says how it was found. The same arguments give the same bytes.
+
+    `source` says where the chips came from, and stays in view.
+    """
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, finalize=_visible, trim_blocks=True, lstrip_blocks=True
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters |= {"embedded": _embedded, "numeric_columns": _numeric_columns, "kind": _kind}
-    text = environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
-        title=title, lead=lead, source=source, stand_in="stand-in" in source, sections=sections
+    environment.filters |= {"picture": embed_picture, "chips": embed_chips, "styles": _column_styles, "kind": _kind}
+    text = environment.get_template("page.html.jinja").render(
+        title=title, answer=answer, lead=lead, source=source, stand_in="stand-in" in source, sections=sections
     )
     write_text(path, text + "\n")
 
@@ -45,33 +49,15 @@ def _kind(block: object) -> str:
     return type(block).__name__
 
 
-def _numeric_columns(table: Table) -> list[bool]:
-    """Which columns to align on the right."""
-    return [
-        all(isinstance(row[index], str) and _NUMBER.fullmatch(str(row[index])) for row in table.rows)
-        for index in range(len(table.columns))
-    ]
+def _column_styles(table: Table) -> list[str]:
+    return [_style(title, [row[index] for row in table.rows]) for index, title in enumerate(table.columns)]
 
 
-def _embedded(picture: Picture) -> dict[str, object]:
-    """As WebP: exact where that is small, and otherwise lossy, so that the page is small enough to commit."""
-    png = _png(picture.figure) if isinstance(picture.figure, Figure) else picture.figure
-    image = Image.open(io.BytesIO(png)).convert("RGB")
-    packed = _webp(image, lossless=True, quality=30)
-    if len(packed) > _MOST_EXACT_BYTES:
-        packed = min(packed, _webp(image, lossless=False, quality=80), key=len)
-    uri = "data:image/webp;base64," + base64.b64encode(packed).decode()
-    return {"uri": uri, "width": image.width, "height": image.height}
-
-
-@house_style()
-def _png(figure: Figure) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=_DPI, facecolor="white", pil_kwargs={"compress_level": 1})
-    return file.getvalue()
-
-
-def _webp(image: Image.Image, lossless: bool, quality: int) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "WEBP", lossless=lossless, quality=quality, method=2)
-    return file.getvalue()
+def _style(title: str, cells: Sequence[Cell]) -> str:
+    """Numbers align on the right. A long word, such as a path, may break anywhere, which would mangle short ones."""
+    texts = [cell if isinstance(cell, str) else cell.text for cell in cells]
+    if any(map(_LONG_WORD.search, [title, *texts])):
+        return "long"
+    if all(isinstance(cell, str) and _NUMBER.fullmatch(cell) for cell in cells):
+        return "number"
+    return "prose" if max(map(len, texts)) > 30 else "words"

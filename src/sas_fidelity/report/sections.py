@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from matplotlib.figure import Figure
+
+from sas_fidelity.report.gallery import Row
+
+Mark = Literal["passed", "failed", "undecided", "warning"]  # each has a sign and a border as well as a colour
 
 
 @dataclass(frozen=True)
 class Gauge:
-    """A table's cell that draws a value between 0 and 1, and its interval, beside the words for them."""
+    """A value between 0 and 1 and its interval, drawn beside the words for them."""
 
     text: str
     value: float
@@ -16,26 +21,52 @@ class Gauge:
 
 
 @dataclass(frozen=True)
+class Marked:
+    """A table's cell that says how something turned out."""
+
+    text: str
+    mark: Mark
+
+
+Cell = str | Gauge | Marked
+
+
+@dataclass(frozen=True)
 class Table:
+    """On a narrow screen, one of more than three columns becomes a card a row, headed by the row's first cell."""
+
     caption: str
     columns: Sequence[str]
-    rows: Sequence[Sequence[str | Gauge]]
+    rows: Sequence[Sequence[Cell]]
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure, or the bytes of a PNG file. The caption also serves those who cannot see it."""
+    """A figure, or the bytes of a PNG file. The caption also serves those who cannot see it.
+
+    A narrow screen shows `narrow`, drawn NARROW_WIDTH_IN wide. Without it, a figure is laid out afresh at that width.
+    """
 
     caption: str
     figure: Figure | bytes
+    narrow: Figure | bytes | None = None
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Rows of chips by their titles. Each chip is a picture of its own, so a row wraps and its names stay text."""
+
+    caption: str
+    rows: Mapping[str, Row]
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A sentence set apart to be quoted, under a label. A warning is marked by a sign as well as by colour."""
+    """A sentence set apart to be quoted, under a label."""
 
     label: str
     text: str
+    mark: Mark | None = None
     warning: bool = False
 
 
@@ -47,7 +78,7 @@ class Folded:
     blocks: "Sequence[Block]"
 
 
-Block = str | Table | Picture | Statement | Folded
+Block = str | Table | Picture | Gallery | Statement | Folded
 
 
 @dataclass(frozen=True)
@@ -57,3 +88,24 @@ class Section:
     title: str
     blocks: Sequence[Block]
     provenance: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A headline number, and in a few words which way it runs."""
+
+    name: str
+    value: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A page's first screen, so each part is a short sentence or two."""
+
+    mark: Mark
+    headline: str
+    readings: Sequence[Reading]
+    data: str  # what was compared with what
+    next_step: str
+    warnings: Sequence[str] = ()

@@ -16,6 +16,7 @@ from sas_fidelity.fidelity.records import Run, RunRecord
 from sas_fidelity.runtime.atomic import replacing
 
 PAGE_WIDTH_IN = 7.2  # two columns of a journal
+NARROW_WIDTH_IN = 3.5  # one column, or a phone's screen
 INK, GREY, FAINT, WARNING = "#222222", "#666666", "#e4e4e4", "#c1440e"
 TUNED = "#cc79a7"  # Okabe and Ito's reddish purple
 SMALL_PT, TEXT_PT = 7, 8
