@@ -28,6 +28,7 @@ from .fitting.simulators import Program as Program
 from .imaging.beamforming import beamform as beamform
 from .imaging.cleaning import clean as clean
 from .imaging.compression import compress as compress
+from .rendering.focus import Focus as Focus
 from .rendering.masks import masks as masks
 from .rendering.render import render as render
 from .sim_to_real.transferring import transfer as transfer
@@ -37,6 +38,7 @@ from .simulation.seabed.relief import HeightMap as HeightMap
 from .simulation.seabed.relief import Patch as Patch
 from .simulation.seabed.relief import Seabed as Seabed
 from .simulation.seabed.rocks import Rocks as Rocks
+from .simulation.seabed.rocks import Shells as Shells
 from .simulation.seabed.texture import Ripples as Ripples
 from .simulation.targets.bodies import Box as Box
 from .simulation.targets.bodies import Cone as Cone

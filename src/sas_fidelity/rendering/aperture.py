@@ -6,11 +6,11 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.rendering.focus import SHARP, Focus
 from sas_fidelity.simulation.paths import leg, phasor
 from sas_fidelity.simulation.scatterers import looks_aside
+from sas_fidelity.simulation.streams import Streams
 
-_BAND_TAPER = 0.25  # the share of the band in the window's two slopes; the main lobe is then c / 2B wide at -3 dB
-_FAN_TAPER = 0.4  # the same for the squints, whose slopes are half way down at the edge of the field of view
 _WIDEST_SQUINT = 0.35
 _FAINTEST_GAIN = 0.01  # of a beam, that the image is still corrected for
 
@@ -23,8 +23,8 @@ def tukey(offsets: Array, taper: float) -> Array:
 class Aperture:
     """A squint is the tangent of the angle from broadside. line_m is the (y, z) about which the track runs."""
 
-    def __init__(self, sonar: Sonar) -> None:
-        self.sonar, self.speed_m_s = sonar, float(sonar.sound_speed_m_s.mean())
+    def __init__(self, sonar: Sonar, focus: Focus = SHARP) -> None:
+        self.sonar, self.focus, self.speed_m_s = sonar, focus, float(sonar.sound_speed_m_s.mean())
         self.centres_m = (sonar.tx_m + sonar.rx_m) / 2
         self.line_m = self.centres_m[:, 1:].mean(axis=0)
         frequencies_hz, pulse = sonar.spectrum(8 * max(sonar.pulse.size, 128))
@@ -33,7 +33,8 @@ class Aperture:
         strong_hz = frequencies_hz[np.abs(pulse) > 0.1 * np.abs(pulse).max()]
         self.band_hz = np.clip([strong_hz.min(), strong_hz.max()], *sonar.band_hz)
         self.wavenumbers = 4 * np.pi * self.band_hz / self.speed_m_s
-        self.most_squint = float(np.tan(np.radians(min(sonar.field_of_view_deg, 179) / 2)) / (1 - _FAN_TAPER / 2))
+        self._edge_squint = float(np.tan(np.radians(min(sonar.field_of_view_deg, 179) / 2)))
+        self.most_squint = self._edge_squint / (1 - focus.squint_taper / 2)
 
     @cached_property
     def is_straight(self) -> bool:
@@ -65,10 +66,14 @@ class Aperture:
         return np.asarray(self.line_m[0] + np.sqrt(np.maximum(slant_m**2 - (z_m - self.line_m[1]) ** 2, 0)))
 
     def band_window(self, frequencies_hz: Array) -> Array:
-        return tukey((frequencies_hz - self.band_hz.mean()) / (np.ptp(self.band_hz) / 2), _BAND_TAPER)
+        return tukey((frequencies_hz - self.band_hz.mean()) / (np.ptp(self.band_hz) / 2), self.focus.band_taper)
 
     def fan_window(self, squints: Array) -> Array:
-        return tukey(squints / self.most_squint, _FAN_TAPER)
+        return tukey(squints / self.most_squint, self.focus.squint_taper)
+
+    def phase_error(self, squints: Array, streams: Streams) -> Array:
+        """A factor on the spectrum. It is one for the whole scene."""
+        return self.focus.error(squints / self._edge_squint, streams.of("jitter"))
 
     def equaliser(self, frequencies_hz: Array, pulse: Array) -> Array:
         """The filter after which the matched filter leaves the band's window, whatever the pulse's own shape."""

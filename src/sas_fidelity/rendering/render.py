@@ -10,6 +10,7 @@ from sas_fidelity.core.errors import InputError, announce
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.imaging.beamforming import check_pixel_count
 from sas_fidelity.rendering.aperture import Aperture
+from sas_fidelity.rendering.focus import SHARP, Focus
 from sas_fidelity.rendering.ping_route import ping_image
 from sas_fidelity.rendering.tiles import Tile, tiled
 from sas_fidelity.rendering.wavenumber_route import TileSum
@@ -30,17 +31,21 @@ def render(
     *,
     route: Literal["fastest", "pings"] = "fastest",
     looks: int = 16,
+    focus: Focus = SHARP,
 ) -> Array:
     """The focused image on z = 0, as complex64 (y, x). A point of target strength TS peaks at 10^(TS / 20).
 
     A straight, steady track is imaged in the wavenumber domain, with the shadows and aspects of this many `looks`.
     Any other, or route="pings", traces every ray for every ping and beamforms them, which is far slower.
+    `focus` gives the windows, and any phase error that is left in the image.
     """
-    drawing, aperture, columns_m, rows_m = checked_request(scene, sonar, x_m, y_m, seed)
+    drawing, aperture, columns_m, rows_m = checked_request(scene, sonar, x_m, y_m, seed, focus)
     if route not in ("fastest", "pings"):
         raise InputError(f"route must be 'fastest' or 'pings', not {route!r}")
     if looks not in LOOKS:
         raise InputError(f"looks must be one of {', '.join(map(str, LOOKS))}, not {looks!r}")
+    if not aperture.is_straight and focus != Focus(band_taper=focus.band_taper):
+        raise InputError("of a focus, only band_taper applies to a track that is not straight and steady")
     if fault := sonar.undersampling():
         raise InputError(fault)
     by_wavenumbers = route == "fastest" and aperture.is_straight and aperture.reaches(columns_m, rows_m)
@@ -68,7 +73,7 @@ def render(
 
 
 def checked_request(
-    scene: Scene, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int
+    scene: Scene, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int, focus: Focus = SHARP
 ) -> tuple[Drawing, Aperture, Array, Array]:
     """The scene as this seed draws it, the sonar's aperture, and the pixels' two axes."""
     columns_m, rows_m = (
@@ -77,7 +82,9 @@ def checked_request(
     if columns_m.size == 0 or rows_m.size == 0:
         raise InputError(f"{'y_m' if columns_m.size else 'x_m'} is empty")
     check_pixel_count("x_m and y_m", columns_m.size * rows_m.size)
-    drawing, aperture = Drawing(scene, sonar, seed), Aperture(sonar)
+    if not isinstance(focus, Focus):
+        raise InputError(f"focus must be a Focus, not a {type(focus).__name__}")
+    drawing, aperture = Drawing(scene, sonar, seed), Aperture(sonar, focus)
     if looks_aside(sonar) and rows_m.min() <= aperture.line_m[0]:
         raise InputError(
             f"y_m reaches {rows_m.min():g}, but the sonar looks along +y from y = {aperture.line_m[0]:.3g}"

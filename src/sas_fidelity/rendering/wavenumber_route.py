@@ -56,7 +56,8 @@ class TileSum:
         window = self._aperture.band_window(self._frequencies_hz) * self._aperture.fan_window(tile.squints)
         weights = window * self._beams() / tile.wavenumbers
         gains = self._aperture.broadside_gain(tile.slant_m, 0.0).astype(np.float32)
-        image = tile.image(self._looks.spectrum() * (weights / weights.sum())) / gains[:, None]
+        error = self._aperture.phase_error(tile.squints, self._drawing.streams)
+        image = tile.image(self._looks.spectrum() * error * (weights / weights.sum())) / gains[:, None]
         return np.asarray(image + self._noise(window) if self._drawing.sonar.noise_rms else image)
 
     @property

@@ -4,14 +4,14 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtri, pdtr
 
 from sas_fidelity.core.air import NEPERS_PER_DB
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.settings import Checked
 from sas_fidelity.simulation.model import PatchinessDb, PatchLengthM
 from sas_fidelity.simulation.seabed import fields
-from sas_fidelity.simulation.seabed.rocks import Rocks
+from sas_fidelity.simulation.seabed.rocks import Rocks, Shells
 from sas_fidelity.simulation.seabed.sediments import SEDIMENTS, Sediment
 from sas_fidelity.simulation.seabed.texture import Ripples
 from sas_fidelity.simulation.streams import Streams
@@ -58,6 +58,7 @@ class Patch(Checked):
     share: Annotated[float, Field(ge=0, le=1)] = 0.3
     length_m: Annotated[float, Field(ge=0.05, le=30)] = 3.0
     edge: Annotated[float, Field(ge=0.001, le=1)] = 0.05  # the width of the border, as a share of length_m
+    height_m: Annotated[float, Field(ge=-5, le=5)] = 0.0  # above the ground about it, so that its border is a scarp
 
     def cover(self, x_m: Array, y_m: Array, rng: np.random.Generator) -> Array:
         """(y, x), from 0 outside the patches to 1 inside."""
@@ -84,9 +85,14 @@ class Seabed(Checked):
     roughness_exponent: Annotated[float, Field(ge=2, le=6)] = 3.25
     roughness_length_m: Annotated[float, Field(ge=0.02, le=50)] = 2.0
     ripples: Ripples = Ripples()
+    ripple_sharpness: Annotated[float, Field(ge=0, le=1)] = 0.0  # from a sine to pointed crests and round troughs
     rocks: Rocks = Rocks()
+    shells: Shells = Shells()
     patches: tuple[Patch, ...] = ()
+    hills_m: Annotated[float, Field(ge=0, le=2)] = 0.0  # the rms height of smooth relief, which carries the patches too
+    hill_length_m: Annotated[float, Field(ge=0.1, le=50)] = 4.0
     height_map: HeightMap | None = None
+    points_per_m: Annotated[float, Field(ge=1, le=4096)] | None = None  # of a point model; None is its dense limit
 
     @model_validator(mode="after")
     def _drawable(self) -> Self:
@@ -103,10 +109,11 @@ class Seabed(Checked):
     def span_m(self) -> tuple[float, float]:
         """Heights that the ground hardly ever passes, below and above."""
         waves_m = 3 * self.roughness_m + self.ripples.amplitude_m
-        spans_m = [(-waves_m, waves_m + self.rocks.widest_m * self.rocks.height_ratio)]
-        spans_m += [patch.seabed.span_m for patch in self.patches]
+        spans_m = [np.array([-waves_m, waves_m + self.rocks.widest_m * self.rocks.height_ratio])]
+        spans_m += [np.add(patch.seabed.span_m, patch.height_m) for patch in self.patches]
         mapped_m = self.height_map.heights_m if self.height_map else np.zeros(1)
-        return float(np.min(spans_m) + mapped_m.min()), float(np.max(spans_m) + mapped_m.max())
+        low_m, high_m = np.min(spans_m) - 3 * self.hills_m, np.max(spans_m) + 3 * self.hills_m
+        return float(low_m + mapped_m.min()), float(high_m + mapped_m.max())
 
     def surface(self, x_m: Array, y_m: Array, streams: Streams, name: str = "seabed") -> Surface:
         """On even, ascending axes. Each effect draws from its own stream, whose name starts with `name`."""
@@ -125,20 +132,37 @@ class Seabed(Checked):
         if (ripples := self.ripples).amplitude_m:
             spread = float(np.hypot(_SPREAD_PER_IRREGULARITY * ripples.irregularity, fields.STEP / 2))
             waves = field("ripples", fields.narrow_band(ripples.wavelength_m, ripples.direction_deg, spread))
-            heights_m += ripples.amplitude_m * waves.real / np.sqrt(waves.real**2 + waves.imag**2 + _FORK**2)
+            cosine = waves.real / np.sqrt(waves.real**2 + waves.imag**2 + _FORK**2)
+            pointed = 1 - np.sqrt(2 - 2 * cosine)  # 1 - 2 |sin(ψ / 2)| of the phase ψ
+            heights_m += ripples.amplitude_m * (cosine + self.ripple_sharpness * (pointed - cosine))
         if self.rocks.per_m2:
             rocks_m = self.rocks.heights_m(x_m, y_m, streams, f"{name} rocks")
             heights_m += rocks_m
             stone = np.minimum(rocks_m / (0.2 * self.rocks.diameter_m * self.rocks.height_ratio), 1)
             lambert += stone * (10 ** ((SEDIMENTS["rock"].lambert_db + self.strength_db) / 10) - lambert)
+        if self.shells.per_m2:
+            lambert += self.shells.lambert(x_m, y_m, streams, f"{name} shells")
         for number, patch in enumerate(self.patches):
             cover = patch.cover(x_m, y_m, streams.of(f"{name} patch {number}"))
             other = patch.seabed.surface(x_m, y_m, streams, f"{name} patch {number}")
-            heights_m += cover * (other.heights_m - heights_m)
+            heights_m += cover * (other.heights_m + patch.height_m - heights_m)
             lambert = (1 - cover) * lambert + cover * other.lambert
+        if self.hills_m:
+            heights_m += self.hills_m * field("hills", fields.smooth(self.hill_length_m)).real
+        if self.points_per_m:
+            lambert *= _crowding(self.points_per_m, x_m, y_m, streams, f"{name} points")
         if self.height_map:
             heights_m += self.height_map.at(x_m, y_m)
         return Surface(heights_m, lambert)
+
+
+def _crowding(points_per_m: float, x_m: Array, y_m: Array, streams: Streams, name: str) -> Array:
+    """(y, x): the Poisson number of points in each cell of a grid, over its mean."""
+    step_x_m, step_y_m = x_m[1] - x_m[0], y_m[1] - y_m[0]
+    mean = points_per_m**2 * step_x_m * step_y_m
+    chances, _ = streams.uniforms(name, np.rint(y_m / step_y_m)[:, None], np.rint(x_m / step_x_m))
+    counts = np.searchsorted(pdtr(np.arange(mean + 6 * np.sqrt(mean) + 6), mean), chances)
+    return np.asarray(counts / mean, np.float32)
 
 
 Patch.model_rebuild()
