@@ -25,11 +25,14 @@ from .fidelity.ranking import gap as gap
 from .fidelity.scoring import score as score
 from .fitting.fitting import fit as fit
 from .fitting.simulators import Program as Program
+from .generating.generating import generate as generate
+from .generating.training_set import TrainingSet as TrainingSet
 from .imaging.beamforming import beamform as beamform
 from .imaging.cleaning import clean as clean
 from .imaging.compression import compress as compress
 from .rendering.focus import Focus as Focus
 from .rendering.masks import masks as masks
+from .rendering.recipe import Recipe as Recipe
 from .rendering.render import render as render
 from .sim_to_real.transferring import transfer as transfer
 from .simulation.points import simulate_points as simulate_points

@@ -40,16 +40,16 @@ def _evident_groups(listing: Listing) -> str:
     Tiles need no layout: an image is a scene.
     """
     paths = _paths(listing, listing.shared_depth)
+    is_imaged = all(file.source and file.path.stem.endswith(".chips") for file in listing.files)  # beamform, generate
     if len(paths) > 1 and all(len(path.parts) > 1 for path in paths):
         groups, names = "folders", [path.parts[0] for path in paths]
-    elif len(paths) > 1 and max(listing.counts) > 1:
+    elif len(paths) > 1 and (max(listing.counts) > 1 or is_imaged):
         groups, names = "files", [path.with_suffix("").as_posix() for path in paths]
     else:
         return "none"
     if listing.labels is not None and not _are_the_classes(listing.by_image(names), listing.labels):
         return groups
     names = list(dict.fromkeys(names))
-    is_imaged = all(file.source and file.path.stem.endswith(".chips") for file in listing.files)  # by `sasfid beamform`
     if name_scenes(names) or (groups == "files" and is_imaged):
         return groups
     if listing.cut.tile or listing.labels is not None:

@@ -26,6 +26,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
 
 MOST_ENTRIES, MOST_DEPTH = 5000, 20
+_STRATA = 16
 
 
 class Range(NamedTuple):
@@ -62,9 +63,9 @@ class Population:
         self._fixed, self._n_entries = fixed, 0
         self._tree = self._parsed(description, name, 0)
 
-    def draw(self, seed: int, number: int = 0) -> Any:
+    def draw(self, seed: int, number: int = 0, stratified: bool = False) -> Any:
         """The description with plain values, for the member `number` of the population."""
-        return _filled(self._tree, lambda name: uniform(seed, number, name))
+        return _filled(self._tree, lambda name: uniform(seed, number, name, stratified))
 
     def extremes(self) -> Iterator[Any]:
         """Draws that take every option, and put any two ranges at each pair of their ends, so as to check them all."""
@@ -91,7 +92,7 @@ class Population:
             if word == "one_of":
                 options, weights = _weighted(name, given[word])
                 return Choice(name, [inner(*each) for each in enumerate(options)], weights)
-            return {key: inner(key, value) for key, value in given.items()}
+            return {str(key): inner(key, value) for key, value in given.items()}
         if not isinstance(given, list | tuple):
             return given
         if name.rpartition(".")[2] not in self._fixed and given:
@@ -102,9 +103,15 @@ class Population:
         return [inner(*each) for each in enumerate(given)]
 
 
-def uniform(seed: int, number: int, name: str) -> float:
-    """From 0 to 1, and independent for any other seed, number or name."""
-    return float(np.random.default_rng([zlib.crc32(name.encode()), number, seed]).random())
+def uniform(seed: int, number: int, name: str, stratified: bool = False) -> float:
+    """From 0 to 1, and independent for any other seed, number or name.
+
+    If `stratified`, each run of 16 numbers falls once in each sixteenth instead, so that few draws cover a range.
+    """
+    strata = _STRATA if stratified else 1
+    run, place = divmod(number, strata)
+    rng = np.random.default_rng([zlib.crc32(name.encode()), run, seed])
+    return float((rng.random(strata)[place] + rng.permutation(strata)[place]) / strata)
 
 
 def replaced(description: Any, values: Mapping[str, Any]) -> Any:

@@ -1,5 +1,6 @@
-"""The base of every block of parameters."""
+"""The base of every block of parameters, and the YAML that they are written in."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -27,3 +28,16 @@ def first_fault(name: str, error: ValidationError) -> str:
     # A misspelt key also leaves one missing, and the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     return f"{'.'.join([name, *map(str, fault['loc'])])}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+@lru_cache(1)
+def parsed_yaml(name: str, text: str) -> Any:
+    """Callers share the result, and must not change it."""
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        return YAML(typ="safe").load(text)
+    except (YAMLError, ValueError) as error:  # the second for a date that cannot be
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise InputError(f"{name} is not valid YAML{where}: {cause.splitlines()[0]}") from None

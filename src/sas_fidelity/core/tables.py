@@ -60,16 +60,20 @@ def _split(text: str, separator: str) -> list[Row]:
     return [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
 
 
+def text_of(path: Path, kind: str) -> str:
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if decoded is None:
+        raise InputError(f"{path}: not a text file; save it as {kind} UTF-8")
+    return str(decoded).replace("\N{MINUS SIGN}", "-")
+
+
 def read_table(path: Path, *, keep_single_cells: bool = False) -> Table:
     """The table in a CSV file. `keep_single_cells` serves to notice an empty value, or to take one column."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(f"{path}: a table may hold at most {MAX_TABLE_BYTES // 2**20} MiB")
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None:
-        raise InputError(f"{path}: not a text file; save it as CSV UTF-8")
-    text = str(decoded).replace("\N{MINUS SIGN}", "-")
+    text = text_of(path, "CSV")
     try:
         separator = max(_SEPARATORS, key=lambda mark: sum(row.n_filled > 1 for row in _split(text, mark)))
         rows = _split(text, separator)

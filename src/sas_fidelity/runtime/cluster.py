@@ -18,7 +18,9 @@ class ClusterError(OSError):
     """The cluster cannot do the work."""
 
 
-def distribute(work: Callable[[Task], object], files: Mapping[Path, Task], label: str, in_turn: bool = False) -> None:
+def distribute(
+    work: Callable[[Task], object], files: Mapping[Path, Task], label: str | None, in_turn: bool = False
+) -> None:
     """Make those `files` that are missing, by `work(task)` for each one's task.
 
     A task writes its file last, and its paths are absolute. Tasks that can each use several cores may ask to take the
@@ -45,7 +47,7 @@ def _missing(files: Mapping[Path, Any]) -> list[Path]:
     return [path for path in files if path not in present]
 
 
-def _on_cluster(address: str, work: Callable[[Any], object], tasks: Sequence[Any], label: str) -> None:
+def _on_cluster(address: str, work: Callable[[Any], object], tasks: Sequence[Any], label: str | None) -> None:
     try:
         import distributed
 
@@ -63,7 +65,9 @@ def _on_cluster(address: str, work: Callable[[Any], object], tasks: Sequence[Any
         try:
             _submit_and_wait(client, work, tasks, label)
         except distributed.KilledWorker:
-            raise ClusterError(f"{label} killed every worker that tried it; give them more memory") from None
+            raise ClusterError(
+                f"{label or 'the work'} killed every worker that tried it; give them more memory"
+            ) from None
         except Exception as error:  # a closed client's error differs between versions
             if client.status == "running" and not isinstance(error, CancelledError | distributed.comm.CommClosedError):
                 raise
@@ -73,7 +77,7 @@ def _on_cluster(address: str, work: Callable[[Any], object], tasks: Sequence[Any
             ) from None
 
 
-def _submit_and_wait(client: Any, work: Callable[[Any], object], tasks: Sequence[Any], label: str) -> None:
+def _submit_and_wait(client: Any, work: Callable[[Any], object], tasks: Sequence[Any], label: str | None) -> None:
     from distributed import as_completed
 
     # As a task's result, the work travels once to each worker, and is sent again if a worker dies.

@@ -5,15 +5,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError
-from ruamel.yaml import YAML, YAMLError
 
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.settings import Settings
+from sas_fidelity.core.settings import Settings, parsed_yaml
 
 Seed = Annotated[int, Field(ge=0)]
 SceneCount = Annotated[int, Field(ge=2, le=10_000)]
@@ -60,21 +58,12 @@ class Params:
         return checked
 
 
-@lru_cache(1)
-def _parsed(text: str) -> Any:
-    return YAML(typ="safe").load(text)
-
-
 def _load_params() -> dict[str, Any]:
     """With the parser and the encoding that DVC uses, so that both read alike."""
     try:
-        loaded = _parsed(Path("params.yaml").read_text(encoding="utf-8"))
+        loaded = parsed_yaml("params.yaml", Path("params.yaml").read_text(encoding="utf-8"))
     except UnicodeDecodeError:
         raise InputError("params.yaml is not UTF-8 text, which DVC needs; save it as that") from None
-    except (YAMLError, ValueError) as error:  # the second for a date that cannot be
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
-        where = f" at line {mark.line + 1}" if mark else ""
-        raise InputError(f"params.yaml is not valid YAML{where}: {cause.splitlines()[0]}") from None
     if not isinstance(loaded, dict) or not loaded:
         found = "holds no lines of the form `name: value`" if loaded else "is empty"
         raise InputError(f"params.yaml {found}; `git checkout -- params.yaml` brings back the last that was committed")

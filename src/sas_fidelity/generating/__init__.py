@@ -1,0 +1,1 @@
+"""Training sets: a recipe's chips as a folder, and that folder as a data set."""
