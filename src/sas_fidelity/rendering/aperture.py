@@ -71,9 +71,11 @@ class Aperture:
     def fan_window(self, squints: Array) -> Array:
         return tukey(squints / self.most_squint, self.focus.squint_taper)
 
-    def phase_error(self, squints: Array, streams: Streams) -> Array:
-        """A factor on the spectrum. It is one for the whole scene."""
-        return self.focus.error(squints / self._edge_squint, streams.of("jitter"))
+    def errors(self, squints: Array, wavenumbers: Array, streams: Streams) -> Array:
+        """The focus's errors, as a factor on the spectrum. They are the same all over the scene."""
+        in_band = (wavenumbers - self.wavenumbers.mean()) / (np.ptp(self.wavenumbers) / 2)
+        along = self.focus.aperture_error(squints / self._edge_squint, streams.of("jitter"))
+        return np.asarray(along * self.focus.band_error(in_band, streams.of("range sidelobes")))
 
     def equaliser(self, frequencies_hz: Array, pulse: Array) -> Array:
         """The filter after which the matched filter leaves the band's window, whatever the pulse's own shape."""

@@ -58,7 +58,7 @@ def _straight_image(tile: Tile, drawing: Drawing) -> Array:
     spectrum = series[(tile.rows - tile.middle_row)[:, None], tile.columns] * aperture.fan_window(tile.squints)
     lead_m = aperture.lead_m(tile.across * aperture.speed_m_s / (4 * np.pi))
     spectrum *= phasor(np.outer(lead_m, tile.along / (2 * np.pi)))
-    spectrum *= aperture.phase_error(tile.squints, drawing.streams)
+    spectrum *= aperture.errors(tile.squints, tile.wavenumbers, drawing.streams)
     return np.asarray(tile.image(spectrum) / aperture.levels(part, tile.x_m.mean(), tile.y_m)[0][:, None], np.complex64)
 
 

@@ -37,7 +37,7 @@ def render(
 
     A straight, steady track is imaged in the wavenumber domain, with the shadows and aspects of this many `looks`.
     Any other, or route="pings", traces every ray for every ping and beamforms them, which is far slower.
-    `focus` gives the windows, and any phase error that is left in the image.
+    `focus` gives the windows, and any errors that are left in the image.
     """
     drawing, aperture, columns_m, rows_m = checked_request(scene, sonar, x_m, y_m, seed, focus)
     if route not in ("fastest", "pings"):

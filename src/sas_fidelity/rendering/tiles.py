@@ -39,7 +39,7 @@ class Tile:
 
     def __init__(self, aperture: Aperture, x_m: Array, y_m: Array) -> None:
         self.aperture, self.x_m, self.y_m, self.slant_m = aperture, x_m, y_m, aperture.slant_m(y_m)
-        margin_m = np.add(_MARGIN_CELLS, (aperture.focus.smear_cells, 0)) * aperture.sonar.resolution_m
+        margin_m = np.hypot(_MARGIN_CELLS, aperture.focus.smear_cells) * aperture.sonar.resolution_m
         self.origin_m = np.array([x_m.min(), self.slant_m.min()]) - margin_m
         self.period_m = np.array([np.ptp(x_m), np.ptp(self.slant_m)]) + 2 * margin_m
         (lowest, highest), secant = aperture.wavenumbers, np.hypot(1, aperture.most_squint)

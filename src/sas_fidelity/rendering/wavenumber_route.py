@@ -56,7 +56,7 @@ class TileSum:
         window = self._aperture.band_window(self._frequencies_hz) * self._aperture.fan_window(tile.squints)
         weights = window * self._beams() / tile.wavenumbers
         gains = self._aperture.broadside_gain(tile.slant_m, 0.0).astype(np.float32)
-        error = self._aperture.phase_error(tile.squints, self._drawing.streams)
+        error = self._aperture.errors(tile.squints, tile.wavenumbers, self._drawing.streams)
         image = tile.image(self._looks.spectrum() * error * (weights / weights.sum())) / gains[:, None]
         return np.asarray(image + self._noise(window) if self._drawing.sonar.noise_rms else image)
 

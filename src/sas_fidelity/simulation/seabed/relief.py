@@ -18,6 +18,7 @@ from sas_fidelity.simulation.streams import Streams
 
 _SPREAD_PER_IRREGULARITY = 0.35  # crests that wander by a wavelength in four spread the wavenumber by √2 / 4
 _FORK = 0.3  # ripples flatten where their field is weaker than this, which is where crests fork
+_FINER = 8  # a patch's length over that of the bays in a ragged border
 
 
 class HeightMap(Checked):
@@ -58,11 +59,17 @@ class Patch(Checked):
     share: Annotated[float, Field(ge=0, le=1)] = 0.3
     length_m: Annotated[float, Field(ge=0.05, le=30)] = 3.0
     edge: Annotated[float, Field(ge=0.001, le=1)] = 0.05  # the width of the border, as a share of length_m
+    raggedness: Annotated[float, Field(ge=0, le=1)] = 0.0  # the share of its outline's variance that is finer
     height_m: Annotated[float, Field(ge=-5, le=5)] = 0.0  # above the ground about it, so that its border is a scarp
 
     def cover(self, x_m: Array, y_m: Array, rng: np.random.Generator) -> Array:
         """(y, x), from 0 outside the patches to 1 inside."""
-        field = fields.gaussian_field(fields.smooth(self.length_m), x_m, y_m, rng).real
+        broad, fine = fields.smooth(self.length_m), fields.smooth(self.length_m / _FINER)
+
+        def spectrum(along: Array, across: Array) -> Array:
+            return (1 - self.raggedness) * broad(along, across) + self.raggedness / _FINER**2 * fine(along, across)
+
+        field = fields.gaussian_field(spectrum, x_m, y_m, rng).real
         return np.asarray(expit((field + float(ndtri(self.share))) * (2 / self.edge)))
 
 
