@@ -39,7 +39,9 @@ def test_the_image_is_the_sum_at_each_echos_true_arrival(carrier_hz, range_m, ve
 
 
 @pytest.mark.parametrize("range_m", [30, 60])
-@pytest.mark.parametrize("options", [{}, {"moving": False}, {"sweep": "hyperbolic"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"moving": False}, {"pulse_s": 0.04}, {"sweep": "hyperbolic", "pulse_s": 0.04}]
+)
 def test_a_point_focuses_to_the_theoretical_resolution(range_m, options):
     sonar = sf.Sonar.preset("water-300khz", **options)
     assert sonar.resolution_m == pytest.approx((0.05 / 2, 1500 / (2 * 60e3)), rel=0.05)
@@ -56,6 +58,17 @@ def test_a_moving_sonar_puts_a_point_in_its_place_with_its_phase_unless_the_moti
     assert place_m == (0, 0)
     assert np.angle(value) == pytest.approx(np.pi / 2, abs=0.02)
     assert peak_of(sf.compress(replace(pings, velocity_m_s=(0, 0, 0)), WATER.pulse))[0][0] < -0.04
+
+
+@pytest.mark.parametrize("doppler", [True, False])
+def test_a_long_real_pulse_focuses_from_a_moving_sonar_as_from_a_still_one(doppler):
+    tx_m, pulse = np.outer(np.arange(-40, 41), [0.03, 0, 0]), sf.chirp(30e3, 15e3, 0.05, 1e5)
+    sonar = sf.Sonar(tx_m, tx_m + 0.3, 1500, pulse, 1e5, 5600, start_s=0.011, doppler=doppler)
+    moving, still = (
+        sf.compress(sf.simulate_points([[0, 10, 0]], [1], sonar, velocity_m_s=velocity_m_s), pulse, doppler=doppler)
+        for velocity_m_s in ((1.5, 0.3, 0), (0, 0, 0))
+    )
+    assert sf.beamform(moving, [0], [10]) == pytest.approx(sf.beamform(still, [0], [10]), rel=0.03)
 
 
 def test_a_swaying_yawing_array_focuses_as_well_as_a_steady_one():

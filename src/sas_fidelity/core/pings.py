@@ -18,7 +18,7 @@ from sas_fidelity.core.hdf5 import reading, write_file
 
 MOST_PINGS = 5_000_000  # in a file; each channel of an array is a ping of its own
 _MOST_MACH = 0.02
-_SINCE_VERSION_2 = ("carrier_hz", "velocity_m_s")
+_SINCE_VERSION_2 = ("carrier_hz", "velocity_m_s", "doppler_coupling")
 
 
 def sound_speed_per_ping(sound_speed_m_s: ArrayLike, n_pings: int) -> Array:
@@ -56,6 +56,7 @@ class Pings:
 
     With a carrier above 0, samples are complex baseband: the analytic signal times exp(-2πi carrier_hz t), with t
     counted from the transmission. A moving receiver is then at rx_m + t velocity_m_s, which is (3,) or (pings, 3).
+    Compression sets doppler_coupling: an echo stretched by 1 + ε peaks ε [0] seconds late, and ε [1] cycles behind.
     """
 
     samples: Array
@@ -66,6 +67,7 @@ class Pings:
     start_s: float
     carrier_hz: float
     velocity_m_s: Array
+    doppler_coupling: Array
 
     def __init__(
         self,
@@ -77,6 +79,7 @@ class Pings:
         start_s: float = 0.0,
         carrier_hz: float = 0.0,
         velocity_m_s: ArrayLike = (0.0, 0.0, 0.0),
+        doppler_coupling: ArrayLike = (0.0, 0.0),
     ) -> None:
         samples = finite_array("samples", samples, ("pings", "time"), real=False)
         if samples.size == 0:
@@ -96,6 +99,7 @@ class Pings:
             start_s=finite_number("start_s", start_s),
             carrier_hz=float(carrier_hz),
             velocity_m_s=checked_velocity(velocity_m_s, sound_speed_m_s),
+            doppler_coupling=finite_array("doppler_coupling", doppler_coupling, (2,)).astype(float),
         )
 
     @property

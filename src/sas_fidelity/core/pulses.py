@@ -54,3 +54,18 @@ def chirp(
     if carrier_hz:
         return np.asarray(-1j * envelope * np.exp(2j * np.pi * (cycles - carrier_hz * time_s)))
     return np.asarray(envelope * np.sin(2 * np.pi * cycles))
+
+
+def doppler_coupling(pulse: Array, sample_rate_hz: float, carrier_hz: float) -> tuple[float, float]:
+    """lag_s and cycles such that P(f (1 + ε)) is nearly P(f) exp(-2πi ε (cycles + lag_s f)), for a small stretch ε.
+
+    The phase of P falls by 2π ε f times the group delay. This is the line that fits it where the pulse has energy.
+    """
+    length, time_s = 4 * pulse.size, np.arange(pulse.size) / sample_rate_hz
+    frequencies_hz = carrier_hz + np.fft.fftfreq(length, 1 / sample_rate_hz)
+    spectrum, moment = np.fft.fft(pulse / np.abs(pulse).max() * [np.ones(pulse.size), time_s], length)
+    spectrum *= frequencies_hz >= 0
+    energy, turning = np.abs(spectrum) ** 2, frequencies_hz * (moment * spectrum.conj()).real
+    middle_hz = np.average(frequencies_hz, weights=energy)
+    lag_s = turning @ (frequencies_hz - middle_hz) / (energy @ (frequencies_hz - middle_hz) ** 2)
+    return float(lag_s), float(turning.sum() / energy.sum() - lag_s * middle_hz)

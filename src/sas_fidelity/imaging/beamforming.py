@@ -26,8 +26,9 @@ def beamform(
 
     gₚ(t) is ping p at time t after its transmission, with its carrier in, and zero outside its record. Real pings are
     made analytic first, and baseband gets its carrier back. A moving receiver is taken where the pixel's echo reaches
-    it. The sum is unweighted. With a field of view, a ping counts only where the horizontal angle to the pixel is less
-    than half of it from +y, seen from its transmitter, or from its phase centre if it is a channel of an array.
+    it, and the echo where its Doppler effect puts it. The sum is unweighted. With a field of view, a ping counts only
+    where the horizontal angle to the pixel is less than half of it from +y, seen from its transmitter, or from its
+    phase centre if it is a channel of an array.
     """
     axes_m = [finite_array(name, axis, ("pixels",)).astype(float) for name, axis in (("x_m", x_m), ("y_m", y_m))]
     for name, axis in zip(("x_m", "y_m"), axes_m, strict=True):

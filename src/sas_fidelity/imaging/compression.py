@@ -8,28 +8,30 @@ from numpy.typing import ArrayLike
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Pings
+from sas_fidelity.core.pulses import doppler_coupling
 from sas_fidelity.imaging.carrier import pings_with_carrier, with_carrier
 from sas_fidelity.imaging.filtering import convolve
 
 _SHORTEST_TAIL = 128  # samples kept of an analytic replica, beyond each end of the real one
 
 
-def compress(pings: Pings, replica: ArrayLike | None) -> Pings:
+def compress(pings: Pings, replica: ArrayLike | None, *, doppler: bool = True) -> Pings:
     """g[p, n] = Σₘ x̃[p, n + m] conj(r̃[m]), so that an echo peaks at the sample where it begins.
 
     x̃ and r̃ are the analytic pings and replica (time,); complex input must be analytic already, or both
     baseband if the pings have a carrier_hz. Nothing is normalised, and the record is zero beyond its ends, so nothing
-    wraps round. A moving sonar's places become those at the middle of its pulse. With replica=None, g is x̃.
+    wraps round. With replica=None, g is x̃. A moving sonar's pings gain the replica's coupling of range and
+    Doppler, for the beamformer to undo; turn `doppler` off for pings that were simulated without that effect.
     """
     pings = pings_with_carrier(pings)
     samples = pings.samples
     if replica is None:
         return replace(pings, samples=_analytic(samples)) if np.isrealobj(samples) else pings
     pulse = checked_replica(replica, pings.carrier_hz)
-    if pings.velocity_m_s.any():
-        energy = np.abs(pulse / np.abs(pulse).max()) ** 2
-        gone_m = pings.velocity_m_s * np.average(np.arange(pulse.size), weights=energy) / pings.sample_rate_hz
-        pings = replace(pings, tx_m=pings.tx_m + gone_m, rx_m=pings.rx_m + gone_m)
+    if doppler and pings.velocity_m_s.any():
+        pings = replace(
+            pings, doppler_coupling=np.array(doppler_coupling(pulse, pings.sample_rate_hz, pings.carrier_hz))
+        )
     tail = 0
     if real_sides := np.isrealobj(samples) + np.isrealobj(pulse):
         # The analytic filter is 2 or 0 at each frequency, so doing it twice only doubles it.

@@ -22,7 +22,10 @@ def sum_any_geometry(pings: Pings, areas: Sequence[Area], view: View) -> list[Ar
     first, n_fine = view.blocks.start * FINE_BLOCK, len(view.blocks) * FINE_BLOCK
     longest, cycles_per_fine = abs(start) + first + n_fine, pings.carrier_hz / (FACTOR * pings.sample_rate_hz)
     single = longest <= _SINGLE_PRECISION_FINE and longest * cycles_per_fine <= _SINGLE_PRECISION_CYCLES
-    record = np.array([start + first, min(last - first, n_fine - 1), cycles_per_fine], np.float32 if single else float)
+    coupling = pings.doppler_coupling * [FACTOR * pings.sample_rate_hz, 1]
+    record = np.array(
+        [start + first, min(last - first, n_fine - 1), cycles_per_fine, *coupling], "f4" if single else "f8"
+    )
     fine_per_m = FACTOR / sample_length_m(pings)
     tx_m, rx_m, mach, eyes_m = map(np.ascontiguousarray, (pings.tx_m, pings.rx_m, pings.mach, view.eyes_m))
 

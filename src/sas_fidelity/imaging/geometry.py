@@ -53,8 +53,9 @@ def view_of(pings: Pings, areas: Sequence[Area], z_m: float, field_of_view_deg: 
     high_m = np.array([max(p.x_m.max() for p in areas), max(p.y_m.max() for p in areas), z_m])
     delays = path_bounds_m(pings.tx_m, pings.rx_m, pings.mach, low_m, high_m) / sample_length_m(pings)
     delays -= pings.start_s * pings.sample_rate_hz
-    # One sample to spare on each side, for rounding in the kernels.
-    first, last = np.clip([delays.min() - 1, delays.max() + 1], 0, pings.samples.shape[1] - 1)
+    # One sample to spare on each side, for rounding in the kernels, and as many as the Doppler effect can shift.
+    spare = 1 + 2.1 * np.linalg.norm(pings.mach, axis=1).max() * abs(pings.doppler_coupling[0]) * pings.sample_rate_hz
+    first, last = np.clip([delays.min() - spare, delays.max() + spare], 0, pings.samples.shape[1] - 1)
     return View(z_m, slope, margin_m, range(int(first) // BLOCK, int(last) // BLOCK + 1), _eyes_m(pings))
 
 

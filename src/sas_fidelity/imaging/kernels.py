@@ -144,22 +144,24 @@ def add_pings(
     """Add pings of any geometry to image (y, x), tile by tile.
 
     fine (pings, 2 fine samples) ends in two zeros, which unseen pixels read. record holds the delay of fine
-    sample 0, the last fine sample that may be read, and the carrier's cycles in a fine sample; delays are computed
-    in its precision. mach (pings, 3) is the receiver's velocity over the sound speed. Where it moves, the delay R
-    solves R = r_tx + |pixel - receiver - mach R|, which is a quadratic.
+    sample 0, the last fine sample that may be read, the carrier's cycles in a fine sample, and the delay and the cycles
+    that a unit of Doppler stretch adds; delays are computed in its precision. mach (pings, 3) is the velocity over the
+    sound speed. Where the sonar moves, the delay R solves R = r_tx + |pixel - receiver - mach R|, which is a quadratic.
     """
-    start, last, carrier = record[0], record[1], record[2]
+    start, last, carrier, stretch_lag, stretch_cycles = record[0], record[1], record[2], record[3], record[4]
     silent = np.int32(fine.shape[1] - 4)
     squares = np.zeros((4, _TILE_COLUMNS), record.dtype)
     tx_x, rx_x, tx_y, rx_y = squares[0], squares[1], squares[2], squares[3]
-    delays, advance_x, advance_y = [np.zeros(_TILE_COLUMNS, record.dtype) for _ in range(3)]
+    delays, cycles, advance_x, advance_y = [np.zeros(_TILE_COLUMNS, record.dtype) for _ in range(4)]
     turns, read = np.zeros(_TILE_ROWS * _TILE_COLUMNS, np.float32), np.zeros(2 * _TILE_ROWS * _TILE_COLUMNS, np.float32)
-    squared_mach = (mach**2).sum(axis=1)
+    squared_mach = (mach**2).sum(axis=1).astype(record.dtype)
+    tx_behind = ((mach * (rx_m - tx_m)).sum(axis=1) * fine_per_m).astype(record.dtype)
     slowed, quickened = (1 - squared_mach).astype(record.dtype), (1 / (1 - squared_mach)).astype(record.dtype)
     sums = np.empty(2 * _TILE_ROWS * _TILE_COLUMNS, np.float32)
     index = np.zeros(_TILE_ROWS * _TILE_COLUMNS, np.int32)
     fraction = np.zeros(_TILE_ROWS * _TILE_COLUMNS, np.float32)
-    target = read if carrier else sums  # baseband gets its carrier back before it joins the sums
+    is_turned = carrier != 0 or stretch_cycles != 0
+    target = read if is_turned else sums  # what is read gets its phase back before it joins the sums
     for top in range(0, y_m.size, _TILE_ROWS):
         for left in range(0, x_m.size, _TILE_COLUMNS):
             xs_m, ys_m = x_m[left : left + _TILE_COLUMNS], y_m[top : top + _TILE_ROWS]
@@ -187,16 +189,23 @@ def add_pings(
                         out, back = tx_y[j], rx_y[j]
                         if squared_mach[p]:
                             advance, slow, quick = advance_y[j], slowed[p], quickened[p]
+                            behind, squared = tx_behind[p], squared_mach[p]
                             for i in range(width):
-                                half = np.sqrt(tx_x[i] + out) - (advance_x[i] + advance)
-                                excess = (rx_x[i] - tx_x[i]) + (back - out)
-                                delays[i] = (half + np.sqrt(np.abs(half * half + slow * excess))) * quick
+                                r_tx, ahead = np.sqrt(tx_x[i] + out), advance_x[i] + advance
+                                half, excess = r_tx - ahead, (rx_x[i] - tx_x[i]) + (back - out)
+                                path = (half + np.sqrt(np.abs(half * half + slow * excess))) * quick
+                                r_rx, rx_ahead = path - r_tx, ahead - squared * path
+                                closing = (ahead + behind) * r_rx + rx_ahead * r_tx
+                                stretch = -closing / max(r_tx * (r_rx + rx_ahead), np.float32(1))
+                                delays[i] = path + stretch * stretch_lag
+                                cycles[i] = path * carrier + stretch * (stretch_lag * carrier + stretch_cycles)
                         else:
                             for i in range(width):
                                 delays[i] = np.sqrt(tx_x[i] + out) + np.sqrt(rx_x[i] + back)
-                        if carrier:
+                                cycles[i] = delays[i] * carrier
+                        if is_turned:
                             for i in range(width):
-                                turns[j * width + i] = delays[i] * carrier - np.rint(delays[i] * carrier)
+                                turns[j * width + i] = cycles[i] - np.rint(cycles[i])
                         for i in range(width):
                             delay = delays[i] - start
                             inside = (delay >= 0) & (delay <= last)
@@ -212,7 +221,7 @@ def add_pings(
                     if j:
                         for run in range(np.intp(width) // RUN):
                             _add_pixels(target, ping, index, fraction, np.intp(j * width - width) + RUN * run)
-                if carrier:
+                if is_turned:
                     _add_turned(sums, read, turns[: rows * width])
             for j in range(rows):
                 row = image[top + np.intp(j), left:]

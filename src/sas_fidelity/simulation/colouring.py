@@ -13,6 +13,7 @@ from scipy import fft
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.pulses import doppler_coupling
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation.paths import leg
 
@@ -76,20 +77,12 @@ def doppler_stretches(sonar: Sonar, out_m: Array, back_m: Array, frequencies_hz:
         return Stretches(pulse[None])
     mach = sonar.mach
     most = float((_most_closing(mach, sonar.tx_m, out_m) + _most_closing(mach, sonar.rx_m, back_m)).max())
-
-    # The phase of P falls by 2π ε f times the group delay. Fit a line to that, where the pulse has its energy.
-    time_s, energy = np.arange(sonar.pulse.size) / sonar.sample_rate_hz, np.abs(pulse) ** 2
-    moment = _spectrum_at(sonar, time_s * sonar.pulse, frequencies_hz)
-    turning = frequencies_hz * (moment * pulse.conj()).real
-    middle_hz = np.average(frequencies_hz, weights=energy)
-    lag_s = turning @ (frequencies_hz - middle_hz) / (energy @ (frequencies_hz - middle_hz) ** 2)
-    cycles = turning.sum() / energy.sum() - lag_s * middle_hz
-
+    lag_s, cycles = doppler_coupling(sonar.pulse, sonar.sample_rate_hz, sonar.carrier_hz)
     count = 6
     while count <= _MOST_STRETCHES:
         nodes = chebpts1(count)
         stretch = most * nodes[:, None]
-        rest = _spectrum_at(sonar, sonar.pulse, frequencies_hz * (1 + stretch))
+        rest = _spectrum_at(sonar, frequencies_hz * (1 + stretch))
         rest *= np.exp(2j * np.pi * stretch * (cycles + lag_s * frequencies_hz))
         series = np.linalg.inv(chebvander(nodes, count - 1)) @ rest
         needed = np.flatnonzero(np.linalg.norm(series, axis=1) > _TOLERANCE * np.linalg.norm(pulse))[-1] + 1
@@ -107,9 +100,9 @@ def _most_closing(mach: Array, places_m: Array, points_m: Array) -> Array:
     return np.asarray(np.minimum(ahead_m / np.maximum(nearest_m, 1e-9), whole) + 3 * whole**2)  # it moves meanwhile
 
 
-def _spectrum_at(sonar: Sonar, waveform: Array, frequencies_hz: Array) -> Array:
+def _spectrum_at(sonar: Sonar, frequencies_hz: Array) -> Array:
     from scipy.ndimage import map_coordinates  # slow to import, and a still sonar never needs it
 
-    length = fft.next_fast_len(_OVERSAMPLING * waveform.size)
+    length = fft.next_fast_len(_OVERSAMPLING * sonar.pulse.size)
     bins = (frequencies_hz - sonar.carrier_hz) / sonar.sample_rate_hz * length
-    return np.asarray(map_coordinates(fft.fft(waveform, length), bins[None], mode="grid-wrap"))
+    return np.asarray(map_coordinates(fft.fft(sonar.pulse, length), bins[None], mode="grid-wrap"))
