@@ -7,7 +7,7 @@ import numpy as np
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.rendering.focus import SHARP, Focus
-from sas_fidelity.simulation.paths import leg, phasor
+from sas_fidelity.simulation.paths import leg
 from sas_fidelity.simulation.scatterers import looks_aside
 from sas_fidelity.simulation.streams import Streams
 
@@ -80,16 +80,6 @@ class Aperture:
     def equaliser(self, frequencies_hz: Array, pulse: Array) -> Array:
         """The filter after which the matched filter leaves the band's window, whatever the pulse's own shape."""
         return np.asarray(self.band_window(frequencies_hz) / np.maximum(abs(pulse), 0.05 * abs(pulse).max()) ** 2)
-
-    def lead_m(self, frequencies_hz: Array) -> Array:
-        """How far along x a moving sonar is as it sends each frequency, from where it is in the middle of its pulse."""
-        sonar = self.sonar
-        times_s = np.arange(sonar.pulse.size) / sonar.sample_rate_hz
-        times_s -= np.average(times_s, weights=np.abs(sonar.pulse) ** 2)
-        waves = phasor(np.outer(frequencies_hz - sonar.carrier_hz, times_s))
-        delays_s = np.real(waves @ (times_s * sonar.pulse) / (waves @ sonar.pulse))
-        speed_m_s = np.mean(sonar.velocity_m_s[..., 0]) * sonar.doppler
-        return np.asarray(speed_m_s * np.clip(delays_s, times_s[0], times_s[-1]))
 
     def beams(self, directions: Array, frequencies_hz: Array) -> Array:
         """The two-way gain (..., frequencies) of a straight pass, toward unit vectors (..., 3)."""

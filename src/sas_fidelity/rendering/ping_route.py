@@ -38,7 +38,7 @@ def ping_image(aperture: Aperture, drawing: Drawing, x_m: Array, y_m: Array) -> 
 
 
 def _straight_image(tile: Tile, drawing: Drawing) -> Array:
-    """Delay-and-sum has no window over the squints, and knows no Doppler shift. Both are put right in its spectrum."""
+    """Delay-and-sum has no window over the squints, so that is applied to its spectrum."""
     aperture, sonar, (start_m, near_m) = tile.aperture, drawing.sonar, tile.origin_m
     sonar.covering(tile.x_m, tile.y_m)  # it refuses pixels that no ping sees
     aside_m = (near_m + tile.period_m[1]) * aperture.most_squint * 1.2
@@ -56,8 +56,6 @@ def _straight_image(tile: Tile, drawing: Drawing) -> Array:
     summed = beamform(pings, start_m + tile.period_m[0] * along, rows_m, 0.0, 2 * np.degrees(np.arctan(tangent)))
     series = fft.fft2(summed * phasor(down * tile.middle_row)[:, None], norm="forward")
     spectrum = series[(tile.rows - tile.middle_row)[:, None], tile.columns] * aperture.fan_window(tile.squints)
-    lead_m = aperture.lead_m(tile.across * aperture.speed_m_s / (4 * np.pi))
-    spectrum *= phasor(np.outer(lead_m, tile.along / (2 * np.pi)))
     spectrum *= aperture.errors(tile.squints, tile.wavenumbers, drawing.streams)
     return np.asarray(tile.image(spectrum) / aperture.levels(part, tile.x_m.mean(), tile.y_m)[0][:, None], np.complex64)
 
@@ -75,4 +73,4 @@ def _compressed(aperture: Aperture, drawing: Drawing, part: Sonar, x_m: Span, y_
     length = 2 * fft.next_fast_len(stop - first)
     forward, inverse = (fft.fft, fft.ifft) if part.carrier_hz else (fft.rfft, fft.irfft)
     samples = inverse(forward(pings.samples, length) * aperture.equaliser(*part.spectrum(length)))[:, : stop - first]
-    return compress(replace(pings, samples=samples), part.pulse)
+    return compress(replace(pings, samples=samples), part.pulse, doppler=part.doppler)
