@@ -24,7 +24,9 @@ from sas_fidelity.core.presets import PRESETS, Water300Khz, preset
 from sas_fidelity.core.settings import Settings, first_fault, parsed_yaml
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.core.tables import text_of
+from sas_fidelity.rendering.focus import Focus
 from sas_fidelity.rendering.masks import Masks, masks
+from sas_fidelity.rendering.pictures import Display
 from sas_fidelity.rendering.render import LOOKS, checked_request, render
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.simulation.scene import Scene
@@ -56,6 +58,8 @@ class _Chip(Settings):
 class _File(Settings):
     format_version: Literal[1] = 1
     sonar: _Block = None
+    focus: _Block = None
+    display: _Block = None
     chip: _Chip = _Chip()
     range_m: Any = (34, 52)
     seabed: _Block = None
@@ -87,10 +91,16 @@ class Drawn:
     y_m: Array
     seed: int
     looks: int
+    focus: Focus
+    display: Display | None
     values: dict[str, Any]
 
     def image(self) -> Array:
-        return render(self.scene, self.sonar, self.x_m, self.y_m, self.seed, looks=self.looks)
+        return render(self.scene, self.sonar, self.x_m, self.y_m, self.seed, looks=self.looks, focus=self.focus)
+
+    def shown(self) -> Array:
+        """The image's 8-bit picture, or with no display the image itself."""
+        return self.display.picture(self.image()) if self.display else self.image()
 
     def masks(self) -> Masks:
         """Each (y, x)."""
@@ -117,7 +127,8 @@ class Recipe:
         self._chip, self.shape = file.chip, file.chip.shape
         sonar = {"preset": "water-300khz"} | (file.sonar or {})
         self._sonars = Population(sonar, "sonar", {*_PAIRS, "range_m"})
-        self._sites = Population({"range_m": file.range_m, "seabed": file.seabed or {}}, "", _PAIRS)
+        site = {"range_m": file.range_m, "seabed": file.seabed or {}, "focus": file.focus or {}}
+        self._sites = Population(site | ({} if file.display is None else {"display": file.display}), "", _PAIRS)
         blocks = {str(label).strip(): dict(block or {}) for label, block in file.classes.items()}
         if any(map(is_missing, blocks)) or len(set(map(label_key, blocks))) < len(file.classes):
             raise InputError("classes: names must differ by more than case, and none may be empty, NA or NaN")
@@ -146,7 +157,7 @@ class Recipe:
 
     def _checked(self, *parts: dict[str, Any]) -> None:
         drawn = self._drawn(0, *parts)
-        checked_request(drawn.scene, drawn.sonar, drawn.x_m, drawn.y_m, 0)
+        checked_request(drawn.scene, drawn.sonar, drawn.x_m, drawn.y_m, 0, drawn.focus)
 
     def draw(self, seed: int, number: int, stratified: bool = False) -> Drawn:
         """The scene `number`. Classes come in their shares in every 16, and with `stratified` so do all ranges."""
@@ -196,8 +207,10 @@ class Recipe:
             body, pose = self._placed(name, shared | own, x_m, y_m, sonar.wavelength_m)
             bodies.append(body)
         scene = Scene(self._seabed(where, ground), bodies)
-        values = {"range_m": centre_m[1], **pose, **dict(_flat("", {"seabed": ground, "sonar": options}))}
-        return Drawn(label, scene, sonar, x_m, y_m, seed, self._chip.looks, values)
+        focus = _made(Focus, "focus", site["focus"])
+        display = _made(Display, "display", site["display"]) if "display" in site else None
+        values = {"range_m": centre_m[1], **pose, **dict(_flat("", site | {"seabed": ground, "sonar": options}))}
+        return Drawn(label, scene, sonar, x_m, y_m, seed, self._chip.looks, focus, display, values)
 
     def _seabed(self, name: str, values: Any) -> Seabed:
         height_map = values.get("height_map") if isinstance(values, dict) else None

@@ -44,8 +44,6 @@ def render(
         raise InputError(f"route must be 'fastest' or 'pings', not {route!r}")
     if looks not in LOOKS:
         raise InputError(f"looks must be one of {', '.join(map(str, LOOKS))}, not {looks!r}")
-    if not aperture.is_straight and focus != Focus(band_taper=focus.band_taper):
-        raise InputError("of a focus, only band_taper applies to a track that is not straight and steady")
     if fault := sonar.undersampling():
         raise InputError(fault)
     by_wavenumbers = route == "fastest" and aperture.is_straight and aperture.reaches(columns_m, rows_m)
@@ -85,6 +83,8 @@ def checked_request(
     if not isinstance(focus, Focus):
         raise InputError(f"focus must be a Focus, not a {type(focus).__name__}")
     drawing, aperture = Drawing(scene, sonar, seed), Aperture(sonar, focus)
+    if focus != Focus(band_taper=focus.band_taper) and not aperture.is_straight:
+        raise InputError("of a focus, only band_taper applies to a track that is not straight and steady")
     if looks_aside(sonar) and rows_m.min() <= aperture.line_m[0]:
         raise InputError(
             f"y_m reaches {rows_m.min():g}, but the sonar looks along +y from y = {aperture.line_m[0]:.3g}"

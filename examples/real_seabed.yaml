@@ -1,0 +1,76 @@
+# A seabed like that of SASSED, for `sasfid generate`, the study and real_seabed.py. docs/real-seabed.md explains it.
+# The survey's sonar and pixel size are not published, so lengths are right in pixels and assumed in metres.
+format_version: 1
+
+sonar:
+  preset: water-300khz
+  altitude_m: 12
+  range_m: [60, 90]
+  x_m: [-6, 6]
+  bandwidth_hz: 32800
+  tx_width_m: 0.065
+  rx_width_m: 0.03
+  noise_level_db: 39
+focus:
+  band_taper: 0.7
+  squint_taper: 0.4
+  defocus_rad: [0.3, 4]
+  jitter_rad: [0.2, 0.7]
+  range_sidelobes_db: -12.5
+display: {median_grey: [0.285, 0.315]}
+chip: {size_px: [512, 384], pixel_m: 0.025, looks: 1}
+range_m: [70.5, 78]
+
+seabed: # rough, packed sand
+  strength_db: 0
+  roughness_m: [0.006, 0.02]
+  roughness_length_m: 1.5
+  roughness_exponent: 3.4
+  patchiness_db: 1.5
+  patch_length_m: 0.8
+  shells: {per_m2: 60, strength_db: -50, spread_db: 4}
+  hills_m: [0.04, 0.12]
+  hill_length_m: 3
+  patches:
+    - share: {log: [0.02, 0.6]} # rubble
+      length_m: 5
+      edge: 0.15
+      raggedness: 0.05
+      seabed:
+        sediment: gravel
+        strength_db: -8
+        roughness_m: 0.015
+        roughness_length_m: 1.5
+        rocks: {per_m2: {log: [10, 50]}, diameter_m: [0.08, 0.15], height_ratio: 0.22}
+    - share: [0.25, 0.9] # ripples of coarse sand
+      length_m: 5
+      edge: 0.2
+      raggedness: 0.015
+      height_m: [-0.15, 0.05]
+      seabed:
+        strength_db: 1.5
+        ripples:
+          amplitude_m: [0.035, 0.062]
+          wavelength_m: [0.62, 0.88]
+          direction_deg: [82, 98]
+          irregularity: [0.22, 0.45]
+        ripple_sharpness: 0.35
+        roughness_m: 0.003
+        roughness_length_m: 0.8
+        patches:
+          - share: [0, 0.55] # shorter and more broken
+            length_m: 4
+            edge: 0.4
+            seabed:
+              strength_db: 1.5
+              ripples: {amplitude_m: 0.024, wavelength_m: [0.44, 0.58], irregularity: 0.65}
+              ripple_sharpness: 0.35
+    - share: [0.03, 0.35] # a dark, soft bottom
+      length_m: 4
+      edge: 0.4
+      raggedness: 0.03
+      seabed:
+        strength_db: [-12, -6]
+        patchiness_db: 1.5
+        patch_length_m: 1
+        shells: {per_m2: 80, strength_db: -56, spread_db: 5}
