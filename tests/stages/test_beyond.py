@@ -12,11 +12,12 @@ from sas_fidelity.cli.init import change_params
 from sas_fidelity.core.chips import read_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.diagnosis.ladder import Costs, Ladder
-from sas_fidelity.diagnosis.transfer_records import Transfer
 from sas_fidelity.fidelity import running
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.sections import Picture, Table
 from sas_fidelity.report.transfer import transfer_sections
+from sas_fidelity.sim_to_real import training
+from sas_fidelity.sim_to_real.study_records import Transfer
 from sas_fidelity.stages import check, image, inputs, optional, simulate, sonar
 from sas_fidelity.study.common import folders
 from sas_fidelity.study.common.plan import CHIPS, MEASURED, SIMULATED_TARGETS, simulated_background
@@ -33,7 +34,7 @@ TRANSFER = {
     "networks": ["N"],
     "tasks": ["detection"],
     "target_gain_db": {"detection": -10, "letters": 0},
-    "measured_percent": [50],
+    "measured_percent": [30],
     "simulators": {"sparse": {"density": 32, "effects": []}},
 }
 VERY_SMALL = {
@@ -93,7 +94,7 @@ def study(made, folder):
 
 def test_stages_that_are_off_need_no_data_and_write_empty_records(folder):
     assert run_ladder() == (Ladder(), [])
-    assert run_transfer() == (Transfer(), [])
+    assert run_transfer() == (Transfer(format_version=1), [])
     assert transfer_sections(Transfer()) == []
 
 
@@ -148,18 +149,25 @@ def test_the_ladders_records_hold_no_time_and_no_level(study):
         assert after.run.auc == pytest.approx(before.run.auc, abs=0.05)
 
 
-def test_transfer_gives_alpha_to_fidelity_alone_and_reuses_the_studys_chips(study, monkeypatch):
+def test_transfer_gives_alpha_and_the_loss_and_reuses_the_studys_chips(study, monkeypatch):
     monkeypatch.delattr(Workbench, "order_simulated")
     result, records = run_transfer()
-    alphas = {record.condition.name.removeprefix("transfer_detection_"): record.run.alpha for record in records}
-    assert alphas.pop("sparse_fidelity") is not None
-    assert alphas == dict.fromkeys(["measured", "sparse_simulated", "sparse_mixed_1_of_2"])
-    assert len({record.hashes.get("chips") for record in records}) == 4
+    assert [record.condition.name for record in records] == ["transfer_detection_sparse_fidelity"]
+    (found,) = result.records
+    assert (found.name, found.measured_source) == ("transfer_detection_sparse", "stand-in")
+    assert {own.label for own in found.losses.classes} == {"background", "target"}
 
     (section,) = transfer_sections(result)
     picture, table = (block for block in section.blocks if isinstance(block, Picture | Table))
     assert "stand-in" in picture.figure.get_suptitle()
-    assert [row[2] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 2 scenes measured"]
+    assert [row[2] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 3 scenes measured"]
+
+
+def test_a_transfer_record_of_format_1_is_shown_with_its_aucs():
+    stored = Transfer.model_validate_json((ROOT / "tests/stages/transfer_format_1.json").read_bytes())
+    (section,) = transfer_sections(stored)
+    table = section.blocks[-1]
+    assert (table.columns[3], table.rows[0][3]) == ("AUC", f"{stored.tasks[0].measured.aucs['N']:.3f}")
 
 
 class KilledError(Exception):
@@ -178,7 +186,7 @@ def count_calls(monkeypatch, module, name, fail_at=None):
     return calls
 
 
-@pytest.mark.parametrize(("stage", "scenes", "networks"), [(run_ladder, 12, 3), (run_transfer, 8, 4)])
+@pytest.mark.parametrize(("stage", "scenes", "networks"), [(run_ladder, 12, 3), (run_transfer, 8, 28)])
 def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, networks, monkeypatch):
     forget_the_studys_chips()
     unbroken = stage()
@@ -188,7 +196,8 @@ def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, ne
     for breaks in ((6, None), (None, 1), (None, None)):
         with monkeypatch.context() as patch, pytest.raises(KilledError) if any(breaks) else nullcontext():
             made.append(count_calls(patch, workbench, "write_chips", breaks[0]))
-            made.append(count_calls(patch, running, "save_weights", breaks[1]))
+            keeping = (running, "save_weights") if stage is run_ladder else (training, "write_file")
+            made.append(count_calls(patch, *keeping, breaks[1]))
             resumed = stage()
     assert resumed == unbroken
     assert (sum(map(len, made[::2])), sum(map(len, made[1::2]))) == (scenes, networks)
@@ -210,6 +219,7 @@ def test_a_cluster_does_their_work_and_gives_the_same_records(study, cluster, mo
     monkeypatch.setenv("SASFID_DASK_SCHEDULER", cluster.scheduler_address)
     monkeypatch.delattr("sas_fidelity.study.sets.chips.form_chips")  # in this process alone
     monkeypatch.delattr("sas_fidelity.classifier.training.Start")
+    monkeypatch.delattr(training, "Start")
     assert (run_ladder(), run_transfer()) == local
 
 
@@ -223,10 +233,10 @@ def test_reused_chips_give_the_same_results(study):
 @pytest.mark.long
 def test_the_simulators_level_does_not_reach_the_classifier(study):
     forget_the_studys_chips()
-    _, first = run_transfer()
+    (before,) = run_transfer()[0].records
     set_params(study, {"interface.lambert": 3.3})
-    for before, after in zip(first, run_transfer()[1], strict=True):
-        assert after.run.training_loss == pytest.approx(before.run.training_loss, abs=1e-3)
+    (after,) = run_transfer()[0].records
+    assert after.losses.simulated_accuracy.value == pytest.approx(before.losses.simulated_accuracy.value, abs=0.02)
 
 
 @pytest.mark.long
@@ -248,7 +258,7 @@ def test_with_the_data_set_the_letters_are_its_own_and_linked_only_when_wanted(f
         write_data_set(data, sets=((3, 2), (4, 2)), seed=seed, **layout)
         inputs.main()
         _, records = run_transfer()
-        hashes.append(records[0].hashes["chips"])
+        hashes.append(records[0].hashes["measured"])
     assert hashes[0] != hashes[1]
     assert "stand-in" not in folders.TRANSFER_RUNS.read_text() + folders.TRANSFER.read_text()
     letters = json.loads((folder / "data/inputs/measured_letters.json").read_text())["sha256"]

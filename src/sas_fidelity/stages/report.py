@@ -3,7 +3,6 @@
 from functools import partial
 
 from sas_fidelity.diagnosis.ladder import Costs, Ladder
-from sas_fidelity.diagnosis.transfer_records import Transfer
 from sas_fidelity.fidelity.findings import read_findings
 from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.diagnosis import study_sections
@@ -15,6 +14,7 @@ from sas_fidelity.report.study_page import PICTURES, write_study_page
 from sas_fidelity.report.tables import write_results
 from sas_fidelity.report.transfer import transfer_sections
 from sas_fidelity.runtime.processes import in_processes
+from sas_fidelity.sim_to_real.study_records import Transfer
 from sas_fidelity.study.common import folders
 from sas_fidelity.study.common.folders import REPORTS
 from sas_fidelity.study.optional.fit_settings import ModelFit

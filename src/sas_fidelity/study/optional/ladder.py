@@ -86,7 +86,7 @@ def _job(bench: Workbench, step: _Step) -> Job:
     settings = {"ladder.effects": ", ".join(step.effects) or "none"}
     if part == "background":
         settings["ladder.density"] = str(step.scenes.density or "dense limit")
-    gain_db = bench.gain_db([files(MEASURED[part])], [step.files], range(len(step.files)))
+    gain_db = bench.gain_db([files(MEASURED[part])], [step.files])
     measured = Sum(files(MEASURED["background"]), files(MEASURED["targets"]))
     simulated = Sum(files(other_measured(part)), step.files, gain_db)
     return bench.fidelity_job(f"ladder_{part}_{step.name}", [measured], [simulated], settings, gain_db=gain_db)

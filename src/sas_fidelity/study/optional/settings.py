@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.diagnosis.ladder import plan_ladder
-from sas_fidelity.diagnosis.transfer_records import Task
+from sas_fidelity.sim_to_real.study_records import Task
 from sas_fidelity.simulation.model import Effect
 from sas_fidelity.study.common.params import Density
 from sas_fidelity.study.common.plan import PARTS

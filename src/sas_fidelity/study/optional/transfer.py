@@ -1,8 +1,8 @@
-"""The transfer study: each task's chips from each source, and the trainings on them."""
+"""The transfer study: each task's chips from each source, and what `transfer` makes of them."""
 
 import json
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +10,13 @@ from pydantic import TypeAdapter
 
 from sas_fidelity.airsas import recordings
 from sas_fidelity.airsas.layout import scene_files
-from sas_fidelity.classifier.comparison import Stacks
-from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.diagnosis.transfer import check_held_out, held_out, mixture, summarise, task_runs
-from sas_fidelity.diagnosis.transfer_records import SimulatorResult, Task, TaskResult, Transfer
-from sas_fidelity.fidelity.jobs import Job, Result
 from sas_fidelity.fidelity.records import RunRecord, write_records
-from sas_fidelity.runtime.fingerprints import files_sha256, sha256
+from sas_fidelity.runtime.fingerprints import files_sha256
+from sas_fidelity.sim_to_real.records import TransferRecord
+from sas_fidelity.sim_to_real.study_records import Mixture, SimulatorResult, Task, TaskResult, Transfer
+from sas_fidelity.sim_to_real.transferring import transfer
 from sas_fidelity.simulation.model import acting_on
 from sas_fidelity.simulation.targets.placing import Targets
 from sas_fidelity.study.common.folders import (
@@ -49,9 +47,9 @@ _Found = tuple[list[TaskResult], list[RunRecord]]
 
 
 def write_transfer() -> None:
-    transfer, records = _study()
+    found, records = _study()
     write_records(TRANSFER_RUNS, records)
-    write_json(TRANSFER, transfer)
+    write_json(TRANSFER, found)
 
 
 def _study() -> tuple[Transfer, list[RunRecord]]:
@@ -87,95 +85,89 @@ class _Source(NamedTuple):
         return with_targets if len(with_targets) == 2 else [Sum(self.background), *with_targets]
 
 
-class _TaskJobs(NamedTuple):
-    baseline: Job
-    fidelity: dict[str, Job]  # by simulator
-    mixtures: dict[str, dict[int, Job]]  # by simulator, and by the number of training scenes that are measured
-
-
 class _TransferStudy:
     def __init__(self, bench: Workbench, wanted: TransferSettings) -> None:
         self._bench, self._setup, self._wanted = bench, bench.setup, wanted
-        self._test = held_out(self._setup.groups, self._setup.seed)
-        self._training = [name for name in self._setup.scene_names if name not in self._test]
 
     def run(self, tasks: Sequence[Task]) -> _Found:
-        """The records are of fidelity, with their α, and of target classifiers, with none."""
+        """The run records are of the simulators' fidelity."""
         simulators = self._wanted.simulators
         sources = {
             task: (self._measured(task), {name: self._simulated(task, own) for name, own in simulators.items()})
             for task in tasks
         }
         self._bench.make_sets("the simulators' scenes")
-        jobs = {task: self._jobs(task, *sides) for task, sides in sources.items()}
-        pooled = []
-        for baseline, fidelity, mixtures in jobs.values():
-            pooled += [baseline, *(job for name in simulators for job in (fidelity[name], *mixtures[name].values()))]
-        results = self._bench.train(pooled, "the tasks' networks")
-        records = [
-            record
-            for result in results.values()
-            for record in (result.records if result.compared else self._task_records(result))
+        found = [self._task(task, *sides) for task, sides in sources.items()]
+        return [result for result, _ in found], [record for _, records in found for record in records]
+
+    def _task(self, task: Task, measured: _Source, simulated: dict[str, _Source]) -> tuple[TaskResult, list[RunRecord]]:
+        gain_db = getattr(self._wanted.target_gain_db, task)
+        real = measured.classes(gain_db)
+        drawn = {name: own.classes(gain_db + self._gain_db(measured, own)) for name, own in simulated.items()}
+        jobs = [
+            self._bench.fidelity_job(f"transfer_{task}_{name}_fidelity", real, own, self._settings(task, name))
+            for name, own in drawn.items()
         ]
-        return [self._summary(task, own, results) for task, own in jobs.items()], records
-
-    def _jobs(self, task: Task, measured: _Source, simulated: dict[str, _Source]) -> _TaskJobs:
-        setup, count = self._setup, len(self._training)
-        target_gain_db = getattr(self._wanted.target_gain_db, task)
-        settings = {"transfer.task": task, "transfer.target_gain_db": str(target_gain_db)}
-        real = measured.classes(target_gain_db)
-        range_db = setup.levels.range_db(ChipSet(setup.amplitudes(*real), scale="linear")) or PAPERS_RANGE_DB
-        mixed = {int(np.clip(round(percent / 100 * count), 1, count - 1)) for percent in self._wanted.measured_percent}
-
-        def classifying(name: str, drawn: list[Sum], kept: int, own: dict[str, str]) -> Job:
-            """Of the training scenes, the first `kept` are measured."""
-            load = partial(_mixed_classes, setup, real, drawn, self._training[kept:], range_db)
-            hashes = {"chips": sha256([self._bench.sha256(*real, *drawn), repr((kept, range_db))])}
-            own = own | {"transfer.measured_scenes": str(kept)}
-            return self._bench.job(name, load, own, hashes, simulated_source=POINT_MODEL if kept < count else "none")
-
-        jobs = _TaskJobs(classifying(f"transfer_{task}_measured", real, count, settings), {}, {})
-        for name, simulator in self._wanted.simulators.items():
-            drawn = simulated[name].classes(target_gain_db + self._gain_db(measured, simulated[name]))
-            prefix = f"transfer_{task}_{name}"
-            own = settings | {
-                "transfer.simulator": name,
-                "transfer.density": str(simulator.density or "dense limit"),
-                "transfer.effects": ", ".join(simulator.effects) or "none",
-            }
-            jobs.fidelity[name] = self._bench.fidelity_job(f"{prefix}_fidelity", real, drawn, own)
-            labels = {0: f"{prefix}_simulated"} | {kept: f"{prefix}_mixed_{kept}_of_{count}" for kept in sorted(mixed)}
-            jobs.mixtures[name] = {kept: classifying(label, drawn, kept, own) for kept, label in labels.items()}
-        return jobs
-
-    def _summary(self, task: Task, jobs: _TaskJobs, results: dict[Job, Result]) -> TaskResult:
-        baseline, simulators = results[jobs.baseline].outcomes, []
-        for name, mixtures in jobs.mixtures.items():
-            verdict, learning = verdict_of(results[jobs.fidelity[name]])
-            trainings = [summarise(results[job].outcomes, kept, baseline) for kept, job in mixtures.items()]
-            simulators.append(
-                SimulatorResult(simulator=name, fidelity=verdict, still_learning=learning, trainings=trainings)
+        judged = list(self._bench.train(jobs, f"{task}: fidelity").values())
+        real_chips, results = self._chips(task, real), []
+        for (name, own), fidelity in zip(drawn.items(), judged, strict=True):
+            record, (verdict, learning) = self._transfer(task, name, real_chips, own), verdict_of(fidelity)
+            losses = record.losses
+            trainings = [Mixture(**dict(each) | {"loss": losses.loss and each.loss}) for each in losses.trainings]
+            results.append(
+                SimulatorResult(
+                    simulator=name, fidelity=verdict, still_learning=learning, trainings=trainings, record=record
+                )
             )
-        return TaskResult(
+        result = TaskResult(
             task=task,
-            target_gain_db=getattr(self._wanted.target_gain_db, task),
-            training_scenes=len(self._training),
-            test_scenes=len(self._test),
-            measured=summarise(baseline, len(self._training)),
-            simulators=simulators,
+            target_gain_db=gain_db,
+            training_scenes=record.training_scenes,
+            test_scenes=record.tested_scenes,
+            measured=Mixture(measured_scenes=record.training_scenes, accuracy=losses.measured_accuracy.value),
+            simulators=results,
         )
+        return result, [run for own in judged for run in own.records]
 
-    def _task_records(self, result: Result) -> list[RunRecord]:
-        check_held_out(result.outcomes, self._test)
-        runs = zip(result.records, task_runs(result.outcomes), strict=True)
-        return [record.model_copy(update={"condition": result.job.condition, "run": run}) for record, run in runs]
+    def _transfer(self, task: Task, name: str, measured: ChipSet, simulated: list[Sum]) -> TransferRecord:
+        """These networks tell targets apart, and not sides, so no levels are matched."""
+        setup = self._setup
+        record = transfer(
+            replace(measured, source=setup.measured_source),
+            self._chips(task, simulated),
+            seed=setup.seed,
+            range_axis=("y", "y"),
+            dynamic_range_db=setup.levels.dynamic_range_db,
+            schedule={"max_steps": setup.schedule.costly_steps, "device": setup.schedule.device},
+            measured_percent=self._wanted.measured_percent,
+            store=self._bench.folder / "classifiers",
+            progress=True,
+        ).record
+        own = {name: value for name, value in setup.settings.items() if not name.startswith("training.")}
+        settings = own | record.settings | self._settings(task, name)
+        return record.model_copy(update={"name": f"transfer_{task}_{name}", "settings": settings})
+
+    def _chips(self, task: Task, classes: list[Sum]) -> ChipSet:
+        scenes, names = self._setup.groups, ("background", "target") if task == "detection" else list(LETTERS)
+        values, labels = self._setup.amplitudes(*classes), np.repeat(names, len(scenes))
+        return ChipSet(values, np.tile(scenes, 2), scale="linear", source=POINT_MODEL, kind="complex", labels=labels)
+
+    def _settings(self, task: Task, name: str) -> dict[str, str]:
+        simulator = self._wanted.simulators[name]
+        return {
+            "transfer.task": task,
+            "transfer.target_gain_db": str(getattr(self._wanted.target_gain_db, task)),
+            "transfer.simulator": name,
+            "transfer.density": str(simulator.density or "dense limit"),
+            "transfer.effects": ", ".join(simulator.effects) or "none",
+        }
 
     def _gain_db(self, measured: _Source, simulated: _Source) -> float:
-        """Fits the targets' level over the background to the measured side's, in the training scenes alone.
+        """Fits the targets' level over the background to the measured side's.
 
         One gain serves all the targets, so that the fit says nothing of how the classes differ.
         """
-        gain_db = partial(self._bench.gain_db, scenes=list(map(self._setup.scene_names.index, self._training)))
+        gain_db = self._bench.gain_db
         return gain_db(measured.targets, simulated.targets) - gain_db([measured.background], [simulated.background])
 
     def _measured(self, task: Task) -> _Source:
@@ -210,17 +202,3 @@ class _TransferStudy:
         channel, sets = params.read("measured.channel", Channel), params.read("measured.sets", Selection)
         paths = scene_files(letters, LETTERS[letter], sets.target_environment)
         return self._bench.order_imaged(own.name, lambda index: recordings.read_scene(root, paths[index], channel))
-
-
-def _mixed_classes(
-    setup: Setup, real: list[Sum], drawn: list[Sum], drawn_scenes: list[str], range_db: float, _seed: int
-) -> Stacks:
-    """These networks tell targets apart, and not sides, so nothing is matched."""
-    first, second = (
-        normalise(
-            mixture(setup.amplitudes(measured), setup.amplitudes(simulated), setup.groups, drawn_scenes),
-            dynamic_range_db=range_db,
-        )
-        for measured, simulated in zip(real, drawn, strict=True)
-    )
-    return Stacks(first, second, setup.groups, setup.groups)

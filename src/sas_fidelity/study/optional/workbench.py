@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from pydantic import TypeAdapter
 
-from sas_fidelity.classifier.comparison import Comparison, Stacks
+from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.devices import training_device
 from sas_fidelity.classifier.normalisation import magnitudes
 from sas_fidelity.classifier.schedule import Schedule
@@ -160,11 +160,9 @@ class Workbench:
         costs = [Cost.model_validate_json(path.with_suffix(".json").read_bytes()) for path in simulated]
         return Cost(setup_s=median(own.setup_s for own in costs), scene_s=median(own.scene_s for own in costs))
 
-    def gain_db(self, measured: Sequence[Files], simulated: Sequence[Files], scenes: Sequence[int]) -> float:
-        """One gain that brings all the simulated sets to the level of the measured ones, in these scenes."""
-        sides = (
-            [self._survey(files)[index][0] for files in sets for index in scenes] for sets in (measured, simulated)
-        )
+    def gain_db(self, measured: Sequence[Files], simulated: Sequence[Files]) -> float:
+        """One gain that brings all the simulated sets to the level of the measured ones."""
+        sides = ([level for files in sets for level, _ in self._survey(files)] for sets in (measured, simulated))
         return calibration_gain_db(*sides)
 
     def sha256(self, *sums: Sum) -> str:
@@ -184,25 +182,14 @@ class Workbench:
             self._surveys[files] = parallel_map(of_scene, range(len(files)))
         return self._surveys[files]
 
-    def job(
-        self,
-        name: str,
-        load: Callable[[int], Comparison | Stacks],
-        settings: Mapping[str, str],
-        hashes: Mapping[str, str],
-        **fields: Any,
-    ) -> Job:
-        """`fields` are those of its condition."""
-        setup = self.setup
-        condition = Condition(name=name, measured_source=setup.measured_source, chips_used=setup.chips_used, **fields)
-        folder = self.folder / work_key(name, hashes)
-        return Job(condition, load, setup.networks, [setup.seed], {**setup.settings, **settings}, hashes, folder=folder)
-
     def fidelity_job(
         self, name: str, measured: Sequence[Sum], simulated: Sequence[Sum], settings: Mapping[str, str], **fields: Any
     ) -> Job:
-        hashes = {"measured": self.sha256(*measured), "simulated": self.sha256(*simulated)}
-        return self.job(name, partial(self.setup.compare, measured, simulated), settings, hashes, **fields)
+        """`fields` are those of its condition."""
+        setup, hashes = self.setup, {"measured": self.sha256(*measured), "simulated": self.sha256(*simulated)}
+        condition = Condition(name=name, measured_source=setup.measured_source, chips_used=setup.chips_used, **fields)
+        load, folder = partial(setup.compare, measured, simulated), self.folder / work_key(name, hashes)
+        return Job(condition, load, setup.networks, [setup.seed], {**setup.settings, **settings}, hashes, folder=folder)
 
     def train(self, jobs: Sequence[Job], label: str) -> dict[Job, Result]:
         return dict(zip(jobs, run_jobs(jobs, self.setup.schedule, label), strict=True))
