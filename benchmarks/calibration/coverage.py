@@ -36,7 +36,7 @@ class _Sample:
     def __init__(self, gap: Gap, scenes: int, seed: list[int], paired: bool = False) -> None:
         measured, simulated, *groups = draw_sides(gap, scenes, np.random.default_rng(seed), paired)
         self.labels, self.scenes = np.repeat([0, 1], len(measured)), np.concatenate(groups)
-        pools = make_pools(measured, simulated, Split(self.labels, self.scenes, np.zeros(self.labels.size, bool)))
+        pools = make_pools(measured, simulated, Split(self.labels, self.scenes, self.labels < 0, self.labels >= 0))
         self._chips = DeviceChips(replace(pools, mean=0, spread=1), "cpu")  # an outcome's weights take ζ as it is
 
     def scores(self, outcome: Outcome) -> Array:

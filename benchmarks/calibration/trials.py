@@ -74,7 +74,7 @@ def finding(trial: Trial) -> str:
     stacks = Stacks(*trial.sides())
     zeta, names = stacks[:2], [np.arange(len(side)) for side in stacks[:2]]
     statistics = [chip_statistics(side, PAPERS_RANGE_DB) for side in zeta]
-    screen = screen_chips(zeta, statistics, [scenes.astype(str) for scenes in stacks[2:]], names)
+    screen = screen_chips(zeta, statistics, [scenes.astype(str) for scenes in stacks[2:4]], names, names)
     return screened(evaluate(train(trial)).verdict, screen, copies_expected=False).finding
 
 

@@ -5,7 +5,7 @@
 import numpy as np
 import pytest
 
-from sas_fidelity.classifier import training
+from sas_fidelity.classifier import comparison
 from tests.chip_files.chip_writer import each, npy, speckle
 from tests.cli.command import refused, succeeded
 from tests.cli.scoring_rig import rig  # noqa: F401
@@ -134,8 +134,8 @@ def test_groups_that_cannot_be_found_are_explained(rig, tmp_path, options, words
 
 @pytest.mark.parametrize("seed", range(3))
 def test_copies_of_a_chip_never_straddle_the_split(rig, tmp_path, monkeypatch, seed):
-    splits, split_chips = [], training.split_chips
-    monkeypatch.setattr(training, "split_chips", lambda *a, **k: splits.append(split_chips(*a, **k)) or splits[-1])
+    splits, split_chips = [], comparison.split_chips
+    monkeypatch.setattr(comparison, "split_chips", lambda *a, **k: splits.append(split_chips(*a, **k)) or splits[-1])
     measured = np.concatenate([SIDES[0], SIDES[0][:12]])
     simulated = np.concatenate([SIDES[1], SIDES[0][12:]])
     succeeded(rig.run(*stacks(tmp_path, (measured, simulated)), "--independent", "--seed", seed))

@@ -28,7 +28,7 @@ def store(tmp_path_factory):
 
 def test_a_true_simulator_loses_nothing(store):
     worth = transfer(bars(0), bars(1), store=store)
-    assert worth.record.losses.measured_accuracy.value > 0.95
+    assert worth.record.measured_accuracy.value > 0.95
     assert worth.loss_low < 0 < worth.loss_high < 0.15
     assert (worth.finding, worth.scenes_needed) == ("no loss shown", 0)
 
@@ -77,7 +77,7 @@ def test_a_users_model_learns_repeats_itself_and_is_left_as_it_was():
     weights, stream = module[-1].weight.clone(), torch.get_rng_state()
     first, second, copied = (transfer(bars(0), bars(1), network=own, **options) for own in [own_network] * 2 + [module])
     assert first.record == second.record
-    assert all(own.record.losses.simulated_accuracy.value > 0.7 for own in (first, copied))
+    assert all(own.record.simulated_accuracy.value > 0.7 for own in (first, copied))
     assert torch.equal(weights, module[-1].weight) and torch.equal(stream, torch.get_rng_state())
 
 

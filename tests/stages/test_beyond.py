@@ -155,7 +155,7 @@ def test_transfer_gives_alpha_and_the_loss_and_reuses_the_studys_chips(study, mo
     assert [record.condition.name for record in records] == ["transfer_detection_sparse_fidelity"]
     (found,) = result.records
     assert (found.name, found.measured_source) == ("transfer_detection_sparse", "stand-in")
-    assert {own.label for own in found.losses.classes} == {"background", "target"}
+    assert {own.label for own in found.classes} == {"background", "target"}
 
     (section,) = transfer_sections(result)
     picture, table = (block for block in section.blocks if isinstance(block, Picture | Table))
@@ -236,7 +236,7 @@ def test_the_simulators_level_does_not_reach_the_classifier(study):
     (before,) = run_transfer()[0].records
     set_params(study, {"interface.lambert": 3.3})
     (after,) = run_transfer()[0].records
-    assert after.losses.simulated_accuracy.value == pytest.approx(before.losses.simulated_accuracy.value, abs=0.02)
+    assert after.simulated_accuracy.value == pytest.approx(before.simulated_accuracy.value, abs=0.02)
 
 
 @pytest.mark.long

@@ -18,23 +18,28 @@ from sas_fidelity.classifier.normalisation import (
     zeta_of,
 )
 from sas_fidelity.classifier.sides import Sides, describe_side
-from sas_fidelity.classifier.split import CLASSES, group_names, split_chips
+from sas_fidelity.classifier.split import CLASSES, Split, group_names, in_one_mix, split_chips
 from sas_fidelity.core.checks import Array, finite_number
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.scene_names import scene_key
+from sas_fidelity.runtime.fingerprints import array_sha256, sha256
 
 _TWIN_PX, _TWIN_DEVIATIONS = 64, 10  # the second is generous, since neighbouring pixels are not independent
 
 
 class Stacks(NamedTuple):
-    """All that training needs: each class's ζ (chips, y, x), and its chips' scenes (chips,)."""
+    """All that training needs: each side's ζ (chips, y, x), and its chips' scenes (chips,)."""
 
     measured: Array
     simulated: Array
     measured_scenes: Array
     simulated_scenes: Array
+    classes: Array | None = None  # of every chip, the measured ones first
+
+    def split(self, seed: int) -> Split:
+        return split_chips(*self[:4], seed, self.classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +67,19 @@ class Comparison:
 
     @property
     def stacks(self) -> Stacks:
-        return Stacks(*self.zeta, *self.scenes)
+        return Stacks(*self.zeta, *self.scenes, self.classes)
+
+    @property
+    def classes(self) -> Array | None:
+        """Of every chip, the measured ones first."""
+        first, second = (side.labels for side in self.sides)
+        return None if first is None or second is None else np.append(first, second)
+
+    def in_one_mix(self) -> list[Array]:
+        """For each side, the numbers of chips that have the same mix of classes; with no labels, of them all."""
+        sides = np.repeat([0, 1], [len(own) for own in self.scenes])
+        kept = sides >= 0 if self.classes is None else in_one_mix(self.classes, sides, np.random.default_rng(0))
+        return [np.flatnonzero(kept[sides == side]) for side in (0, 1)]
 
     @property
     def levels_matched(self) -> bool:
@@ -81,6 +98,12 @@ class Comparison:
             "simulated.shape": self.sides[1].values.shape,
         }
 
+    @property
+    def hashes(self) -> dict[str, str]:
+        """For a run record: of each side's chips, and of their labels."""
+        chips = {name: array_sha256(side.values) for name, side in zip(CLASSES, self.sides, strict=True)}
+        return chips if self.classes is None else chips | {"labels": sha256(self.classes.tolist())}
+
     def chips(self, side: int, which: Array | slice) -> tuple[Array, Scale]:
         """Some of a side's chips as they are compared, before they become ζ; and their scale."""
         chips = self.sides[side].values[which]
@@ -92,7 +115,7 @@ class Comparison:
 
     def is_test(self, seed: int) -> list[Array]:
         """For each side, which chips (chips,) are in the test pool."""
-        return _is_test(self.zeta, self.scenes, seed)
+        return np.split(self.stacks.split(seed).is_test, [len(self.scenes[0])])
 
     def without_zeta(self) -> "Comparison":
         """The same comparison, holding no more memory than its sides do until `zeta` is asked for again."""
@@ -211,5 +234,5 @@ def _matched(comparison: Comparison, seed: int) -> Comparison:
     is_test = _is_test(stacks, comparison.scenes, seed)
     matched = fitted(is_test)
     # Matching can make copies of chips that differed, and the split keeps copies together.
-    settled = matched.is_test(seed)
+    settled = _is_test(matched.zeta, matched.scenes, seed)
     return matched if all(map(np.array_equal, is_test, settled)) else fitted(settled)

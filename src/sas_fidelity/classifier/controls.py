@@ -31,6 +31,7 @@ def control_comparison(
     groups: ArrayLike | None,
     dynamic_range_db: float = PAPERS_RANGE_DB,
     levels_matched: bool = False,
+    classes: Array | None = None,
 ) -> Stacks:
     """Early scenes are the first half in order of appearance. Matched levels must not give a blur away either."""
     kept = slice(None, None, -(-len(zeta) // _MOST_CHIPS))
@@ -46,4 +47,6 @@ def control_comparison(
         return Stacks(zeta, matched(normalise(amplitudes, dynamic_range_db=dynamic_range_db)), scenes, scenes)
     in_order = list(dict.fromkeys(scenes))
     is_early = np.isin(scenes, in_order[: len(in_order) // 2])
-    return Stacks(zeta[is_early], zeta[~is_early], scenes[is_early], scenes[~is_early])
+    if classes is not None:  # a survey that meets other targets later on has not drifted
+        classes = np.append(classes[kept][is_early], classes[kept][~is_early])
+    return Stacks(zeta[is_early], zeta[~is_early], scenes[is_early], scenes[~is_early], classes)

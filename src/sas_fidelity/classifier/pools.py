@@ -56,7 +56,7 @@ class Pools:
 
 def make_pools(measured_zeta: Array, simulated_zeta: Array, split: Split) -> Pools:
     """For telling the sides apart."""
-    return labelled_pools((measured_zeta, simulated_zeta), split.labels, ~split.is_test, split.is_test)
+    return labelled_pools((measured_zeta, simulated_zeta), split.labels, split.is_training, split.is_test)
 
 
 def labelled_pools(sides: tuple[Array, Array], labels: Array, is_training: Array, is_test: Array) -> Pools:

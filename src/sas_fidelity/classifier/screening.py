@@ -21,8 +21,11 @@ _BROAD = np.isin(NAMES, [*_GRAIN, "level_spread", "scintillation", "patchiness",
 _Sides = Sequence[Array]
 
 
-def screen_chips(zeta: _Sides, statistics: _Sides, scenes: _Sides, names: _Sides) -> Screen:
-    """Each side's ζ (chips, y, x), statistics (chips, features), scenes and names (chips,). Both pools count."""
+def screen_chips(zeta: _Sides, statistics: _Sides, scenes: _Sides, names: _Sides, mixed_alike: _Sides) -> Screen:
+    """Each side's ζ (chips, y, x), statistics (chips, features), scenes and names (chips,). Both pools count.
+
+    Strays are sought among the chips numbered in `mixed_alike`, since a class that is seldom measured would look odd.
+    """
     prints = [fingerprints(side) for side in zeta]
 
     def copies(side: int, of_side: int) -> Flagged:
@@ -32,12 +35,13 @@ def screen_chips(zeta: _Sides, statistics: _Sides, scenes: _Sides, names: _Sides
             likeness[asked[:, None] <= np.arange(len(zeta[side]))] = 0
         return Flagged.of(which_are_copies(zeta[side], zeta[of_side], likeness, asked), asked.size, names[side])
 
-    strays, has_bad_minority = _strays([own[:, _BROAD] for own in statistics], scenes)
+    broad = [own[chips][:, _BROAD] for own, chips in zip(statistics, mixed_alike, strict=True)]
+    strays, has_bad_minority = _strays(broad, [own[chips] for own, chips in zip(scenes, mixed_alike, strict=True)])
     return Screen(
         copies=copies(1, 0),
         repeats=copies(1, 1),
         measured_repeats=copies(0, 0),
-        strays=Flagged.of(strays, len(zeta[1]), names[1]),
+        strays=Flagged.of(mixed_alike[1][strays], len(mixed_alike[1]), names[1]),
         has_bad_minority=has_bad_minority,
     )
 

@@ -27,12 +27,50 @@ class Split:
     labels: Array
     groups: Array
     is_test: Array
+    is_training: Array  # the rest, but for chips that were left out to give both sides one mix of classes
 
 
 def split_chips(
+    measured: Array,
+    simulated: Array,
+    measured_groups: ArrayLike | None,
+    simulated_groups: ArrayLike | None,
+    seed: int,
+    classes: Array | None = None,
+) -> Split:
+    """Split two stacks (chips, y, x) by group. Equal labels, and identical chips, fall in the same pool.
+
+    Given every chip's class, the measured ones first, each pool holds one mix of classes from both sides.
+    """
+    split = _split_apart(measured, simulated, measured_groups, simulated_groups, seed)
+    if classes is None:
+        return split
+    rng, pools = np.random.default_rng([seed, 1]), (split.is_test.copy(), split.is_training.copy())
+    for pool in pools:
+        pool[pool] = in_one_mix(classes[pool], split.labels[pool], rng)
+        if (fewest := np.bincount(split.labels[pool], minlength=2).min()) < MIN_CHIPS:
+            raise TooFewChipsError(
+                f"with the same mix of classes on both sides, {fewest} chips of a side are left in one half of the"
+                f" split, and each half needs {MIN_CHIPS}; add scenes of the classes that both sides have"
+            )
+    return Split(split.labels, split.groups, *pools)
+
+
+def in_one_mix(classes: Array, sides: Array, rng: np.random.Generator) -> Array:
+    """Which chips to keep. The mix is that of each class's lesser count, and each side keeps as many as fit it."""
+    names, numbers = np.unique(classes, return_inverse=True)
+    counts = np.bincount(2 * numbers + sides, minlength=2 * len(names)).reshape(-1, 2)
+    shared, is_kept = np.flatnonzero(counts.all(1)), np.zeros(len(classes), bool)
+    mix = counts[shared].min(1, keepdims=True)
+    wanted = np.rint(mix * (counts[shared] / mix).min(0, initial=np.inf)).astype(int)
+    for (place, side), count in np.ndenumerate(wanted):
+        is_kept[rng.choice(np.flatnonzero((numbers == shared[place]) & (sides == side)), count, replace=False)] = True
+    return is_kept
+
+
+def _split_apart(
     measured: Array, simulated: Array, measured_groups: ArrayLike | None, simulated_groups: ArrayLike | None, seed: int
 ) -> Split:
-    """Split two stacks (chips, y, x) by group. Equal labels, and identical chips, fall in the same pool."""
     for side, chips in zip(CLASSES, (measured, simulated), strict=True):
         if len(chips) < 2 * MIN_CHIPS:
             raise TooFewChipsError(
@@ -67,7 +105,7 @@ def _split(labels: Array, given: Array, copies: list[Array], seed: int) -> Split
                 f"{side}_groups: too few groups, or too uneven: {count}{cause}, which leaves {fewest} chips in one"
                 f" half of the split, and each half needs {MIN_CHIPS}; add scenes"
             )
-    return Split(labels, names[merged], is_test)
+    return Split(labels, names[merged], is_test, ~is_test)
 
 
 def group_names(field: str, groups: ArrayLike | None, count: int) -> list[str]:

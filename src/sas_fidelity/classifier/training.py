@@ -16,7 +16,6 @@ from sas_fidelity.classifier.pools import make_pools
 from sas_fidelity.classifier.race import Start, race
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.speckle import speckle_scores
-from sas_fidelity.classifier.split import split_chips
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
@@ -34,7 +33,7 @@ def make_trainer(stacks: Stacks, statistics: Sequence[Array], seeds: Sequence[in
     measured, simulated, shape = stacks.measured, stacks.simulated, stacks.measured.shape[1:]
     if len(shape) != 2 or simulated.shape[1:] != shape:
         raise InputError(f"measured {measured.shape} and simulated {simulated.shape} must be (chips, y, x) of one size")
-    splits = {seed: split_chips(*stacks, seed) for seed in seeds}
+    splits = {seed: stacks.split(seed) for seed in seeds}
     pools_of = {seed: make_pools(measured, simulated, split) for seed, split in splits.items()}
     speckle_of = {seed: speckle_scores(statistics, pools) for seed, pools in pools_of.items()}
     on_gpu = DeviceChips(pools_of[seeds[0]], "cuda")  # sent on first use

@@ -11,6 +11,7 @@ from sas_fidelity.cli.init import init
 from sas_fidelity.cli.repro import repro
 from sas_fidelity.cli.score import score
 from sas_fidelity.cli.simulate import simulate
+from sas_fidelity.cli.transfer import transfer
 from sas_fidelity.cli.ui import ui
 from sas_fidelity.core.errors import one_line_errors
 
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (score, fit, generate, simulate, beamform, init, repro, ui):
+for command in (score, fit, transfer, generate, simulate, beamform, init, repro, ui):
     app.command()(command)
 # The benchmarks are a program of their own, which reads its own arguments.
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(bench)

@@ -19,6 +19,10 @@ Groups = Annotated[
     PerSide,
     typer.Option(metavar="folders|files|none|CSV", help="What tells the scenes; by default subfolders, or stacks."),
 ]
+Labels = Annotated[
+    PerSide,
+    typer.Option(metavar="folders|files|none|CSV", help="What tells each chip's class; our own chip files say it."),
+]
 GroupPattern = Annotated[
     PerSide, typer.Option(metavar="REGEX", help="Finds the scene in a file's name, such as 'scene(\\d+)'.")
 ]

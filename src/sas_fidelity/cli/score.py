@@ -39,6 +39,7 @@ def score(
     scale: options.Scale = None,
     groups: options.Groups = None,
     group_pattern: options.GroupPattern = None,
+    labels: options.Labels = None,
     variable: options.Variable = None,
     axes: options.Axes = None,
     range_axis: options.RangeAxis = None,
@@ -49,16 +50,16 @@ def score(
 ) -> None:
     """Score a simulator: alpha is 1 where a network cannot tell its chips from measured ones, and 0 where it can.
 
-    Chips are .npy, .npz, .mat, HDF5, PNG, TIFF or JPEG files. Give --scale, --groups, --group-pattern, --variable,
-    --axes or --range-axis once for both sides, or twice: measured, then simulated. The value auto leaves a side at
-    the default.
+    Chips are .npy, .npz, .mat, HDF5, PNG, TIFF or JPEG files. Give --scale, --groups, --group-pattern, --labels,
+    --variable, --axes or --range-axis once for both sides, or twice: measured, then simulated. The value auto leaves
+    a side at the default. With labels, each class is scored too, and the mix of classes does not count.
     """
     from sas_fidelity.cli.score_inputs import read_sides, titled, what_was_read
-    from sas_fidelity.cli.score_places import OUTPUTS, check_places
+    from sas_fidelity.cli.score_places import BY_CLASS, OUTPUTS, check_places
 
     check_places(measured, simulated, out)
     reading = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
-    reading["range_axis"] = range_axis
+    reading |= {"range_axis": range_axis, "labels": labels}
     sides = read_sides((measured, simulated), reading, networks, tile=tile, crop=crop, independent=independent)
     is_oriented, compared = axes or len(range_axis or []) == 2, []
 
@@ -94,7 +95,7 @@ def score(
         save_page(folder, result, compared[0], diagnose)
     finally:  # neither a full disk nor a terminal that cannot print may cost the training
         _print(result, json)
-    note(f"Wrote {', '.join(OUTPUTS)} to {folder}")
+    note(f"Wrote {', '.join(OUTPUTS + (BY_CLASS,) * bool(result.verdict.classes))} to {folder}")
     if track:
         from sas_fidelity.tracking import logging
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.cli.score_inputs import title, what_was_read
-from sas_fidelity.cli.score_places import CHIPS, GALLERY, PAGE, RECORDS, ROC, TABLE, new_folder
+from sas_fidelity.cli.score_places import BY_CLASS, CHIPS, GALLERY, PAGE, RECORDS, ROC, TABLE, new_folder
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.fidelity.result import Score
@@ -19,10 +19,13 @@ def save_results(out: Path | None, result: Score, comparison: Comparison) -> Pat
     """All but the page. With no `out`, a new folder is made."""
     try:
         folder = out or new_folder("score")
-        (folder / PAGE).unlink(missing_ok=True)  # an earlier score's
+        for name in (PAGE, BY_CLASS):  # an earlier score's
+            (folder / name).unlink(missing_ok=True)
         write_records(folder / RECORDS, result.records)
         write_text(folder / TABLE, result.rows.to_csv(index=False))
         write_text(folder / CHIPS, csv_text(result.chips))
+        if result.verdict.classes:
+            write_text(folder / BY_CLASS, csv_text(result.classes))
         roc.draw_roc_curves(result.records, folder / ROC)
         titles = [f"{name}: {title(side)}" for name, side in zip(CLASSES, comparison.sides, strict=True)]
         gallery.draw_gallery(gallery.comparison_rows(comparison, titles), folder / GALLERY, "Chips of each side")
@@ -32,8 +35,7 @@ def save_results(out: Path | None, result: Score, comparison: Comparison) -> Pat
 
 
 def save_page(folder: Path, result: Score, comparison: Comparison, diagnose: bool) -> None:
-    words = what_was_read(comparison)
-    words |= {name: f"{side.path}: {words[name]}" for name, side in zip(CLASSES, comparison.sides, strict=True)}
+    words = what_was_read(comparison, with_paths=True)
     pngs = (folder / ROC).read_bytes(), (folder / GALLERY).read_bytes()
     extra = score_sections(comparison, result) if diagnose else []
     score_page.write_score_page(folder / PAGE, result.records, result.controls, result.left_out, words, *pngs, extra)

@@ -11,24 +11,34 @@ from sas_fidelity.classifier.sides import as_magnitudes
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.cli.options import harmless, of_side
 from sas_fidelity.core.chip_set import ChipSet
-from sas_fidelity.core.errors import printable
+from sas_fidelity.core.errors import InputError, printable
 from sas_fidelity.fidelity.arguments import checked_networks
 from sas_fidelity.fidelity.records import RunRecord
 
 
 def read_sides(
-    paths: tuple[Path, Path], per_side: Mapping[str, list[str] | None], networks: str | None, **shared: Any
+    paths: tuple[Path, Path],
+    per_side: Mapping[str, list[str] | None],
+    networks: str | None = None,
+    needs_labels: bool = False,
+    **shared: Any,
 ) -> tuple[ChipSet, ChipSet]:
     """What the files' names and headers can show is checked before any values are read."""
     first, second = (list_chip_set(path, **shared, **of_side(side, per_side)) for side, path in enumerate(paths))
     check_sizes(first.shape, second.shape)
     check_compression(first.compression, second.compression)
-    checked_networks(networks, first.shape[1:])
+    if needs_labels or set(per_side.get("labels") or ()) - {"none", "auto"}:
+        for listing in (own for own in (first, second) if own.labels is None):
+            raise InputError(f"{listing.root}: each chip's class is needed; pass --labels folders, files or FILE.csv")
+    if not needs_labels:
+        checked_networks(networks, first.shape[1:])
     return harmless(as_magnitudes(load_chip_set(first))), harmless(as_magnitudes(load_chip_set(second)))
 
 
-def what_was_read(comparison: Comparison) -> dict[str, str]:
-    summaries = {name: side.summary for name, side in zip(CLASSES, comparison.sides, strict=True)}
+def what_was_read(comparison: Comparison, with_paths: bool = False) -> dict[str, str]:
+    summaries = {
+        name: f"{side.path}: " * with_paths + side.summary for name, side in zip(CLASSES, comparison.sides, strict=True)
+    }
     noticed = comparison.noticed
     scales = dict.fromkeys(SCALE_WORDS[side.scale] for side in (noticed.measured, noticed.simulated))
     return summaries | {"scale": " against ".join(scales)}

@@ -10,15 +10,20 @@ from sas_fidelity.fidelity.records import read_records
 
 OUTPUTS = "index.html", "records.json", "scores.csv", "chips.csv", "roc.png", "gallery.png"
 PAGE, RECORDS, TABLE, CHIPS, ROC, GALLERY = OUTPUTS
+BY_CLASS = "class_scores.csv"  # where the chips have labels
 
 
 def check_places(measured: Path, simulated: Path, out: Path | None) -> None:
-    """Before any work: no chip is on both sides, and the results replace nothing but earlier results."""
+    """Before any work: the results replace nothing but earlier results."""
+    check_apart(measured, simulated)
+    if out is not None:
+        check_out(out, (measured, simulated), {*OUTPUTS, BY_CLASS} - _earlier_outputs(out), "score")
+
+
+def check_apart(measured: Path, simulated: Path) -> None:
     for inner, outer in ((measured, simulated), (simulated, measured)):
         if outer.resolve() in inner.resolve().parents:
             raise InputError(f"{inner} lies inside {outer}, so its chips would be on both sides; move it out")
-    if out is not None:
-        check_out(out, (measured, simulated), set(OUTPUTS) - _earlier_outputs(out), "score")
 
 
 def check_out(out: Path, inputs: Iterable[Path], not_ours: Iterable[str], command: str) -> None:
@@ -38,7 +43,8 @@ def _earlier_outputs(folder: Path) -> set[str]:
         records = read_records(folder / RECORDS)
     except (OSError, ValueError):
         return set()
-    return {name for record in records for name in OUTPUTS if name != CHIPS or record.condition.sides}
+    by_class = {BY_CLASS for record in records if record.condition.verdict and record.condition.verdict.classes}
+    return by_class | {name for record in records for name in OUTPUTS if name != CHIPS or record.condition.sides}
 
 
 def new_folder(command: str) -> Path:

@@ -23,6 +23,8 @@ def diagnose(
     simulated_groups: ArrayLike | None = None,
     independent: bool = False,
     *,
+    measured_labels: ArrayLike | None = None,
+    simulated_labels: ArrayLike | None = None,
     scale: Scales = None,
     range_axis: RangeAxes = None,
     match_levels: bool = False,
@@ -35,7 +37,8 @@ def diagnose(
     All but the last two arguments are as for `sf.score`. Given the `score` of the same arguments, it also maps where
     one of its networks finds its evidence: `network`, or by default the finest of the best.
     """
-    sides = checked_sides((measured, simulated), (measured_groups, simulated_groups), scale, range_axis)
+    groups, labels = (measured_groups, simulated_groups), (measured_labels, simulated_labels)
+    sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
     if network is not None and score is None:
         raise InputError("network needs score, the result of sf.score, which holds the trained networks")
     if not isinstance(score, Score | None):
@@ -78,7 +81,8 @@ def _describe(comparison: Comparison, side: int) -> Description:
         raise InputError(
             f"{name}: chips of {chips.shape[1:]} pixels are too small to diagnose; {MIN_SIDE_PX} a side are needed"
         )
-    kept, range_db = sample_scenes(scenes, chips.shape[1:]), comparison.dynamic_range_db
+    among = comparison.in_one_mix()[side]
+    kept, range_db = among[sample_scenes(scenes[among], chips.shape[1:])], comparison.dynamic_range_db
     if not comparison.levels_matched:
         return describe(chips, scenes, comparison.scales[side], kept, range_db)
     matched, scale = comparison.chips(side, kept)

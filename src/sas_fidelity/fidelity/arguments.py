@@ -15,7 +15,7 @@ from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.chip_set import QUARTER_TURNS, ChipSet, RangeAxis
 from sas_fidelity.core.chips import MAX_SIDE, Chips, Scale
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.labels import as_labels, spelt_alike
+from sas_fidelity.core.labels import as_labels, listed, spelt_alike
 from sas_fidelity.core.settings import first_fault
 from sas_fidelity.fidelity.findings import SPECKLE
 
@@ -48,10 +48,11 @@ def _labelled(sides: tuple[ChipSet, ChipSet], labels: tuple[ArrayLike | None, ..
         if any(given is not None for given in labels):
             raise InputError(f"{CLASSES[held[1] is None]}_labels is missing; give each side's labels, or neither's")
         return replace(sides[0], labels=None), replace(sides[1], labels=None)
-    texts = [
-        as_labels(f"{CLASSES[at]}_labels", own, len(sides[at].values)) for at, own in enumerate((held[0], held[1]))
-    ]
-    first, second = spelt_alike(texts)
+    first, second = spelt_alike(
+        [as_labels(f"{CLASSES[at]}_labels", own, len(sides[at].values)) for at, own in ((0, held[0]), (1, held[1]))]
+    )
+    if set(first).isdisjoint(second):
+        raise InputError(f"the sides share no class: measured has {listed(first)}, and simulated has {listed(second)}")
     return replace(sides[0], labels=first), replace(sides[1], labels=second)
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from sas_fidelity.classifier.flags import Screen
+from sas_fidelity.core.labels import listed
 from sas_fidelity.core.settings import Settings
 
 SPECKLE = "speckle statistics"
@@ -54,6 +55,18 @@ class Gap(Settings):
         return f"The gap is {self.value:.3f}{interval}. {WHAT_THE_GAP_IS}"
 
 
+class ClassVerdict(Settings):
+    """The best classifier on one class's test chips. The p-value allows for the number of classes too."""
+
+    label: str
+    chips: tuple[int, int]  # measured, simulated
+    finding: Finding | Literal["only measured", "only simulated"]
+    gap: Gap | None
+    alpha: float | None = None
+    auc: float | None = None
+    p_value: float | None = None
+
+
 class Verdict(Settings):
     """The best of several classifiers on one comparison. Intervals and the p-value allow for its having been chosen."""
 
@@ -71,6 +84,7 @@ class Verdict(Settings):
     screen: Screen | None = None  # None for the controls
     by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
     gap: Gap | None = None  # of all the chips; None for the controls, and with fewer than three scenes a side
+    classes: list[ClassVerdict] = Field(default_factory=list)  # where the chips have labels; the widest gap first
 
     @property
     def scores(self) -> dict[str, float | None]:
@@ -84,7 +98,18 @@ class Verdict(Settings):
         matched = " The levels were matched first, so their distribution was not compared."
         # Where nearly every chip is told apart, the oddest are no news.
         noticed = self.screen.sentences(with_strays=self.by_minority or self.auc < 0.9) if self.screen else []
-        return " ".join([self._finding_sentence, *noticed]) + matched * self.levels_matched
+        return " ".join([self._finding_sentence, *noticed, *self._class_sentences]) + matched * self.levels_matched
+
+    @property
+    def _class_sentences(self) -> list[str]:
+        wordings = {
+            "told apart": "Told apart class by class: {}.",
+            "only measured": "Left out, since the simulation has none: {}.",
+            "only simulated": "Left out, since none was measured: {}.",
+        }
+        found = {finding: [own.label for own in self.classes if own.finding == finding] for finding in wordings}
+        named = [wordings[finding].format(listed(labels)) for finding, labels in found.items() if labels]
+        return ["Both sides were given the same mix of classes.", *named] if self.classes else []
 
     @property
     def _finding_sentence(self) -> str:

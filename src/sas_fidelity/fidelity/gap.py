@@ -62,9 +62,10 @@ def gap_between(measured: Sample, simulated: Sample, seed: int = 0, grouped: boo
     return Gap(value=value, low=value - reach, high=high, p_value=(reached + 1) / (_FLIPS + 1))
 
 
-def class_gaps(measured: Sample, simulated: Sample, seed: int = 0) -> dict[str, Gap]:
+def class_gaps(measured: Sample, simulated: Sample, seed: int = 0, grouped: bool = True) -> dict[str, Gap]:
     """Of each class that has enough scenes on both sides."""
-    return {label: gap_between(*sides, seed) for label, sides in _by_class([measured, simulated]).items()}
+    by_class = _by_class([measured, simulated])
+    return {label: gap_between(own, other, seed, grouped) for label, (own, other) in by_class.items()}
 
 
 def gap_parts(measured: Sample, simulated: Sample) -> Array:

@@ -21,6 +21,7 @@ from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
 from sas_fidelity.core.settings import Settings
+from sas_fidelity.fidelity.by_class import OneClass, find_classes, judge_classes
 from sas_fidelity.fidelity.evaluation import evaluate
 from sas_fidelity.fidelity.findings import Gap, Verdict
 from sas_fidelity.fidelity.gap import TooFewScenesError, gap_between, samples_of
@@ -67,24 +68,42 @@ class Compared(Settings):
     names: list[list[str]]
     scenes: list[list[str]]
     is_test: list[list[bool]]
+    is_training: list[list[bool]]
+    labels: list[str] | None  # of every chip
+    classes: list[OneClass]
 
     @classmethod
     def of(cls, comparison: Comparison, statistics: Sequence[Array], seed: int) -> "Compared":
         """`statistics` are each side's (chips, features)."""
-        names, scenes, is_test = (
-            [side.tolist() for side in pair] for pair in (comparison.names, comparison.scenes, comparison.is_test(seed))
+        split, samples, grouped = comparison.stacks.split(seed), samples_of(comparison, statistics), comparison.grouped
+        pools = (np.split(pool, [len(statistics[0])]) for pool in (split.is_test, split.is_training))
+        names, scenes, is_test, is_training = (
+            [side.tolist() for side in pair] for pair in (comparison.names, comparison.scenes, *pools)
         )
-        screen = screen_chips(comparison.zeta, statistics, comparison.scenes, comparison.names)
-        sides, grouped, gap = comparison.noticed, comparison.grouped, None
+        screen = screen_chips(comparison.zeta, statistics, comparison.scenes, comparison.names, comparison.in_one_mix())
+        gap = None
         with suppress(TooFewScenesError):
-            gap = gap_between(*samples_of(comparison, statistics), seed, grouped)
-        return cls(sides=sides, grouped=grouped, screen=screen, gap=gap, names=names, scenes=scenes, is_test=is_test)
+            gap = gap_between(*samples, seed, grouped)
+        return cls(
+            sides=comparison.noticed,
+            grouped=grouped,
+            screen=screen,
+            gap=gap,
+            names=names,
+            scenes=scenes,
+            is_test=is_test,
+            is_training=is_training,
+            labels=None if comparison.classes is None else comparison.classes.tolist(),
+            classes=find_classes(samples, split, seed, grouped),
+        )
 
-    def condition_fields(self, verdict: Verdict) -> dict[str, object]:
+    def condition_fields(self, verdict: Verdict, outcomes: Sequence[Outcome]) -> dict[str, object]:
         """Matching levels and turning one side are checked on a set against itself, so there copies are only named."""
         matched, turned = self.sides.levels_matched, self.sides.measured.range_axis != self.sides.simulated.range_axis
         verdict = screened(verdict, self.screen, copies_expected=matched or turned)
-        return {"sides": self.sides, "verdict": verdict.model_copy(update={"levels_matched": matched, "gap": self.gap})}
+        classes = judge_classes(self.classes, outcomes, verdict, self.grouped)
+        found = {"levels_matched": matched, "gap": self.gap, "classes": classes}
+        return {"sides": self.sides, "verdict": verdict.model_copy(update=found)}
 
     def least_real(self, outcome: Outcome) -> list[NamedChip]:
         """Each side's test chips with the highest logits."""
@@ -113,7 +132,7 @@ class Result:
     def records(self) -> list[RunRecord]:
         job, compared = self.job, self.compared
         fields = evaluate(self.outcomes, self.repeats, compared is None or compared.grouped)._asdict()
-        runs, own = fields.pop("runs"), compared.condition_fields(fields["verdict"]) if compared else {}
+        runs, own = fields.pop("runs"), compared.condition_fields(fields["verdict"], self.outcomes) if compared else {}
         condition = job.condition.model_copy(update=fields | own)
         hashes, records = {**job.hashes, "code": source_sha256("statistics", "classifier", "fidelity")}, []
         for outcome, run in zip(self.outcomes, runs, strict=True):

@@ -9,7 +9,7 @@ from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import printable
-from sas_fidelity.fidelity.findings import Control, Gap, Verdict
+from sas_fidelity.fidelity.findings import GAP_COLUMNS, Control, Gap, Verdict
 from sas_fidelity.fidelity.jobs import Compared
 from sas_fidelity.fidelity.records import RunRecord, intervals_cover, status_notes
 
@@ -51,7 +51,8 @@ class Score:
             "side": np.repeat(CLASSES, list(map(len, chips.names))),
             "name": [printable(name) for side in chips.names for name in side],
             "scene": [printable(scene) for side in chips.scenes for scene in side],
-            "pool": np.where(tested, "test", "training"),
+            **({"label": list(map(printable, chips.labels))} if chips.labels else {}),
+            "pool": np.select([tested, np.concatenate(chips.is_training)], ["test", "training"], "left out"),
         }
         for network, logits in self._logits.items():
             columns[f"logit_{network}"] = np.where(tested, logits[tested.cumsum() - 1], np.nan)
@@ -80,6 +81,19 @@ class Score:
     def gap(self) -> Gap | None:
         """As `sf.gap` gives it; None with fewer than three scenes on a side."""
         return self.verdict.gap
+
+    @property
+    def classes(self) -> "pd.DataFrame":
+        """One row a class, the widest gap first; none if the chips have no labels. What is withheld is NaN."""
+        import pandas as pd
+
+        numbers, counts = [*GAP_COLUMNS, "alpha", "auc", "p_value"], [f"{side}_chips" for side in CLASSES]
+        rows = [
+            dict(own) | (own.gap.scores if own.gap else {}) | dict(zip(counts, own.chips, strict=True))
+            for own in self.verdict.classes
+        ]
+        table = pd.DataFrame(rows, columns=["label", *numbers, "finding", *counts])
+        return table.astype(dict.fromkeys(numbers, float))
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -134,4 +148,7 @@ class Score:
             ]
         lines += self.notes
         lines.append(f"Sources: measured {condition.measured_source}, simulated {condition.simulated_source}")
+        if self.verdict.classes:
+            by_class = self.classes.to_string(index=False, float_format="{:z.3f}".format, na_rep="")
+            lines += ["", *map(printable, by_class.split("\n"))]
         return "\n".join([*lines, "", *self.sentences])

@@ -11,7 +11,6 @@ from sas_fidelity.classifier.controls import CONTROLS, control_comparison, contr
 from sas_fidelity.classifier.guards import check_sizes
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.search_space import MAX_TRIALS
-from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.arguments import (
     MAX_REPEATS,
@@ -30,7 +29,6 @@ from sas_fidelity.fidelity.evaluation import judge_control
 from sas_fidelity.fidelity.jobs import Job, Search
 from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.fidelity.result import Score
-from sas_fidelity.runtime.fingerprints import array_sha256
 
 
 def score(
@@ -42,6 +40,8 @@ def score(
     networks: Networks = None,
     seed: int = 0,
     *,
+    measured_labels: ArrayLike | None = None,
+    simulated_labels: ArrayLike | None = None,
     scale: Scales = None,
     range_axis: RangeAxes = None,
     match_levels: bool = False,
@@ -62,8 +62,9 @@ def score(
     simulated side to the measured side's grey levels, which are then not compared. The networks see each chip's top
     `dynamic_range_db`, by default enough to reach the measured chips' shadows.
 
-    Groups name each chip's scene: equal labels, in either class, fall on the same side of the split. A class with no
-    groups is split in runs of neighbouring chips, or chip by chip if they are `independent`.
+    Groups name each chip's scene: equal names, on either side, fall in the same half of the split. A side with no
+    groups is split in runs of neighbouring chips, or chip by chip if they are `independent`. Labels name each chip's
+    class: the mix of classes then does not count, and the result's `classes` scores each.
 
     `networks` is names from the study's fourteen (all by default) and "resnet18", or a mapping from names to
     architectures. `repeats` trains that many times, with the seeds that follow, and reports the spread; all else
@@ -71,7 +72,8 @@ def score(
     they resume from the folder `tuning_store`. `device` is "auto", "cpu" or "cuda", in place of the schedule's.
     `on_compared` is for `sasfid score`, which shows the checked comparison before any training starts.
     """
-    sides = checked_sides((measured, simulated), (measured_groups, simulated_groups), scale, range_axis)
+    groups, labels = (measured_groups, simulated_groups), (measured_labels, simulated_labels)
+    sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
     check_sizes(sides[0].values.shape, sides[1].values.shape)
     chosen, left_out = checked_networks(networks, sides[0].values.shape[1:])
     schedule = checked_model("schedule", Schedule, {} if schedule is None else schedule)
@@ -94,7 +96,7 @@ def score(
         chosen,
         range(seed, seed + repeats),
         {name: str(value) for name, value in settings.items()},
-        {name: array_sha256(side.values) for name, side in zip(CLASSES, sides, strict=True)},
+        comparison.hashes,
         Search(tune, store=None if tuning_store is None else Path(tuning_store)) if tune else None,
         differs_by_seed=comparison.levels_matched,
     )
@@ -114,10 +116,11 @@ def score(
 
 
 def _control_job(name: str, comparison: Comparison, of: Job) -> Job:
-    zeta, scenes = comparison.zeta[0], comparison.scenes[0]
+    zeta, scenes, labels = comparison.zeta[0], comparison.scenes[0], comparison.sides[0].labels
+    range_db = comparison.dynamic_range_db
     return Job(
         of.condition.model_copy(update={"name": name}),
-        lambda _: control_comparison(name, zeta, scenes, comparison.dynamic_range_db, comparison.levels_matched),
+        lambda _: control_comparison(name, zeta, scenes, range_db, comparison.levels_matched, labels),
         control_networks(of.networks, zeta.shape[1:]),
         of.seeds[:1],
         may_be_too_small=True,

@@ -44,10 +44,10 @@ def search_networks(stacks: Stacks, search: Search, schedule: Schedule, seed: in
 
 def _validation_pools(stacks: Stacks, seed: int) -> Pools:
     """A copy of the training chips alone, halved again by scene. The half called `test` validates."""
-    outer = split_chips(*stacks, seed)
-    kept = np.split(~outer.is_test, [len(stacks.measured)])
+    outer = stacks.split(seed)
+    kept = np.split(outer.is_training, [len(stacks.measured)])
     measured, simulated = stacks.measured[kept[0]], stacks.simulated[kept[1]]
-    groups = np.split(outer.groups[~outer.is_test], [len(measured)])
+    groups = np.split(outer.groups[outer.is_training], [len(measured)])
     try:
         return make_pools(measured, simulated, split_chips(measured, simulated, groups[0], groups[1], seed))
     except TooFewChipsError as error:

@@ -21,7 +21,9 @@ _PLAIN_AUC, _LEAST_GAP_AUC = 0.9, 0.02
 _SUSPECT_AUC, _BLIND_AUC = 0.8, 0.95
 
 
-def choose_verdict(scores: Mapping[str, Array], labels: Array, scenes: Array, test: Relabelled | None) -> Verdict:
+def choose_verdict(
+    scores: Mapping[str, Array], labels: Array, scenes: Array, test: Relabelled | None, level: float = LEVEL
+) -> Verdict:
     """The highest AUC that stands the corrected test, or else the highest. `test` is None where groups are unknown."""
     names, aucs = list(scores), np.array([pool_auc(own, labels) for own in scores.values()])
 
@@ -32,18 +34,18 @@ def choose_verdict(scores: Mapping[str, Array], labels: Array, scenes: Array, te
     leaking = find_leaks(aucs, test).any()
     if test is None:
         return verdict("likely leak", aucs.argmin()) if leaking else verdict("no groups", aucs.argmax())
-    if not test.can_reach(LEVEL):
+    if not test.can_reach(level):
         return verdict("too few scenes", aucs.argmax())
     above, below = _p_values(aucs, test, 1), _p_values(aucs, test, -1)
     if leaking:
         return verdict("likely leak", below.argmin(), p_value=float(below.min()))
-    best = (aucs + (above <= LEVEL)).argmax()
+    best = (aucs + (above <= level)).argmax()
     detectable_auc = _detectable_auc(scores[names[best]], labels, scenes, test.critical_z)
-    if above[best] > LEVEL and (aucs[best] >= _SUSPECT_AUC or detectable_auc >= _BLIND_AUC):
+    if above[best] > level and (aucs[best] >= _SUSPECT_AUC or detectable_auc >= _BLIND_AUC):
         return verdict("too few scenes", best, detectable_auc=detectable_auc)
     interval = auc_interval(scores[names[best]], labels, scenes, 1 - LEVEL / len(names))
     return verdict(
-        "told apart" if above[best] <= LEVEL else "not told apart",
+        "told apart" if above[best] <= level else "not told apart",
         best,
         alpha=alpha(max(aucs[best], 0.5)),
         auc_interval=interval,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import Control
+from sas_fidelity.fidelity.findings import Control, Verdict
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.grouping import in_order
@@ -34,6 +34,7 @@ def write_score_page(
     verdict: list[Block] = [
         blocks.verdict_statement(condition.verdict.finding.capitalize(), condition.verdict),
         *blocks.control_warnings(controls),
+        *_class_blocks(condition.verdict),
         Table("The chips that were compared.", ["Input", "What was read"], list(sides.items())),
         *blocks.sides_blocks(condition),
     ]
@@ -53,6 +54,16 @@ def write_score_page(
         *extra,
     ]
     write_page(path, f"Simulator fidelity: {condition.name}", blocks.WHAT_ALPHA_IS, source_note(records), sections)
+
+
+def _class_blocks(verdict: Verdict) -> list[Block]:
+    caption = "Class by class, the widest gap first. Each finding allows for the number of classes."
+    columns = "Class", "Gap (95 %)", "α, from 0 to 1", "Finding", "Measured chips", "Simulated chips"
+    rows = [
+        [own.label, str(own.gap or blocks.NOTHING), blocks.alpha_gauge(own.alpha), own.finding, *map(str, own.chips)]
+        for own in verdict.classes
+    ]
+    return [Table(caption, columns, rows)] if rows else []
 
 
 def least_real_blocks(records: Sequence[RunRecord]) -> list[Block]:

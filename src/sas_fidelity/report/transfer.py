@@ -10,7 +10,7 @@ from sas_fidelity.report.ladder import alpha_cell
 from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, literal, new_figure, tidy
 from sas_fidelity.report.wording import INTERVALS_COVER, measured_note
-from sas_fidelity.sim_to_real.study_records import Mixture, Task, TaskResult, Transfer
+from sas_fidelity.sim_to_real.study_records import Reached, Task, TaskResult, Transfer
 from sas_fidelity.sim_to_real.wording import with_interval
 
 _TASKS: dict[Task, str] = {"detection": "Target against background", "letters": "O against Q"}
@@ -43,7 +43,7 @@ def _title(task: TaskResult) -> str:
     return _TASKS[task.task] + (f", targets at {task.target_gain_db:+g} dB" if task.target_gain_db else "")
 
 
-def _mixture(task: TaskResult, training: Mixture) -> str:
+def _mixture(task: TaskResult, training: Reached) -> str:
     count = training.measured_scenes
     return f"{count} of {task.training_scenes} scenes measured" if count else "simulated scenes only"
 
@@ -61,7 +61,7 @@ def _reading(task: TaskResult, measure: str) -> str:
 
 
 def _table(task: TaskResult, measure: str) -> Table:
-    def scores(training: Mixture) -> list[str]:
+    def scores(training: Reached) -> list[str]:
         score, loss = training.score, training.loss
         return ["all failed" if score is None else f"{score:.3f}", with_interval(loss) if loss else ""]
 

@@ -57,11 +57,11 @@ class Folds:
 
 def make_folds(comparison: Comparison, count: int, repeats: int, seed: int) -> Folds:
     """Each repeat deals the scenes anew. How the measured ones fall does not depend on the simulator."""
-    names = np.concatenate([side.labels for side in comparison.sides if side.labels is not None])
+    names = np.asarray(comparison.classes)
     is_measured = np.arange(len(names)) < len(comparison.scenes[0])
     classes = np.unique(names[is_measured])
     labels = np.where(np.isin(names, classes), np.searchsorted(classes, names), -1)
-    scenes = np.unique(split_chips(*comparison.stacks, seed).groups, return_inverse=True)[1]
+    scenes = np.unique(split_chips(*comparison.zeta, *comparison.scenes, seed).groups, return_inverse=True)[1]
     count = min(count, np.unique(scenes[is_measured]).size)
     fold = np.full((repeats, scenes.max() + 1), -1)
     for repeat, dealt in enumerate(fold):

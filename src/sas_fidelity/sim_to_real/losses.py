@@ -8,7 +8,9 @@ from scipy import special
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.sim_to_real.folds import Folds, Turn
-from sas_fidelity.sim_to_real.records import ClassLoss, Estimate, Losses, Training
+from sas_fidelity.sim_to_real.records import NEGLIGIBLE_LOSS, ClassLoss, Estimate, Losses, Mixture
+
+_LEAST_SKILL = 0.2  # of the way from guessing to no mistakes
 
 
 class Answers(NamedTuple):
@@ -50,14 +52,20 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
     before, after = right.pop(None), right.pop(0)
 
     accuracies = [estimate(own, labels, scenes) for own in (before, after)]
-    trainings = [
-        Training(measured_scenes=0, accuracy=accuracies[1].value, loss=estimate(before - after, labels, scenes))
-    ]
-    # The mixtures are trained in one repeat, so they borrow the others' spread.
-    seed_variance = balanced_mean(before - after, labels).var(ddof=1)
+    has_learnt = any(_beats_guessing(own, len(folds.classes)) for own in accuracies)
+
+    def loss_of(
+        falls: Array, chips: Array | slice = slice(None), seed_variance: float | None = None
+    ) -> Estimate | None:
+        """Two classifiers that both guess are equally good, which says nothing of the simulator."""
+        return estimate(falls[:, chips], labels[chips], scenes[chips], seed_variance) if has_learnt else None
+
+    falls, trained = before - after, [own for turn, own in answers.items() if turn.measured_scenes is None]
+    loss, borrowed = loss_of(falls), balanced_mean(falls, labels).var(ddof=1)  # mixtures are trained in one repeat
+    mixtures = [Mixture(measured_scenes=0, accuracy=accuracies[1].value, loss=loss)]
     for count, own in right.items():
-        loss = estimate(before.mean(0) - own, labels, scenes, seed_variance)
-        trainings.append(Training(measured_scenes=count, accuracy=balanced_mean(own[0], labels), loss=loss))
+        left = loss_of(before.mean(0) - own, seed_variance=borrowed)
+        mixtures.append(Mixture(measured_scenes=count, accuracy=balanced_mean(own[0], labels), loss=left))
 
     def of_class(label: int) -> ClassLoss:
         own = labels == label
@@ -65,7 +73,7 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
         mistakes = taken[taken != label]
         return ClassLoss(
             label=folds.classes[label],
-            loss=estimate(before[:, own] - after[:, own], labels[own], scenes[own]),
+            loss=loss_of(falls, own),
             measured_accuracy=before[:, own].mean(),
             simulated_accuracy=after[:, own].mean(),
             taken_for=folds.classes[np.bincount(mistakes).argmax()] if mistakes.size else None,
@@ -73,17 +81,24 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
             simulated_chips=(folds.labels[simulated] == label).sum(),
         )
 
+    enough = (own.measured_scenes for own in mixtures if own.loss and own.loss.value <= NEGLIGIBLE_LOSS)
+    classes = map(of_class, range(len(folds.classes)))
     at_home = (taken_for[0] == folds.labels)[:, simulated]
     return Losses(
+        finding="did not learn" if loss is None else "loss" if loss.low > 0 else "no loss shown",
+        loss=loss,
+        scenes_needed=next(enough, None),
         measured_accuracy=accuracies[0],
         simulated_accuracy=accuracies[1],
-        training_accuracy=np.mean(
-            [own.training_accuracy for turn, own in answers.items() if turn.measured_scenes is None]
-        ),
+        training_accuracy=np.mean([own.training_accuracy for own in trained]),
         accuracy_on_simulation=balanced_mean(at_home, folds.labels[simulated]).mean(),
-        trainings=trainings,
-        classes=sorted(map(of_class, range(len(folds.classes))), key=lambda own: -own.loss.value),
+        mixtures=mixtures,
+        classes=sorted(classes, key=lambda own: own.simulated_accuracy - own.measured_accuracy),
     )
+
+
+def _beats_guessing(accuracy: Estimate, classes: int) -> bool:
+    return accuracy.low > 1 / classes and accuracy.value > (1 - _LEAST_SKILL) / classes + _LEAST_SKILL
 
 
 def _joined(folds: Folds, answers: Mapping[Turn, Answers], measured_scenes: int | None) -> Array:

@@ -1,4 +1,4 @@
-"""The record of one transfer, and what it means. It loads without torch."""
+"""The record of one transfer. It loads without torch."""
 
 from typing import Literal
 
@@ -7,7 +7,6 @@ from pydantic import Field
 from sas_fidelity.core.settings import Settings
 
 NEGLIGIBLE_LOSS = 0.02
-_LEAST_SKILL = 0.2  # of the way from guessing to no mistakes
 
 Finding = Literal["loss", "no loss shown", "did not learn"]
 
@@ -20,19 +19,19 @@ class Estimate(Settings):
     high: float
 
 
-class Training(Settings):
+class Mixture(Settings):
     """Classifiers that were trained on the simulation and some measured scenes, and tested on other measured scenes."""
 
     measured_scenes: int
     accuracy: float
-    loss: Estimate  # the accuracy after measured training alone, less this one
+    loss: Estimate | None  # the accuracy after measured training alone, less this one
 
 
 class ClassLoss(Settings):
     """An accuracy here is the share of the class's measured chips that were recognised."""
 
     label: str
-    loss: Estimate
+    loss: Estimate | None
     measured_accuracy: float  # after training on measurements
     simulated_accuracy: float  # after training on the simulation
     taken_for: str | None  # the commonest mistake of the latter
@@ -41,41 +40,24 @@ class ClassLoss(Settings):
 
 
 class Losses(Settings):
-    """Every accuracy is balanced: the mean over the classes."""
+    """Every accuracy is balanced: the mean over the classes. If the classifier did not learn, every loss is None."""
 
+    finding: Finding
+    loss: Estimate | None
+    scenes_needed: int | None  # the fewest measured scenes, of those tried, that leave a negligible loss
     measured_accuracy: Estimate  # on held-out measured scenes, after training on the other measured ones
     simulated_accuracy: Estimate  # on the same, after training on the simulation
     training_accuracy: float  # of the first, on the chips that they trained on
     accuracy_on_simulation: float  # of the second, on held-out simulated scenes
-    trainings: list[Training]  # the simulation alone, and then with more and more measured scenes
+    mixtures: list[Mixture]  # the simulation alone, and then with more and more measured scenes
     classes: list[ClassLoss] = Field(min_length=2)  # the worst first
 
-    @property
-    def finding(self) -> Finding:
-        """Two classifiers that both guess are equally good, which says nothing of the simulator."""
-        chance = 1 / len(self.classes)
-        least = chance + _LEAST_SKILL * (1 - chance)
-        if not any(own.low > chance and own.value > least for own in (self.measured_accuracy, self.simulated_accuracy)):
-            return "did not learn"
-        return "loss" if self.trainings[0].loss.low > 0 else "no loss shown"
 
-    @property
-    def loss(self) -> Estimate | None:
-        return None if self.finding == "did not learn" else self.trainings[0].loss
-
-    @property
-    def scenes_needed(self) -> int | None:
-        """The fewest measured scenes, of those tried, that leave a negligible loss when they join the simulation."""
-        enough = (own.measured_scenes for own in self.trainings if own.loss.value <= NEGLIGIBLE_LOSS)
-        return next(enough, None) if self.loss else None
-
-
-class TransferRecord(Settings):
+class TransferRecord(Losses):
     format_version: Literal[1] = 1
     name: str = "transfer"
     measured_source: str
     simulated_source: str
-    losses: Losses
     unit: Literal["scene", "chip", "run"]  # what is held out whole; a run is of neighbours, where scenes are not known
     training_scenes: int  # of the measured side, in each fold
     tested_scenes: int

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.core.errors import printable
 from sas_fidelity.sim_to_real import wording
 from sas_fidelity.sim_to_real.records import Estimate, Finding, TransferRecord
@@ -17,10 +18,11 @@ class Worth:
     """What a simulation is worth as training data. If the classifier did not learn, every loss is NaN."""
 
     record: TransferRecord
+    comparison: Comparison
 
     @property
     def finding(self) -> Finding:
-        return self.record.losses.finding
+        return self.record.finding
 
     @property
     def sentence(self) -> str:
@@ -29,27 +31,27 @@ class Worth:
     @property
     def loss(self) -> float:
         """The balanced accuracy after training on measurements, less that after training on the simulation."""
-        return self._columns(self.record.losses.loss)["loss"]
+        return self._columns(self.record.loss)["loss"]
 
     @property
     def loss_low(self) -> float:
-        return self._columns(self.record.losses.loss)["loss_low"]
+        return self._columns(self.record.loss)["loss_low"]
 
     @property
     def loss_high(self) -> float:
-        return self._columns(self.record.losses.loss)["loss_high"]
+        return self._columns(self.record.loss)["loss_high"]
 
     @property
     def scenes_needed(self) -> int | None:
         """How many measured scenes, added to the simulation, make the loss up; None if none of the mixtures did."""
-        return self.record.losses.scenes_needed
+        return self.record.scenes_needed
 
     @property
     def table(self) -> "pd.DataFrame":
         """One row a class, the worst first."""
         import pandas as pd
 
-        classes = self.record.losses.classes
+        classes = self.record.classes
         return pd.DataFrame(
             {"label": own.label, **self._columns(own.loss), **own.model_dump(exclude={"label", "loss"})}
             for own in classes
@@ -60,11 +62,11 @@ class Worth:
         """One row for each number of measured scenes that joined the simulation, from none."""
         import pandas as pd
 
-        trainings = self.record.losses.trainings
-        return pd.DataFrame(own.model_dump(exclude={"loss"}) | self._columns(own.loss) for own in trainings)
+        mixtures = self.record.mixtures
+        return pd.DataFrame(own.model_dump(exclude={"loss"}) | self._columns(own.loss) for own in mixtures)
 
     def _columns(self, loss: Estimate | None) -> dict[str, float]:
-        if loss is None or self.finding == "did not learn":
+        if loss is None:
             return dict.fromkeys(("loss", "loss_low", "loss_high"), math.nan)
         return {"loss": loss.value, "loss_low": loss.low, "loss_high": loss.high}
 

@@ -12,8 +12,8 @@ from sas_fidelity.sim_to_real.records import Estimate, TransferRecord
 Task = Literal["detection", "letters"]  # target against background; O against Q
 
 
-class Mixture(Settings):
-    """Target classifiers that were trained on one mixture, and tested on held-out measured scenes."""
+class Reached(Settings):
+    """What the target classifiers of one mixture reached on held-out measured scenes."""
 
     measured_scenes: int
     accuracy: float | None = None
@@ -31,7 +31,7 @@ class SimulatorResult(Settings):
     simulator: str
     fidelity: Verdict  # of its chips of this task, against the measured ones
     still_learning: bool  # some network was at that, so α is an upper bound
-    trainings: list[Mixture]  # simulated alone, and then with measured scenes
+    trainings: list[Reached]  # simulated alone, and then with measured scenes
     record: TransferRecord | None = None  # all that `transfer` found, in format 2
 
 
@@ -40,7 +40,7 @@ class TaskResult(Settings):
     target_gain_db: float
     training_scenes: int
     test_scenes: int
-    measured: Mixture
+    measured: Reached
     simulators: list[SimulatorResult]
 
 

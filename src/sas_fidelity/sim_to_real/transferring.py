@@ -1,6 +1,6 @@
 """Price anyone's simulator: train a classifier on its chips, and test it on measured ones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.architecture import OwnModel
-from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.errors import InputError, printable
 from sas_fidelity.core.labels import listed
 from sas_fidelity.fidelity.arguments import (
@@ -22,7 +20,7 @@ from sas_fidelity.fidelity.arguments import (
     checked_sides,
     comparison_maker,
 )
-from sas_fidelity.runtime.fingerprints import array_sha256, sha256, source_sha256
+from sas_fidelity.runtime.fingerprints import source_sha256
 from sas_fidelity.sim_to_real.folds import Turn, make_folds
 from sas_fidelity.sim_to_real.learners import AnyNetwork, Learner, choose_learner
 from sas_fidelity.sim_to_real.losses import find_losses
@@ -30,6 +28,7 @@ from sas_fidelity.sim_to_real.records import TransferRecord
 from sas_fidelity.sim_to_real.result import Worth
 
 MAX_CLASSES, MAX_FOLDS = 1000, 20
+MEASURED_PERCENT = (5, 10, 25, 50, 100)
 
 
 def transfer(
@@ -51,7 +50,7 @@ def transfer(
     device: str | None = None,
     folds: int = 4,
     repeats: int = 3,
-    measured_percent: Iterable[int] = (5, 10, 25, 50, 100),
+    measured_percent: Sequence[int] = MEASURED_PERCENT,
     store: Path | str | None = None,
     progress: bool = False,
 ) -> Worth:
@@ -69,12 +68,12 @@ def transfer(
     groups, labels = (measured_groups, simulated_groups), (measured_labels, simulated_labels)
     sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
     if sides[0].labels is None or sides[1].labels is None:
-        raise InputError("each chip's class is needed: pass measured_labels and simulated_labels, or --labels")
+        raise InputError("each chip's class is needed: pass measured_labels and simulated_labels")
     classes, drawn = (set(np.unique(own).tolist()) for own in (sides[0].labels, sides[1].labels))
     _check_classes(classes, drawn)
     seed, folds = checked_count("seed", seed), checked_count("folds", folds, 2, MAX_FOLDS)
     repeats = checked_count("repeats", repeats, 2, MAX_REPEATS)
-    percents = [checked_count("measured_percent", own, 1, 100) for own in np.ravel(np.array(measured_percent, object))]
+    percents = [checked_count("measured_percent", own, 1, 100) for own in np.array(measured_percent, object).flat]
     if device is not None:
         schedule = dict(schedule or {}) | {"device": device}
     _, rows, columns = sides[0].values.shape
@@ -91,21 +90,21 @@ def transfer(
 
     from sas_fidelity.sim_to_real.training import train_turns  # only now, so that no refusal waits for torch
 
-    folder = None if store is None else Path(store)
+    folder = None if store is None else Path(store, ".trainings")  # hidden, so that it is never read as chips
     answers = train_turns(comparison.zeta, dealt, learner, turns, folder, "training" if progress else None)
     settings = {"seed": seed, "independent": independent, "folds": dealt.count, "repeats": repeats}
     record = TransferRecord(
+        **dict(find_losses(dealt, answers)),
         measured_source=printable(sides[0].source),
         simulated_source=printable(sides[1].source),
-        losses=find_losses(dealt, answers),
         unit="scene" if sides[0].scenes is not None else "chip" if independent else "run",
         training_scenes=most,
         tested_scenes=np.unique(dealt.scenes[dealt.is_measured]).size,
         only_simulated=sorted(drawn - classes),
         settings={name: str(value) for name, value in (settings | comparison.settings | _settings(learner)).items()},
-        hashes=_hashes(comparison),
+        hashes=comparison.hashes | {"code": source_sha256("classifier", "sim_to_real")},
     )
-    return Worth(record)
+    return Worth(record, comparison.without_zeta())
 
 
 def _check_classes(measured: set[str], simulated: set[str]) -> None:
@@ -124,13 +123,4 @@ def _settings(learner: Learner) -> dict[str, object]:
         "network": printable(learner.name),
         **{f"network.{name}": value for name, value in layers.items()},
         **{f"training.{name}": value for name, value in learner.schedule},
-    }
-
-
-def _hashes(comparison: Comparison) -> dict[str, str]:
-    sides = dict(zip(CLASSES, comparison.sides, strict=True))
-    return {
-        **{name: array_sha256(side.values) for name, side in sides.items()},
-        **{f"{name}_labels": sha256(np.ravel(np.asarray(side.labels)).tolist()) for name, side in sides.items()},
-        "code": source_sha256("classifier", "sim_to_real"),
     }

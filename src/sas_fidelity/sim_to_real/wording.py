@@ -15,52 +15,51 @@ def measured_count(record: TransferRecord, count: int) -> str:
 
 
 def headline(record: TransferRecord) -> str:
-    losses = record.losses
-    before, after = losses.measured_accuracy.value, losses.simulated_accuracy.value
-    if losses.loss is None:
+    before, after = record.measured_accuracy.value, record.simulated_accuracy.value
+    if record.loss is None:
         return (
             f"The classifier did not learn, so no loss can be given. Trained on measurements it reached a balanced"
-            f" accuracy of {before:.2f}, where guessing gives {1 / len(losses.classes):.2f}."
+            f" accuracy of {before:.2f}, where guessing gives {1 / len(record.classes):.2f}."
         )
     both = f"from {before:.3f} to {after:.3f}, on {measured_count(record, record.tested_scenes)} held out in turn"
-    if losses.finding == "no loss shown":
-        return f"No loss was shown from training on the simulation: {with_interval(losses.loss)}. Accuracy went {both}."
-    worst = losses.classes[0]
+    if record.finding == "no loss shown":
+        return f"No loss was shown from training on the simulation: {with_interval(record.loss)}. Accuracy went {both}."
+    worst = record.classes[0]
     return (
-        f"Training on the simulation loses {with_interval(losses.loss)} of balanced accuracy, {both}. The worst class"
-        f" is {worst.label!r}, which loses {worst.loss.value:.2f}"
+        f"Training on the simulation loses {with_interval(record.loss)} of balanced accuracy, {both}. The worst class"
+        f" is {worst.label!r}, which loses {worst.measured_accuracy - worst.simulated_accuracy:.2f}"
         + (f" and is most often mistaken for {worst.taken_for!r}." if worst.taken_for else ".")
     )
 
 
 def next_steps(record: TransferRecord) -> list[str]:
-    losses, worst = record.losses, record.losses.classes[0]
-    if losses.loss is None:
-        if losses.training_accuracy < _WELL_FITTED:
+    worst = record.classes[0]
+    if record.loss is None:
+        if record.training_accuracy < _WELL_FITTED:
             return ["It did not even fit its training chips. Give it more steps, or try a larger network of your own."]
         return ["It only learnt its training chips by heart. Check that the labels are in order, or add scenes."]
-    if losses.finding == "no loss shown":
-        if losses.loss.high - losses.loss.value > _WIDE_REACH:
+    if record.finding == "no loss shown":
+        if record.loss.high - record.loss.value > _WIDE_REACH:
             return [
-                f"A loss of up to {losses.loss.high:.2f} could still hide here. More measured scenes would show it."
+                f"A loss of up to {record.loss.high:.2f} could still hide here. More measured scenes would show it."
             ]
         return ["For this task and this classifier, the simulation serves about as well as the measurements do."]
     steps = [f"Look first at how {worst.label!r} is simulated, and at {worst.taken_for!r}, which it is taken for."]
     if not worst.simulated_chips:
         steps = [f"Simulate {worst.label!r}."]
-    if needed := losses.scenes_needed:
+    if needed := record.scenes_needed:
         steps.append(
             f"Or add {measured_count(record, needed)} to the simulation: that brought the loss under {NEGLIGIBLE_LOSS},"
             f" against training on all {record.training_scenes}."
         )
-    elif needed is None and (most := losses.trainings[-1]).measured_scenes:
+    elif needed is None and (most := record.mixtures[-1]).measured_scenes and most.loss:
         steps.append(f"Adding {measured_count(record, most.measured_scenes)} still left {most.loss.value:.3f} of it.")
     return steps
 
 
 def cautions(record: TransferRecord) -> list[str]:
-    losses, notes = record.losses, []
-    if missing := [own.label for own in losses.classes if not own.simulated_chips]:
+    notes = []
+    if missing := [own.label for own in record.classes if not own.simulated_chips]:
         notes.append(f"The simulation has no {listed(missing)}, and the loss counts that.")
     if record.only_simulated:
         notes.append(f"No measured chip is {listed(record.only_simulated)}, so those simulated chips were left out.")
@@ -69,18 +68,18 @@ def cautions(record: TransferRecord) -> list[str]:
             "The measured scenes are not known, so runs of neighbouring chips were held out. If a scene spans two runs,"
             " measured training looks too good, and the loss too large."
         )
-    if losses.loss is None:
+    if record.loss is None:
         return notes
-    if losses.training_accuracy < _WELL_FITTED:
+    if record.training_accuracy < _WELL_FITTED:
         notes.append(
-            f"The classifier fits only {losses.training_accuracy:.2f} of its own training chips. One that is larger,"
+            f"The classifier fits only {record.training_accuracy:.2f} of its own training chips. One that is larger,"
             " or trained for longer, may lose more."
         )
-    if losses.accuracy_on_simulation < losses.measured_accuracy.low - _WIDE_REACH:
+    if record.accuracy_on_simulation < record.measured_accuracy.low - _WIDE_REACH:
         notes.append(
-            f"Even on held-out simulated scenes, simulated training reached only {losses.accuracy_on_simulation:.2f}:"
+            f"Even on held-out simulated scenes, simulated training reached only {record.accuracy_on_simulation:.2f}:"
             " the simulated classes are harder to tell apart than the measured ones, or have too few chips."
         )
-    if losses.finding == "no loss shown" and losses.simulated_accuracy.value >= _NEARLY_PERFECT:
+    if record.finding == "no loss shown" and record.simulated_accuracy.value >= _NEARLY_PERFECT:
         notes.append("A task this easy can hide a loss that a harder one would show.")
     return notes

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -124,6 +125,12 @@ def _trial_entry(trial: Trial, parent: Entry, shared_tags: dict[str, object]) ->
         metrics=as_curves(single, {"validation_auc_by_step": trial.validation_auc_by_step}),
         parent_key=parent.key,
     )
+
+
+def mlflow_names(texts: Iterable[str]) -> list[str]:
+    """MLflow takes few characters in a name. Names that then coincide are numbered."""
+    names = [re.sub(r"[^\w.-]", "_", text)[:100] for text in texts]
+    return [name if names.count(name) == 1 else f"{name}_{place}" for place, name in enumerate(names, 1)]
 
 
 def as_curves(single: Mapping[str, float | None], curves: Curves) -> Curves:

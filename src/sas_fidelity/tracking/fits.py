@@ -1,10 +1,8 @@
 """What MLflow is told of a fit."""
 
-import re
-
 from sas_fidelity.fitting.records import FitRecord
 from sas_fidelity.runtime.fingerprints import sha256
-from sas_fidelity.tracking.entries import KEY_TAG, Entry, as_curves
+from sas_fidelity.tracking.entries import KEY_TAG, Entry, as_curves, mlflow_names
 
 _LONGEST_TEXT = 500
 
@@ -17,7 +15,7 @@ def fit_entry(record: FitRecord, label: str | None = None) -> Entry:
     curves = {"misfit": {step: call.misfit for step, call in enumerate(record.calls, 1) if call.misfit is not None}}
     parameters = {"simulator": record.simulator, **record.settings}
     tags = {KEY_TAG: key, "measured_source": record.measured_source, "fit_sentence": record.sentence}
-    for name, own in zip(_mlflow_names(record), record.parameters, strict=True):
+    for name, own in zip(mlflow_names([own.parameter for own in record.parameters]), record.parameters, strict=True):
         parameters |= {f"allowed.{name}": str(own.allowed), f"fitted.{name}": str(own.value)}
         tags[f"constrained.{name}"] = own.flag or "yes"
         if own.low is not None:
@@ -34,9 +32,3 @@ def fit_entry(record: FitRecord, label: str | None = None) -> Entry:
         | ({"label": label} if label else {}),
         metrics=as_curves(single, curves),
     )
-
-
-def _mlflow_names(record: FitRecord) -> list[str]:
-    """MLflow takes few characters in a name. Names that then coincide are numbered."""
-    names = [re.sub(r"[^\w.-]", "_", own.parameter)[:100] for own in record.parameters]
-    return [name if names.count(name) == 1 else f"{name}_{place}" for place, name in enumerate(names, 1)]

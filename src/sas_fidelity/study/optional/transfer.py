@@ -15,7 +15,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import RunRecord, write_records
 from sas_fidelity.runtime.fingerprints import files_sha256
 from sas_fidelity.sim_to_real.records import TransferRecord
-from sas_fidelity.sim_to_real.study_records import Mixture, SimulatorResult, Task, TaskResult, Transfer
+from sas_fidelity.sim_to_real.study_records import Reached, SimulatorResult, Task, TaskResult, Transfer
 from sas_fidelity.sim_to_real.transferring import transfer
 from sas_fidelity.simulation.model import acting_on
 from sas_fidelity.simulation.targets.placing import Targets
@@ -112,8 +112,7 @@ class _TransferStudy:
         real_chips, results = self._chips(task, real), []
         for (name, own), fidelity in zip(drawn.items(), judged, strict=True):
             record, (verdict, learning) = self._transfer(task, name, real_chips, own), verdict_of(fidelity)
-            losses = record.losses
-            trainings = [Mixture(**dict(each) | {"loss": losses.loss and each.loss}) for each in losses.trainings]
+            trainings = [Reached(**dict(each)) for each in record.mixtures]
             results.append(
                 SimulatorResult(
                     simulator=name, fidelity=verdict, still_learning=learning, trainings=trainings, record=record
@@ -124,7 +123,7 @@ class _TransferStudy:
             target_gain_db=gain_db,
             training_scenes=record.training_scenes,
             test_scenes=record.tested_scenes,
-            measured=Mixture(measured_scenes=record.training_scenes, accuracy=losses.measured_accuracy.value),
+            measured=Reached(measured_scenes=record.training_scenes, accuracy=record.measured_accuracy.value),
             simulators=results,
         )
         return result, [run for own in judged for run in own.records]
@@ -140,7 +139,7 @@ class _TransferStudy:
             dynamic_range_db=setup.levels.dynamic_range_db,
             schedule={"max_steps": setup.schedule.costly_steps, "device": setup.schedule.device},
             measured_percent=self._wanted.measured_percent,
-            store=self._bench.folder / "classifiers",
+            store=self._bench.folder,
             progress=True,
         ).record
         own = {name: value for name, value in setup.settings.items() if not name.startswith("training.")}

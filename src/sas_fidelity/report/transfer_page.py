@@ -1,0 +1,114 @@
+"""The page of `sasfid transfer`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from sas_fidelity.classifier.normalisation import evenly
+from sas_fidelity.classifier.split import CLASSES
+from sas_fidelity.report.blocks import NOTHING
+from sas_fidelity.report.gallery import gallery_figure, stored_row
+from sas_fidelity.report.page import write_page
+from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Statement, Table
+from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
+from sas_fidelity.report.wording import measured_note
+from sas_fidelity.sim_to_real import wording
+from sas_fidelity.sim_to_real.records import NEGLIGIBLE_LOSS, Estimate, TransferRecord
+from sas_fidelity.sim_to_real.result import Worth
+
+_CHIPS_A_ROW, _CLASSES_SHOWN = 6, 2
+_LEAD = (
+    "A classifier of targets was trained on the simulation, on measurements and on mixtures, and tested on measured"
+    " scenes that it never saw. The loss is the accuracy that is given up by training on the simulation, with every"
+    " class counting alike: 0.05 is five more mistakes in a hundred."
+)
+
+
+def write_transfer_page(path: Path, worth: Worth, inputs: Mapping[str, str]) -> None:
+    """`inputs` says what was read, in plain text."""
+    record, cautions = worth.record, wording.cautions(worth.record)
+    result: list[Block] = [
+        Statement(record.finding.capitalize(), worth.sentence, warning=record.loss is None),
+        Statement("What to do next", " ".join(wording.next_steps(record))),
+        *([Statement("Read with care", " ".join(cautions), warning=True)] if cautions else []),
+        _class_table(record),
+    ]
+    behind = record.settings | {f"SHA-256, {name}": digest for name, digest in record.hashes.items()}
+    chips: list[Block] = [
+        Picture("The classes that lost most, as they lie in each side's files.", _gallery(worth)),
+        Table("The chips that were used.", ["Input", "What was read"], list(inputs.items())),
+    ]
+    sections = [Section("Result", result, behind), Section("Mixtures", _mixtures(record)), Section("Chips", chips)]
+    title = f"Training on the simulation: {record.name}"
+    write_page(path, title, _LEAD, measured_note(record.measured_source), sections)
+
+
+def _loss_cell(loss: Estimate | None) -> str | Gauge:
+    if loss is None:
+        return NOTHING
+    value, low, high = (max(own, 0) for own in (loss.value, loss.low, loss.high))
+    return Gauge(wording.with_interval(loss), value, (low, high))
+
+
+def _class_table(record: TransferRecord) -> Table:
+    caption = (
+        "Each class, the worst first, with the share of its measured chips that was recognised after each training."
+        " The 95 % intervals cover the draw of the scenes, and the seed."
+    )
+    columns = "Class", "Loss", "Trained on measured", "Trained on simulated", "Then taken for", "Measured chips"
+    rows = [
+        [
+            own.label,
+            _loss_cell(own.loss),
+            f"{own.measured_accuracy:.2f}",
+            f"{own.simulated_accuracy:.2f}",
+            own.taken_for or NOTHING,
+            str(own.measured_chips),
+        ]
+        for own in record.classes
+    ]
+    return Table(caption, columns, rows)
+
+
+def _mixtures(record: TransferRecord) -> list[Block]:
+    caption = (
+        f"Measured {record.unit}s joined the simulation, and gave half of each batch. Training on all"
+        f" {record.training_scenes} of them alone reached {record.measured_accuracy.value:.3f}."
+    )
+    rows = [[str(own.measured_scenes), f"{own.accuracy:.3f}", _loss_cell(own.loss)] for own in record.mixtures]
+    table = Table(caption, [f"Measured {record.unit}s", "Balanced accuracy", "Loss"], rows)
+    if record.loss is None or len(rows) == 1:
+        return [table]
+    return [
+        Picture(f"The loss that is left. Under the dashes, {NEGLIGIBLE_LOSS}, it is made up.", _curve(record)),
+        table,
+    ]
+
+
+@house_style()
+def _curve(record: TransferRecord) -> Figure:
+    points = [(own.measured_scenes, own.loss.value, own.loss.low, own.loss.high) for own in record.mixtures if own.loss]
+    figure, (counts, values, lows, highs) = new_figure(2.2), np.transpose(points)
+    axes = figure.subplots()
+    axes.axhline(NEGLIGIBLE_LOSS, color=GREY, linewidth=0.6, linestyle="--")
+    axes.fill_between(counts, lows, highs, color=GREY, alpha=0.2, linewidth=0)
+    axes.plot(counts, values, "o-", color=INK, linewidth=1, markersize=3)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.set_xlabel(f"Measured {record.unit}s added to the simulation", fontsize=TEXT_PT)
+    axes.set_ylabel("Loss, with its 95 % interval", fontsize=SMALL_PT)
+    tidy(axes)
+    return figure
+
+
+@house_style()
+def _gallery(worth: Worth) -> Figure:
+    comparison, rows = worth.comparison, {}
+    for own in worth.record.classes[:_CLASSES_SHOWN]:
+        for name, side, scale in zip(CLASSES, comparison.sides, comparison.scales, strict=True):
+            if (found := np.flatnonzero(side.labels == own.label)).size:
+                which = found[evenly(found.size, _CHIPS_A_ROW)]
+                rows[f"{name}: {own.label[:20]}"] = stored_row(side, which, scale, comparison.dynamic_range_db)
+    return gallery_figure(rows)
