@@ -34,6 +34,7 @@ stages:
       - ${src}/classifier
       - ${src}/fidelity
       - ${src}/diagnosis
+      - ${src}/sim_to_real
       - ${src}/study
       - ${src}/stages/__main__.py
       - ${src}/stages/inputs.py
@@ -133,7 +134,8 @@ stages:
     deps:
       [reports/records/targets.json, reports/records/sweep.json, "${src}/runtime", "${src}/core", "${src}/simulation",
        "${src}/classifier", "${src}/statistics", "${src}/fidelity", "${src}/diagnosis", "${src}/study/common",
-       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
+       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
+       "${src}/sim_to_real"]
     params: [diagnosis, seeds.training]
     outs: [reports/records/diagnosis.json]
 
@@ -144,7 +146,8 @@ stages:
       [data/sonar, data/inputs/levels.json, data/chips/measured_targets, data/chips/measured_background,
        "${src}/runtime", "${src}/core", "${src}/simulation", "${src}/imaging", "${src}/classifier", "${src}/statistics",
        "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets", "${src}/study/runs",
-       "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
+       "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
+       "${src}/sim_to_real"]
     params: [ladder, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
     outs: [reports/records/ladder.json, reports/records/ladder_runs.json, reports/records/ladder_seconds.json]
 
@@ -156,7 +159,8 @@ stages:
        data/chips/measured_targets, data/chips/measured_background, data/chips/sweep.json, "${src}/runtime",
        "${src}/core", "${src}/simulation", "${src}/airsas", "${src}/chip_files", "${src}/imaging", "${src}/classifier",
        "${src}/statistics", "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets",
-       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
+       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
+       "${src}/sim_to_real"]
     params:
       [transfer, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in,
        measured.channel, measured.sets]
@@ -196,6 +200,7 @@ stages:
       - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
+      - ${src}/sim_to_real
       - ${src}/study/common
       - ${src}/study/conditions.py
       - ${src}/study/runs
@@ -244,6 +249,7 @@ stages:
       - reports/records/off_sweep.json
       - reports/records/extra.json
       - reports/records/ladder_runs.json
+      - reports/records/transfer.json
       - reports/records/transfer_runs.json
       - reports/records/fit.json
       - reports/records/fit_runs.json
@@ -252,6 +258,7 @@ stages:
       - ${src}/classifier
       - ${src}/statistics
       - ${src}/fidelity
+      - ${src}/sim_to_real
       - ${src}/study/common
       - ${src}/study/conditions.py
       - ${src}/report

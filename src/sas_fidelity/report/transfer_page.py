@@ -10,9 +10,20 @@ from matplotlib.ticker import MaxNLocator
 from sas_fidelity.classifier.normalisation import evenly
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.report.blocks import NOTHING
-from sas_fidelity.report.gallery import gallery_figure, stored_row
+from sas_fidelity.report.gallery import Row, stored_row
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Statement, Table
+from sas_fidelity.report.sections import (
+    Answer,
+    Block,
+    Gallery,
+    Gauge,
+    Mark,
+    Picture,
+    Reading,
+    Section,
+    Statement,
+    Table,
+)
 from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
 from sas_fidelity.report.wording import measured_note
 from sas_fidelity.sim_to_real import wording
@@ -29,21 +40,34 @@ _LEAD = (
 
 def write_transfer_page(path: Path, worth: Worth, inputs: Mapping[str, str]) -> None:
     """`inputs` says what was read, in plain text."""
-    record, cautions = worth.record, wording.cautions(worth.record)
-    result: list[Block] = [
-        Statement(record.finding.capitalize(), worth.sentence, warning=record.loss is None),
-        Statement("What to do next", " ".join(wording.next_steps(record))),
-        *([Statement("Read with care", " ".join(cautions), warning=True)] if cautions else []),
-        _class_table(record),
-    ]
+    record = worth.record
     behind = record.settings | {f"SHA-256, {name}": digest for name, digest in record.hashes.items()}
     chips: list[Block] = [
-        Picture("The classes that lost most, as they lie in each side's files.", _gallery(worth)),
+        Gallery("The classes that lost most, as they lie in each side's files.", _rows(worth)),
         Table("The chips that were used.", ["Input", "What was read"], list(inputs.items())),
     ]
-    sections = [Section("Result", result, behind), Section("Mixtures", _mixtures(record)), Section("Chips", chips)]
-    title = f"Training on the simulation: {record.name}"
-    write_page(path, title, _LEAD, measured_note(record.measured_source), sections)
+    sections = [
+        Section("Chips", chips),
+        Section("Classes", [Statement(record.finding.capitalize(), worth.sentence), _class_table(record)], behind),
+        Section("Mixtures", _mixtures(record)),
+    ]
+    source = measured_note(record.measured_source)
+    write_page(path, "Training on the simulation", _LEAD, source, sections, _answer(record))
+
+
+def _answer(record: TransferRecord) -> Answer:
+    before, after = record.measured_accuracy.value, record.simulated_accuracy.value
+    readings = [Reading("Accuracy", f"{before:.2f} to {after:.2f}", "trained on measured, and on simulated chips")]
+    mark: Mark = "undecided"
+    headline = "The classifier did not learn, so no loss can be given."
+    if record.loss:
+        readings.insert(0, Reading("Loss", wording.with_interval(record.loss), "0 is as good as measured chips"))
+        mark = "passed" if wording.is_settled(record.loss) else "undecided"
+        headline = "No loss was shown from training on the simulation."
+    if record.finding == "loss":
+        mark, headline = "failed", f"Training on the simulation costs accuracy, most on {record.classes[0].label!r}."
+    data = f"{record.name}: {len(record.classes)} classes, {wording.measured_count(record, record.tested_scenes)}"
+    return Answer(mark, headline, readings, data, " ".join(wording.next_steps(record)), wording.cautions(record))
 
 
 def _loss_cell(loss: Estimate | None) -> str | Gauge:
@@ -103,12 +127,11 @@ def _curve(record: TransferRecord) -> Figure:
     return figure
 
 
-@house_style()
-def _gallery(worth: Worth) -> Figure:
+def _rows(worth: Worth) -> dict[str, Row]:
     comparison, rows = worth.comparison, {}
     for own in worth.record.classes[:_CLASSES_SHOWN]:
         for name, side, scale in zip(CLASSES, comparison.sides, comparison.scales, strict=True):
             if (found := np.flatnonzero(side.labels == own.label)).size:
                 which = found[evenly(found.size, _CHIPS_A_ROW)]
-                rows[f"{name}: {own.label[:20]}"] = stored_row(side, which, scale, comparison.dynamic_range_db)
-    return gallery_figure(rows)
+                rows[f"{name}: {own.label}"] = stored_row(side, which, scale, comparison.dynamic_range_db)
+    return rows

@@ -10,6 +10,11 @@ def with_interval(loss: Estimate) -> str:
     return f"{loss.value:z.3f} ({loss.low:z.3f} to {loss.high:z.3f})"
 
 
+def is_settled(loss: Estimate) -> bool:
+    """Whether an interval that holds 0 also rules out any loss that matters."""
+    return loss.high <= _WIDE_REACH
+
+
 def measured_count(record: TransferRecord, count: int) -> str:
     return f"{count} measured {record.unit}" + "s" * (count != 1)
 
@@ -39,7 +44,7 @@ def next_steps(record: TransferRecord) -> list[str]:
             return ["It did not even fit its training chips. Give it more steps, or try a larger network of your own."]
         return ["It only learnt its training chips by heart. Check that the labels are in order, or add scenes."]
     if record.finding == "no loss shown":
-        if record.loss.high - record.loss.value > _WIDE_REACH:
+        if not is_settled(record.loss):
             return [
                 f"A loss of up to {record.loss.high:.2f} could still hide here. More measured scenes would show it."
             ]
