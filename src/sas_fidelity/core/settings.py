@@ -23,6 +23,8 @@ class Checked(Settings):
         except ValidationError as error:
             raise InputError(first_fault(type(self).__name__, error)) from None
 
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]  # so that a nested block's fault keeps its path
+
 
 def first_fault(name: str, error: ValidationError) -> str:
     # A misspelt key also leaves one missing, and the misspelling is the cause.

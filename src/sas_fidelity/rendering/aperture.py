@@ -109,7 +109,8 @@ class Aperture:
             along_m = x_m - (part.tx_m[:, 0] + part.rx_m[:, 0]) / 2
             counted = self.fan_window(along_m / self.slant_m(nodes_m)[:, None])
         else:
-            bearings_deg = np.degrees(np.abs(np.arctan2(leaving[..., 0], leaving[..., 1])))
+            east, north, _ = np.moveaxis(leaving + looking, -1, 0)
+            bearings_deg = np.degrees(np.abs(np.arctan2(east, north)))
             counted = bearings_deg <= (self.sonar.field_of_view_deg / 2 if looks_aside(part) else 180)
         beams = part.transmitter.gain(leaving, frequencies_hz) * part.receiver.gain(looking, frequencies_hz)
         heard = np.maximum(np.abs(beams), _FAINTEST_GAIN**2) * part.surviving(out_m + back_m, frequencies_hz) @ shares

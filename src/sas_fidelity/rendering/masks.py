@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.imaging.beamforming import check_pixel_count
 from sas_fidelity.rendering.aperture import Aperture
 from sas_fidelity.rendering.render import checked_request
 from sas_fidelity.rendering.tiles import Tile, tiled
@@ -38,6 +39,7 @@ def masks(scene: Scene, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int 
         raise InputError(
             "masks need a sonar that looks along +y throughout; from all sides, a target has no one shadow"
         )
+    check_pixel_count("targets, x_m and y_m", len(drawing.targets) * rows_m.size * columns_m.size)
     highlight, shadow = np.zeros((2, len(drawing.targets), rows_m.size, columns_m.size), bool)
     screens = [Screen(target.solid_m, aperture.line_m, 1e-6) for target in drawing.targets]
     for rows, columns in tiled(aperture, columns_m, rows_m) if screens else ():

@@ -68,7 +68,7 @@ class TileSum:
         """Whether its echo or its shadow can fall in the tile."""
         (left_m, right_m), (first_m, last_m) = self._rectangle_m
         (track_y_m, altitude_m), trough_m = self._aperture.line_m, self._ground.span_m[0]
-        low_m, high_m = target.solid_m.min(axis=(0, 1)), target.solid_m.max(axis=(0, 1))
+        low_m, high_m = target.box_m
         end_m = track_y_m + (high_m[1] - track_y_m) * (altitude_m - trough_m) / (altitude_m - high_m[2])
         aside_m = self._aperture.slant_m(end_m, trough_m) - self._aperture.slant_m(low_m[1], high_m[2])
         aside_m *= 2 * self._aperture.most_squint

@@ -14,7 +14,7 @@ from sas_fidelity.simulation.paths import MIRROR
 from sas_fidelity.simulation.seabed.relief import Seabed
 from sas_fidelity.simulation.streams import Streams
 from sas_fidelity.simulation.targets.bodies import Body
-from sas_fidelity.simulation.targets.triangles import above, counted, divided, vector_areas
+from sas_fidelity.simulation.targets.triangles import above, bounds, counted, divided, vector_areas
 
 Span = tuple[float, float]
 
@@ -142,6 +142,11 @@ class Placed:
         facet_m = _FACET_FRESNEL_ZONES * np.sqrt(sonar.wavelength_m * range_m.min())
         return cls(body, name, solid_m, exposed_m, floor_m, heard, facet_m)
 
+    @cached_property
+    def box_m(self) -> tuple[Array, Array]:
+        """Its lowest and highest x, y and z."""
+        return self.solid_m.min(axis=(0, 1)), self.solid_m.max(axis=(0, 1))
+
     def mirrored(self, points_m: Array) -> Array:
         return np.asarray(points_m * MIRROR + np.array([0, 0, 2 * self.floor_m]))
 
@@ -160,8 +165,10 @@ class Placed:
 
     def facets(self, x_m: Span, y_m: Span, size_m: float) -> tuple[Scatterers, Array]:
         """Its smooth surface over a rectangle: centres whose amplitudes are areas, and the triangles themselves."""
-        triangles_m = divided(self.exposed_m[_over(self.exposed_m, x_m, y_m) & bool(self.body.specular)], size_m)
-        triangles_m = triangles_m[_over(triangles_m, x_m, y_m)]
+        triangles_m = divided(
+            self.exposed_m[_over(*bounds(self.exposed_m), x_m, y_m) & bool(self.body.specular)], size_m
+        )
+        triangles_m = triangles_m[_over(*bounds(triangles_m), x_m, y_m)]
         outward_m2 = vector_areas(triangles_m)
         areas_m2 = np.linalg.norm(outward_m2, axis=1)
         centres = Scatterers(triangles_m.mean(axis=1), outward_m2 / areas_m2[:, None], self.body.specular * areas_m2)
@@ -171,7 +178,7 @@ class Placed:
         """Gaussian scatterers over a rectangle, one for each cell_m2 of surface. They stay put on it as it is posed."""
         outward_m2 = vector_areas(self.solid_m)
         areas_m2 = np.linalg.norm(outward_m2, axis=1)
-        cells = areas_m2 / cell_m2 * _over(self.solid_m, x_m, y_m)
+        cells = areas_m2 / cell_m2 * _over(*bounds(self.solid_m), x_m, y_m)
         if cells.sum() > MOST_SCATTERERS:
             raise InputError(
                 f"{self.name} has {cells.sum():,.0f} scatterers in view, but the limit is {MOST_SCATTERERS:,}"
@@ -186,13 +193,13 @@ class Placed:
         strengths = np.sqrt(lambert * cell_m2 * np.minimum(cells[faces] - numbers, 1))
         amplitudes = strengths * streams.speckle(f"{self.name} speckle", faces, numbers)
         scatterers = Scatterers(points_m, (outward_m2 / areas_m2[:, None])[faces], amplitudes)
-        return scatterers.where((points_m[:, 2] > self.floor_m + 1e-9) & _over(points_m[:, None], x_m, y_m))
+        return scatterers.where((points_m[:, 2] > self.floor_m + 1e-9) & _over(points_m, points_m, x_m, y_m))
 
 
-def _over(corners_m: Array, x_m: Span, y_m: Span) -> Array:
-    """Which shapes (shapes, corners, 3) have bounds that meet the rectangle."""
-    low_m, high_m = np.transpose([x_m, y_m])
-    return np.asarray(np.all((corners_m[..., :2].max(axis=1) >= low_m) & (corners_m[..., :2].min(axis=1) <= high_m), 1))
+def _over(low_m: Array, high_m: Array, x_m: Span, y_m: Span) -> Array:
+    """Which boxes, from low_m to high_m (boxes, 3), meet the rectangle."""
+    along, across = ((high_m[:, k] >= ends_m[0]) & (low_m[:, k] <= ends_m[1]) for k, ends_m in enumerate((x_m, y_m)))
+    return np.asarray(along & across)
 
 
 def shared_corners(triangles_m: Array) -> tuple[Array, Array]:

@@ -67,7 +67,7 @@ class Drawing:
     @property
     def span_m(self) -> Span:
         """The heights at which anything can seem to be, in the seabed's mirror too."""
-        spans_m = [(2 * each.floor_m - (top_m := each.solid_m[..., 2].max()), top_m) for each in self.targets]
+        spans_m = [(2 * each.floor_m - each.box_m[1][2], each.box_m[1][2]) for each in self.targets]
         return float(np.min([self.seabed.span_m, *spans_m])), float(np.max([self.seabed.span_m, *spans_m]))
 
     def ground(self, x_m: Span, y_m: Span) -> Ground:

@@ -4,13 +4,15 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.runtime.compiling import cached_njit
-from sas_fidelity.simulation.targets.triangles import counted, vector_areas
+from sas_fidelity.simulation.targets.triangles import bounds, counted, vector_areas
 
 kernel = cached_njit(nogil=True, fastmath=True, error_model="numpy")
+inlined = cached_njit(nogil=True, fastmath=True, error_model="numpy", inline="always")
 
 RAYS = 64  # of a fan: the bits of one word
 _ALL = np.uint64(2**RAYS - 1)
 _RAYS_PER_CELL = 4  # of a sweep; with one, the shadows of rocks would err by -23 dB
+_MOST_LISTED = 4_000_000  # triangles in all the bins of a screen, which has fewer bins if they are long
 _NEAREST_M = 1e-6  # to a point, of anything that can hide it
 
 
@@ -25,23 +27,25 @@ class Screen:
     def __init__(self, triangles_m: Array, line_m: Array, most_squint: float) -> None:
         self._origin_m = np.array([0, *line_m])
         triangles_m, areas_m2 = triangles_m - self._origin_m, vector_areas(triangles_m)
+        ranges_m = np.sqrt(triangles_m[..., 1] ** 2 + triangles_m[..., 2] ** 2)
         # A ray that meets a closed body leaves it by a face that is turned to the line.
-        slant_m = np.linalg.norm(triangles_m[..., 1:], axis=2).max(axis=1)
-        turned = (
-            np.sum(areas_m2[:, 1:] * triangles_m[:, 0, 1:], axis=1) <= np.abs(areas_m2[:, 0]) * slant_m * most_squint
-        )
+        away_m3 = np.einsum("ti,ti->t", areas_m2[:, 1:], triangles_m[:, 0, 1:])
+        turned = away_m3 <= np.abs(areas_m2[:, 0]) * bounds(ranges_m)[1] * most_squint
         self._triangles_m = triangles_m[turned] if turned.any() else triangles_m
-        angles_rad = np.arctan2(self._triangles_m[..., 1], -self._triangles_m[..., 2])
-        low_rad, high_rad = angles_rad.min(), angles_rad.max() + 1e-9
-        n_bins = 16 + 4 * int(np.sqrt(len(triangles_m)))
-        self._bins = low_rad, n_bins / (high_rad - low_rad)
-        bins = ((angles_rad - low_rad) * self._bins[1]).astype(int)
-        members, later = counted(np.ptp(bins, axis=1) + 1)
-        bins = bins.min(axis=1)[members] + later
+        self._x_m = bounds(self._triangles_m[..., 0])
+        self._nearest_m = np.hypot(*(np.clip(0, at_m.min(), at_m.max()) for at_m in triangles_m.T[1:]))
+
+        # Each bin of the planes' angles lists the triangles that reach into it.
+        low_rad, high_rad = bounds(np.arctan2(self._triangles_m[..., 1], -self._triangles_m[..., 2]))
+        start_rad, span_rad = low_rad.min(), high_rad.max() - low_rad.min() + 1e-9
+        most_bins = _MOST_LISTED * span_rad / (np.sum(high_rad - low_rad) + 1e-9)
+        n_bins = 16 + int(min(4 * np.sqrt(len(low_rad)), most_bins))
+        self._bins = start_rad, n_bins / span_rad
+        first, last = (((at_rad - start_rad) * self._bins[1]).astype(int) for at_rad in (low_rad, high_rad))
+        members, later = counted(last - first + 1)
+        bins = (first[members] + later).astype(np.uint16)
         order = np.argsort(bins, kind="stable")
         self._members, self._starts = members[order], np.searchsorted(bins[order], np.arange(n_bins + 1))
-        self._x_m = self._triangles_m[..., 0].min(axis=1), self._triangles_m[..., 0].max(axis=1)
-        self._nearest_m = np.hypot(*np.clip(0, triangles_m.min(axis=(0, 1)), triangles_m.max(axis=(0, 1)))[1:])
 
     def hidden(self, points_m: Array, squints: Array | float, width: float = 0.0, blur: float = 0.0) -> Array:
         """(points,) words, whose bits say which rays of each point's fan are blocked.
@@ -95,14 +99,14 @@ def _hidden(
     return words
 
 
-@kernel
+@inlined
 def _rays_below(share: float) -> np.uint64:
     """The bits of the rays in this first share of a fan."""
     count = np.uint64(min(max(share, 0.0), 1.0) * RAYS + 0.5)
     return _ALL if count == RAYS else (np.uint64(1) << count) - np.uint64(1)
 
 
-@cached_njit(nogil=True, fastmath=True, error_model="numpy", inline="always")
+@inlined
 def _cut(
     triangles_m: Array, t: int, x: float, out_y: float, out_z: float, range_m: float
 ) -> tuple[float, float, float, float]:

@@ -49,7 +49,7 @@ class _Tracer:
         """Where it is when the echoes arrive."""
         sonar = self._sonar
         path_m = np.linalg.norm([sonar.tx_m[ping], sonar.rx_m[ping]] - self._middle_m, axis=1).sum()
-        return np.asarray(sonar.rx_m[ping] + sonar.velocity_m_s[ping] * path_m / sonar.sound_speed_m_s[ping])
+        return np.asarray(sonar.rx_m[ping] + sonar.mach[ping] * path_m)
 
     def _traced(self, *place_m: float) -> _View:
         cosines = np.maximum(np.einsum("pi,pi->p", leg(self.points_m, np.array(place_m))[1], self._normals), 0)

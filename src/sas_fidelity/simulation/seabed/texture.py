@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeFloat, model_validator
 
 from sas_fidelity.core.air import NEPERS_PER_DB
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.settings import Settings
+from sas_fidelity.core.settings import Checked
 from sas_fidelity.simulation.paths import phasor
 from sas_fidelity.simulation.seabed.interface import Interface, Points
 
@@ -20,7 +20,7 @@ _MOST_CYCLES_PER_LENGTH = 1.0  # a smooth field's spectrum is 43 dB down there
 _CREST_WAVELENGTHS = 4  # the correlation length of the crests' wandering
 
 
-class Ripples(Settings):
+class Ripples(Checked):
     """A sinusoidal relief whose crests wander. An amplitude of 0 is a flat interface."""
 
     amplitude_m: NonNegativeFloat = 0.0  # half the height from trough to crest

@@ -11,11 +11,12 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.core.settings import Checked
 from sas_fidelity.simulation.targets.letters import LetterSizes
 from sas_fidelity.simulation.targets.mesh_files import LONGEST_M, UNITS_M, read_mesh
-from sas_fidelity.simulation.targets.triangles import box, revolved
+from sas_fidelity.simulation.targets.triangles import box, divided, revolved
 
 Size = Annotated[float, Field(ge=0.001, le=LONGEST_M)]
 _SAG_WAVELENGTHS = 1 / 64  # between a curve and its facets
 _FEWEST_SIDES, _MOST_SIDES = 32, 512
+_PIECE_M = 2.0  # larger faces are cut up, so that a part of an image draws only the pieces that it needs
 
 
 class Body(Checked):
@@ -46,7 +47,7 @@ class Body(Checked):
         from scipy.spatial.transform import Rotation
 
         turn = Rotation.from_euler("xyz", [self.roll_deg, -self.pitch_deg, self.heading_deg], degrees=True)
-        turned_m = self.shape(wavelength_m) @ turn.as_matrix().T
+        turned_m = divided(self.shape(wavelength_m), _PIECE_M) @ turn.as_matrix().T
         return np.asarray(turned_m + np.array([*self.at_m, -self.foot_m(turned_m) - self.burial_m]))
 
 
@@ -62,7 +63,7 @@ class Mesh(Body):
     path: Path
     unit: Literal[tuple(UNITS_M)] | None = None  # type: ignore[valid-type]
 
-    def __init__(self, path: Path | str, **others: Any) -> None:
+    def __init__(self, path: Path | str | None = None, **others: Any) -> None:
         super().__init__(path=path, **others)
         read_mesh(self.path, self.unit)
 

@@ -10,6 +10,12 @@ def vector_areas(triangles_m: Array) -> Array:
     return np.cross(triangles_m[:, 1] - triangles_m[:, 0], triangles_m[:, 2] - triangles_m[:, 0]) / 2
 
 
+def bounds(values: Array) -> tuple[Array, Array]:
+    """The least and the greatest over each triangle's corners. NumPy is slow to reduce so short an axis."""
+    a, b, c = values.swapaxes(0, 1)
+    return np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+
+
 def without_slivers(triangles_m: Array) -> Array:
     """Those that have an area, and so a normal."""
     return np.asarray(triangles_m[np.linalg.norm(vector_areas(triangles_m), axis=1) > 1e-14])
