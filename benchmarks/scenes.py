@@ -11,7 +11,7 @@ import sas_fidelity as sf
 from benchmarks.timing import cpu_seconds
 from sas_fidelity.core.checks import Array
 
-SILENT = sf.Seabed(strength_db=-200, fine_roughness_m=1)  # with no echo, and no bounce
+SILENT = sf.Seabed(strength_db=-200, fine_roughness_m=100)  # with no echo, and no bounce
 RADIUS_M, LENGTH_M, SIDE_M = 0.1, 0.4, 0.2
 _FAR_M = 3000.0
 

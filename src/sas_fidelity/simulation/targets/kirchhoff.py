@@ -40,10 +40,15 @@ def corner_impulses(ranges_m: Array, faces: Array, strengths: Array, wavenumber:
             shared[c] += scale * ab
             continue
         low_m, high_m = min(ranges_m[a], ranges_m[b], ranges_m[c]), max(ranges_m[a], ranges_m[b], ranges_m[c])
-        mean_m = (ranges_m[a] + ranges_m[b] + ranges_m[c]) / 3
-        middle_m = 3 * mean_m - low_m - high_m
-        below_m, above_m = max(middle_m - low_m, gap_m), max(high_m - middle_m, gap_m)
-        middle_m = mean_m + (below_m - above_m) / 3
+        middle_m = ranges_m[a] + ranges_m[b] + ranges_m[c] - low_m - high_m
+        if high_m - low_m < 2 * gap_m:
+            middle_m, below_m, above_m = (low_m + middle_m + high_m) / 3, gap_m, gap_m
+        elif middle_m - low_m < gap_m:
+            middle_m = (low_m + middle_m + gap_m) / 2
+            below_m, above_m = gap_m, high_m - middle_m
+        else:
+            middle_m = (middle_m + high_m - gap_m) / 2
+            below_m, above_m = middle_m - low_m, gap_m
         scale = 2 * strengths[t] / (below_m * above_m * (below_m + above_m))
         corners[n : n + 3] = a
         at_m[n], at_m[n + 1], at_m[n + 2] = middle_m - below_m, middle_m, middle_m + above_m
