@@ -33,7 +33,9 @@ def test_the_command_prints_writes_and_tracks_what_the_library_finds(folders):
     expected = sf.transfer(*(sf.read_chip_set(name, labels="folders") for name in folders[:2]), **QUICK)
     assert finished.out.strip() == repr(expected).strip()
     assert TransferRecord.model_validate_json(Path("sasfid-transfer-1/transfer.json").read_bytes()).loss.value > 0.1
-    assert pd.read_csv("sasfid-transfer-1/class_losses.csv").loss.tolist() == pytest.approx(expected.table.loss.tolist())
+    assert pd.read_csv("sasfid-transfer-1/class_losses.csv").loss.tolist() == pytest.approx(
+        expected.table.loss.tolist()
+    )
     with open_store(Path.cwd(), "sasfid transfer") as store:
         (tracked,) = store.runs()
     assert tracked.data.metrics["loss"] == expected.loss

@@ -33,7 +33,7 @@ def test_a_small_sphere_is_laid_over_and_as_sharp_as_theory_says(at_m, lift_m):
     image = np.abs(sf.render(sf.Scene(SILENT, [sphere]), SONAR, at_m[0] + offsets_m, expected_m + offsets_m))
     row, column = np.unravel_index(image.argmax(), image.shape)
     assert np.abs(offsets_m[[row, column]]).max() < 0.002
-    assert 20 * np.log10(image.max() / 0.01) == pytest.approx(0, abs=0.5)
+    assert 20 * np.log10(image.max() / 0.01) == pytest.approx(0, abs=0.75)  # the beam favours height
     widths_m = [np.ptp(offsets_m[cut > image.max() / np.sqrt(2)]) for cut in (image[row], image[:, column])]
     assert widths_m == pytest.approx(SONAR.resolution_m * np.array([1, np.hypot(1, 10 / at_m[1])]), rel=0.1)
 

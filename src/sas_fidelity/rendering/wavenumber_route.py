@@ -137,7 +137,7 @@ class TileSum:
                     slant_m, beams = (legs[out].slant_m + legs[back].slant_m) / 2, legs[out].beam * legs[back].beam
                     looks.add_points(points_m[:, 0], slant_m, strength * beams * amplitudes, gains, turns)
 
-        centres, triangles_m = target.facets(*self._rectangle_m, target.facet_m)
+        centres, triangles_m = target.facets(*self._rectangle_m)
         kept, legs, words = seen(centres)
         (centres_m, _, areas_m2), (corners_m, faces) = centres.where(kept), shared_corners(triangles_m[kept])
         slants_m = [self._aperture.slant_m(*at_m.T[1:]) for at_m in (corners_m, target.mirrored(corners_m))]

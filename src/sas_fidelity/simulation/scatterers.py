@@ -163,10 +163,10 @@ class Placed:
         exposed_m = above(np.concatenate(solids_m), self.floor_m)
         return np.concatenate([exposed_m, self.mirrored(exposed_m)[:, ::-1]])
 
-    def facets(self, x_m: Span, y_m: Span, size_m: float) -> tuple[Scatterers, Array]:
+    def facets(self, x_m: Span, y_m: Span) -> tuple[Scatterers, Array]:
         """Its smooth surface over a rectangle: centres whose amplitudes are areas, and the triangles themselves."""
         triangles_m = divided(
-            self.exposed_m[_over(*bounds(self.exposed_m), x_m, y_m) & bool(self.body.specular)], size_m
+            self.exposed_m[_over(*bounds(self.exposed_m), x_m, y_m) & bool(self.body.specular)], self.facet_m
         )
         triangles_m = triangles_m[_over(*bounds(triangles_m), x_m, y_m)]
         outward_m2 = vector_areas(triangles_m)

@@ -77,7 +77,6 @@ class Drawing:
         """Of the sonar or a part of its pass. Echoes follow its true places; the record holds the nominal ones."""
         ground, true = self.ground(x_m, y_m), part.with_errors(self.streams.of("errors"))
         rough = [target.rough(x_m, y_m, self.cell_m2, self.streams) for target in self.targets]
-        # A ping's wavefront curves along x too, which the wavenumber route has exactly.
-        smooth = [target.facets(x_m, y_m, target.facet_m / 2) for target in self.targets]
+        smooth = [target.facets(x_m, y_m) for target in self.targets]
         echoes = traced_echoes(true, ground, self.targets, rough, smooth)
         return part.recorded(echoes, self.streams.of(f"noise from {x_m[0]:.3f}, {y_m[0]:.3f}"))

@@ -17,6 +17,7 @@ from sas_fidelity.simulation.points import point_sum
 from sas_fidelity.simulation.scatterers import Ground, Path, Placed, Scatterers, shared_corners
 from sas_fidelity.simulation.sight import Screen
 from sas_fidelity.simulation.targets.kirchhoff import corner_impulses
+from sas_fidelity.simulation.targets.triangles import quartered
 
 _STRAIGHT = Path(False, False, 1)
 _FACET_PINGS = 8  # summed in one call, in which each must also pass over the impulses that are the others' own
@@ -108,7 +109,8 @@ def _lambert_echoes(sonar: Sonar, amplitudes: Array, out: _Tracer, back: _Tracer
 def _facet_echoes(
     sonar: Sonar, areas_m2: Array, triangles_m: Array, target: Placed, out: _Tracer, back: _Tracer, path: Path
 ) -> Array:
-    corners_m, faces = shared_corners(triangles_m)
+    """A facet is lit as its centre is, but summed in quarters, as one ping's wavefront curves both ways across it."""
+    corners_m, faces = shared_corners(quartered(triangles_m))
     legs_m = np.stack([target.mirrored(corners_m) if bounced else corners_m for bounced in (path.out, path.back)], 1)
 
     def response(frequencies_hz: Array) -> Array:
@@ -120,7 +122,9 @@ def _facet_echoes(
         strengths = areas_m2 * (there.cosines + home.cosines) * np.minimum(there.lit, home.lit)
         lengths_m, directions = leg(np.array([sonar.tx_m[ping], back.receiver_m(ping)]), legs_m)
         ranges_m = lengths_m.mean(axis=1)
-        corners, at_m, weights = corner_impulses(ranges_m, faces, strengths, 4 * np.pi / sonar.wavelength_m)
+        corners, at_m, weights = corner_impulses(
+            ranges_m, faces, np.repeat(strengths / 4, 4), 4 * np.pi / sonar.wavelength_m
+        )
         off = at_m != ranges_m[corners]
         moved_m = legs_m[corners[off]] + (at_m - ranges_m[corners])[off, None, None] * directions[corners[off]]
         return np.bincount(corners[~off], weights[~off], len(legs_m)), weights[off], moved_m

@@ -53,6 +53,13 @@ def above(triangles_m: Array, level_m: float) -> Array:
     return without_slivers(np.concatenate(parts))
 
 
+def quartered(triangles_m: Array) -> Array:
+    """Each triangle as four that adjoin in the list, with corners at the middles of its sides."""
+    a, b, c = triangles_m.swapaxes(0, 1)
+    ab, bc, ca = (a + b) / 2, (b + c) / 2, (c + a) / 2
+    return np.stack([a, ab, ca, ab, b, bc, ca, bc, c, ab, bc, ca], axis=1).reshape(-1, 3, 3)
+
+
 def counted(counts: Array) -> tuple[Array, Array]:
     """Item i, counts[i] times over: each copy's i, and its number among the copies of i."""
     items = np.repeat(np.arange(len(counts)), counts)
