@@ -121,7 +121,10 @@ class TileSum:
             legs = [self._leg(image) for image in images]
             kept = np.any([leg.facing + np.abs(leg.backward) * looks.width / 2 > 0 for leg in legs], axis=0)
             starts_m = [image.lifted_m[kept] for image in images]
-            words = [screen.hidden(at_m, 0.0, looks.width) for screen, at_m in zip(screens, starts_m, strict=True)]
+            words = [
+                screen.hidden(at_m, 0.0, looks.width, self._blur)
+                for screen, at_m in zip(screens, starts_m, strict=True)
+            ]
             return kept, [_Leg(*(part[kept] for part in leg)) for leg in legs], words
 
         if target.body.diffuse_db is not None:
