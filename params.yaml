@@ -131,7 +131,8 @@ ladder: # docs/beyond.md: the α that each effect buys
   enabled: false
   networks: [H, K, M]
   density: 128 # of the rungs below dense_limit
-  effects: [dense_limit, directivity, tweeter, double_bounce, patchiness, noise] # in the order of the climb
+  effects: [dense_limit, directivity, tweeter, double_bounce, patchiness, noise, shadow] # in the order of the climb
+  measured_shadows: false # true if the measured targets lie on a rough interface; it gives the stand-in shadows
 
 transfer: # docs/beyond.md: what a target classifier loses by training on simulated chips
   enabled: false

@@ -4,7 +4,7 @@ from typing import get_args
 
 import pytest
 
-from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, plan_ladder
+from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, climbers, plan_ladder
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.report.ladder import ladder_sections
 from sas_fidelity.report.sections import Picture, Table
@@ -37,11 +37,11 @@ def test_each_effect_is_added_once_and_left_out_once(part, count):
 
 def made_up_ladder(effects, needed):
     """A simulator is told apart if it lacks one of `needed`."""
-    rungs, costs = [], {"targets": {}, "background": {}}
+    rungs, costs = [], {part: {} for part in climbers(effects)}
     for part in costs:
         plan = plan_ladder(part, effects)
         for name, on in (plan.climb | plan.left_out).items():
-            alike = set(acting_on(part, needed)) <= set(on)
+            alike = set(needed if part == "scene" else acting_on(part, needed)) <= set(on)
             verdict = Verdict(
                 finding="not told apart" if alike else "told apart",
                 classifier="K",
@@ -57,11 +57,12 @@ def made_up_ladder(effects, needed):
 
 
 def test_the_section_names_the_effects_that_the_climb_hides():
-    (section,) = ladder_sections(*made_up_ladder(EFFECTS, ["directivity", "patchiness"]))
-    opening, targets, background = (block for block in section.blocks if isinstance(block, str))
+    (section,) = ladder_sections(*made_up_ladder(EFFECTS, ["directivity", "patchiness", "shadow"]))
+    opening, targets, background, scenes = (block for block in section.blocks if isinstance(block, str))
     assert "stand-in" in opening
     assert targets.endswith("told apart without directivity.")
     assert background.endswith("told apart without directivity, or without patchiness.")
+    assert "without shadows, told apart; with them, not told apart" in scenes
     rows = {row[0]: row for row in [block for block in section.blocks if isinstance(block, Table)][1].rows}
     changes = [rows[label][2] for label in ("+ directivity", "+ patchiness", "all but directivity", "all but noise")]
     assert changes == ["+0.00", "+1.00", "-1.00", "+0.00"]

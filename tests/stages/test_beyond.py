@@ -106,6 +106,7 @@ def test_stages_that_are_off_need_no_data_and_write_empty_records(folder):
         ({"ladder.enabled": True, "ladder.networks": ["Z"]}, "ladder.networks names 'Z'"),
         ({"transfer.measured_percent": [100]}, "transfer.measured_percent.0 is 100"),
         ({"transfer.simulators": {"a": {"density": 8, "effects": ["dense_limit"]}}}, "set density to null"),
+        ({"transfer.simulators": {"a": {"density": 8, "effects": ["shadow"]}}}, "the ladder alone"),
     ],
 )
 def test_a_bad_parameter_is_named(folder, changes, words):
@@ -125,6 +126,16 @@ def test_the_ends_of_the_ladder_are_the_studys_own_simulators(study):
     for own, files in ours.items():
         for one, two in zip(files, setup.files(own), strict=True):
             assert np.array_equal(read_chips(one).values, read_chips(two).values)
+
+
+@pytest.mark.parametrize("measured_shadows", [False, True])
+def test_the_shadow_rung_compares_whole_scenes_and_the_stand_in_has_shadows_only_if_asked(study, measured_shadows):
+    set_params(study, {"ladder.effects": ["shadow"], "ladder.measured_shadows": measured_shadows})
+    result, records = run_ladder()
+    assert [(rung.part, rung.name) for rung in result.rungs[2:]] == [("scene", "both_parts"), ("scene", "plus_shadow")]
+    apart, _, plain, shadowed = (record.hashes for record in records)
+    assert plain["simulated"] != shadowed["simulated"] and plain["measured"] == shadowed["measured"]
+    assert (shadowed["measured"] != apart["measured"]) == measured_shadows
 
 
 def test_the_ladder_scores_and_times_each_rung(study):

@@ -1,7 +1,8 @@
 """A ladder of physics: which simulators to try, and the record of how each fared.
 
 One fault that remains hides every other gain, so a climb alone credits whichever effect comes last. Each effect is
-therefore also left out of the top rung, alone.
+therefore also left out of the top rung, alone. A shadow joins the two parts, so its rung is on a third ladder, of whole
+scenes.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from sas_fidelity.core.settings import Settings
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.simulation.model import Effect, Part, acting_on
 
+Climber = Literal[Part, "scene"]
+
 
 class Plan(NamedTuple):
     """The effects of each simulator, by its name."""
@@ -21,17 +24,27 @@ class Plan(NamedTuple):
     left_out: dict[str, tuple[Effect, ...]]
 
 
-def plan_ladder(part: Part, effects: Sequence[Effect]) -> Plan:
-    """The model, and each effect added in turn; then the top without each. The climb has left out the last already."""
+def climbers(effects: Sequence[Effect]) -> tuple[Climber, ...]:
+    return ("targets", "background", "scene") if "shadow" in effects else ("targets", "background")
+
+
+def plan_ladder(part: Climber, effects: Sequence[Effect]) -> Plan:
+    """The model, and each effect added in turn; then the top without each. The climb has left out the last already.
+
+    Whole scenes start from the top rungs of both parts.
+    """
+    if part == "scene":
+        others = tuple(effect for effect in effects if effect != "shadow")
+        return Plan({"both_parts": others, "plus_shadow": (*others, "shadow")}, {})
     own = acting_on(part, effects)
     climb = {"model": ()} | {f"plus_{effect}": own[:count] for count, effect in enumerate(own, 1)}
     return Plan(climb, {f"without_{effect}": tuple(other for other in own if other != effect) for effect in own[:-1]})
 
 
 class Rung(Settings):
-    """One simulator of one part of the scene, against the measured side."""
+    """One simulator of one part of the scene, or of both, against the measured side."""
 
-    part: Part
+    part: Climber
     name: str
     effects: tuple[Effect, ...]
     gain_db: float
@@ -44,12 +57,13 @@ class Ladder(Settings):
 
     format_version: Literal[1] = 1
     measured_source: str | None = None
+    measured_shadows: bool = False
     effects: tuple[Effect, ...] = ()
     rungs: list[Rung] = Field(default_factory=list)
     provenance: dict[str, str] = Field(default_factory=dict)
     left_out: dict[str, str] = Field(default_factory=dict)  # what the data cannot serve, and why
 
-    def rung(self, part: Part, effects: Sequence[Effect]) -> Rung:
+    def rung(self, part: Climber, effects: Sequence[Effect]) -> Rung:
         return next(rung for rung in self.rungs if rung.part == part and set(rung.effects) == set(effects))
 
 
@@ -64,4 +78,4 @@ class Costs(Settings):
     """By part and rung. Times differ from run to run, so they stay out of every other record."""
 
     format_version: Literal[1] = 1
-    rungs: dict[Part, dict[str, Cost]] = Field(default_factory=dict)
+    rungs: dict[Climber, dict[str, Cost]] = Field(default_factory=dict)

@@ -6,16 +6,17 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, plan_ladder
+from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, climbers, plan_ladder
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import FAINT, GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
 from sas_fidelity.report.wording import INTERVALS_COVER, measured_note
-from sas_fidelity.simulation.model import Effect, Part
+from sas_fidelity.simulation.model import Effect
 
-_PARTS: dict[Part, str] = {
+_PARTS: dict[Climber, str] = {
     "targets": "Simulated targets on the measured background",
     "background": "Simulated background under the measured targets",
+    "scene": "Simulated targets on the simulated background",
 }
 _CLIMB, _LEFT_OUT = "#0072b2", "#d55e00"  # Okabe and Ito
 
@@ -32,18 +33,21 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
     """Empty where the ladder is off."""
     if ladder.measured_source is None:
         return []
-    rows = {part: _rows(ladder, costs, part) for part in _PARTS}
+    rows = {part: _rows(ladder, costs, part) for part in climbers(ladder.effects)}
     note = measured_note(ladder.measured_source)
     blocks: list[Block] = [
         f"{note}. Effects are added to the model one at a time. One fault that remains can hide every other"
         " gain, so each effect is also left out of the top rung alone: that shows whether it is needed.",
-        *(_reading(title, rows[part]) for part, title in _PARTS.items()),
+        *(
+            f"{_PARTS[part]}: {_shadow_reading(own, ladder.measured_shadows) if part == 'scene' else _reading(own)}"
+            for part, own in rows.items()
+        ),
         Picture(
             "α of the best classifier on each rung, with its 95 % interval, beside the CPU time that simulating a"
             f" scene takes. Intervals cover the {INTERVALS_COVER}.",
             _figure(rows, note),
         ),
-        *(_table(title, rows[part]) for part, title in _PARTS.items()),
+        *(_table(_PARTS[part], own) for part, own in rows.items()),
     ]
     return [Section("A ladder of physics", blocks, ladder.provenance)]
 
@@ -56,13 +60,13 @@ def alpha_cell(verdict: Verdict, still_learning: bool) -> Gauge | str:
     return Gauge(f"{bound}{verdict.alpha:.2f} ({low:.2f} to {high:.2f})", verdict.alpha, (low, high))
 
 
-def _rows(ladder: Ladder, costs: Costs, part: Part) -> list[_Row]:
+def _rows(ladder: Ladder, costs: Costs, part: Climber) -> list[_Row]:
     climb = [ladder.rung(part, effects) for effects in plan_ladder(part, ladder.effects).climb.values()]
     top, cost = climb[-1], costs.rungs[part]
-    rows = [_Row("the model", climb[0], cost[climb[0].name], None, True)]
+    rows = [_Row("both top rungs" if part == "scene" else "the model", climb[0], cost[climb[0].name], None, True)]
     for below, rung in pairwise(climb):
         rows.append(_Row(f"+ {_words(rung.effects[-1])}", rung, cost[rung.name], below, True))
-    for effect in top.effects:
+    for effect in top.effects if part != "scene" else ():
         rung = ladder.rung(part, [other for other in top.effects if other != effect])
         rows.append(_Row(f"all but {_words(effect)}", rung, cost[rung.name], top, False))
     return rows
@@ -72,16 +76,22 @@ def _words(effect: Effect) -> str:
     return effect.replace("_", " ")
 
 
-def _reading(title: str, rows: list[_Row]) -> str:
+def _reading(rows: list[_Row]) -> str:
     top = [row for row in rows if row.climbing][-1].rung.verdict
     if top.finding == "told apart":
-        return f"{title}: even the top rung is told apart, so a fault remains that is not on this ladder."
+        return "even the top rung is told apart, so a fault remains that is not on this ladder."
     if top.finding != "not told apart":
-        return f"{title}: the top rung has no verdict ({top.finding})."
+        return f"the top rung has no verdict ({top.finding})."
     needed = [row.label for row in rows if not row.climbing and row.rung.verdict.finding == "told apart"]
     missed = ", or without ".join(label.removeprefix("all but ") for label in needed)
     ending = f"It is told apart without {missed}." if needed else "No one effect's absence was detected."
-    return f"{title}: the top rung is not told apart. {ending}"
+    return f"the top rung is not told apart. {ending}"
+
+
+def _shadow_reading(rows: list[_Row], measured_shadows: bool) -> str:
+    without, shadowed = (row.rung.verdict.finding for row in rows)
+    measured = "have shadows" if measured_shadows else "are sums of targets and backgrounds, which have no shadows"
+    return f"without shadows, {without}; with them, {shadowed}. The measured scenes {measured}."
 
 
 def _table(title: str, rows: list[_Row]) -> Table:
@@ -103,7 +113,7 @@ def _table(title: str, rows: list[_Row]) -> Table:
 
 
 @house_style()
-def _figure(rows: dict[Part, list[_Row]], note: str) -> Figure:
+def _figure(rows: dict[Climber, list[_Row]], note: str) -> Figure:
     heights = [len(own) + 1 for own in rows.values()]
     figure = new_figure(1.1 + 0.19 * sum(heights))
     grid = figure.subplots(len(rows), 2, sharex="col", sharey="row", width_ratios=(2, 1), height_ratios=heights)

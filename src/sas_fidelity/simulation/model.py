@@ -31,6 +31,7 @@ _SWITCHES = {
     "double_bounce": _Switch(("most_bounces",), ("targets",)),
     "patchiness": _Switch(("patchiness_db", "patch_length_m"), ("background",)),
     "noise": _Switch(("noise_rms",)),
+    "shadow": _Switch((), ()),  # one part hides the other, so it acts only on whole scenes
 }
 if TYPE_CHECKING:
     Effect = str

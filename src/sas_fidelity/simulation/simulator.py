@@ -11,6 +11,7 @@ from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.seabed.routes import LambertSum, direct_sum, is_sparse, lambert_sum
+from sas_fidelity.simulation.shadows import Shadows
 from sas_fidelity.simulation.streams import Streams
 from sas_fidelity.simulation.targets.placing import Targets
 
@@ -33,8 +34,16 @@ class Simulator:
 
         return partial(self._record, echoes)
 
-    def backgrounds(self, interface: Interface, density_per_m: float | None) -> SceneMaker:
-        """Scenes of a rough interface; a density of None is the dense limit."""
+    def solids_m(self, targets: Targets, rng: np.random.Generator) -> Array:
+        """Triangles (triangles, 3, 3) of the targets, as a maker of their scenes poses them with this `rng`."""
+        self.nominal.with_errors(rng)  # which it draws first
+        bodies = map(targets.body, *targets.draw_poses(rng))
+        return np.concatenate([body.posed(self.nominal.wavelength_m) for body in bodies])
+
+    def backgrounds(
+        self, interface: Interface, density_per_m: float | None, solids_m: Array | None = None
+    ) -> SceneMaker:
+        """Scenes of a rough interface, less what `solids_m` hide of it. A density of None is the dense limit."""
         nominal = self.nominal
         spacing_m = float(nominal.sound_speed_m_s[0]) / (2 * nominal.sample_rate_hz)  # a quarter of the shortest wave
         total = self._sum(interface, interface.n_points(density_per_m or 1 / spacing_m))
@@ -44,7 +53,12 @@ class Simulator:
                 strips = interface.draw_gaussian_field(spacing_m, streams.scene)
             else:
                 strips = interface.draw_points(density_per_m, streams.scene)
-            return total(true, self.model.textured(strips, interface, nominal, streams))
+            points = self.model.textured(strips, interface, nominal, streams)
+            if solids_m is None:
+                return total(true, points)
+            shadows = Shadows(true, solids_m)
+            whole = total(true, shadows.noting(points))
+            return np.asarray(whole - shadows.hidden_echoes)
 
         return partial(self._record, echoes)
 

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.settings import Settings
 from sas_fidelity.core.sonar import Sonar
+from sas_fidelity.simulation.targets import bodies
 from sas_fidelity.simulation.targets.form_function import Solid
 from sas_fidelity.simulation.targets.letters import Letter, LetterSizes
 from sas_fidelity.simulation.targets.sphere import Sphere
@@ -46,6 +47,13 @@ class Targets(Settings):
     @property
     def target(self) -> Target:
         return SHAPES[self.shape](self)
+
+    def body(self, place_m: Array, heading_deg: float) -> bodies.Body:
+        """One copy as a closed surface, which casts its shadow."""
+        pose = {"at_m": tuple(place_m), "heading_deg": heading_deg}
+        if self.shape in ("O", "Q"):
+            return bodies.Letter(letter=self.shape, sizes=self.letter, **pose)
+        return bodies.Sphere(diameter_m=self.diameter_m, **pose)
 
     def draw_poses(self, rng: np.random.Generator) -> tuple[Array, Array]:
         """places_m (targets, 2) and headings_deg (targets,)."""

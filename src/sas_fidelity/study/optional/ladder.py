@@ -1,21 +1,22 @@
 """The ladder of physics: each rung's chips, and their score."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from sas_fidelity.diagnosis.ladder import Costs, Ladder, Rung, plan_ladder
+from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, climbers, plan_ladder
 from sas_fidelity.fidelity.jobs import Job
 from sas_fidelity.fidelity.records import RunRecord, write_records
-from sas_fidelity.simulation.model import Effect
+from sas_fidelity.simulation.model import Effect, Part, acting_on
+from sas_fidelity.simulation.stand_in import SOURCE
 from sas_fidelity.study.common.folders import LADDER, LADDER_RUNS, LADDER_SECONDS, write_json
 from sas_fidelity.study.common.params import Params
 from sas_fidelity.study.common.plan import (
     MEASURED,
     PARTS,
     SIMULATED_TARGETS,
-    SceneSet,
     other_measured,
     simulated_background,
 )
@@ -34,10 +35,10 @@ _Climbed = tuple[Ladder, list[RunRecord], Costs]
 
 
 class _Step(NamedTuple):
+    part: Climber
     name: str
     effects: tuple[Effect, ...]
-    scenes: SceneSet
-    files: Files
+    simulated: dict[Part, Files]
 
 
 def write_ladder() -> None:
@@ -55,38 +56,67 @@ def write_ladder() -> None:
 
 def _climb(wanted: LadderSettings, used: dict[str, str], bench: Workbench) -> _Climbed:
     setup, steps = bench.setup, []
-    for part in PARTS:
-        plan = plan_ladder(part, wanted.effects)
-        for name, effects in (plan.climb | plan.left_out).items():
-            density = None if "dense_limit" in effects else wanted.density
-            scenes = SIMULATED_TARGETS if part == "targets" else simulated_background(density)
-            steps.append(_Step(name, effects, scenes, bench.order_simulated(setup.simulator(effects), scenes)))
-    bench.make_sets("the rungs' scenes")
-    results = bench.train([_job(bench, step) for step in steps], "the rungs' networks")
 
-    rungs, costs = [], Costs(rungs={part: {} for part in PARTS})
-    for (name, effects, scenes, files), (job, result) in zip(steps, results.items(), strict=True):
+    def order(part: Part, effects: Sequence[Effect]) -> Files:
+        scenes = SIMULATED_TARGETS if part == "targets" else simulated_background(_density(wanted, effects))
+        under = SIMULATED_TARGETS if part == "background" and "shadow" in effects else None
+        return bench.order_simulated(setup.simulator(acting_on(part, effects)), scenes, under=under)
+
+    for climber in climbers(wanted.effects):
+        plan = plan_ladder(climber, wanted.effects)
+        parts = PARTS if climber == "scene" else (climber,)
+        for name, effects in (plan.climb | plan.left_out).items():
+            steps.append(_Step(climber, name, effects, {part: order(part, effects) for part in parts}))
+    shadowed = _shadowed_scenes(bench) if wanted.measured_shadows and "shadow" in wanted.effects else None
+    bench.make_sets("the rungs' scenes")
+    results = bench.train([_job(bench, wanted, step, shadowed) for step in steps], "the rungs' networks")
+
+    rungs, costs = [], Costs(rungs={part: {} for part in climbers(wanted.effects)})
+    for (part, name, effects, simulated), (job, result) in zip(steps, results.items(), strict=True):
         verdict, learning = verdict_of(result)
         gain_db = job.condition.gain_db or 0.0
         rungs.append(
-            Rung(
-                part=scenes.part, name=name, effects=effects, gain_db=gain_db, verdict=verdict, still_learning=learning
-            )
+            Rung(part=part, name=name, effects=effects, gain_db=gain_db, verdict=verdict, still_learning=learning)
         )
-        costs.rungs[scenes.part][name] = bench.cost(files)
+        own = list(map(bench.cost, simulated.values()))
+        costs.rungs[part][name] = Cost(setup_s=sum(c.setup_s for c in own), scene_s=sum(c.scene_s for c in own))
     ladder = Ladder(
-        measured_source=setup.measured_source, effects=wanted.effects, rungs=rungs, provenance=used | setup.settings
+        measured_source=setup.measured_source,
+        measured_shadows=wanted.measured_shadows,
+        effects=wanted.effects,
+        rungs=rungs,
+        provenance=used | setup.settings,
     )
     return ladder, [record for result in results.values() for record in result.records], costs
 
 
-def _job(bench: Workbench, step: _Step) -> Job:
-    """The simulated part joins the measured other part, as in Figures 2 (hatched) and 3b."""
-    files, part = bench.setup.files, step.scenes.part
+def _density(wanted: LadderSettings, effects: Sequence[Effect]) -> int | None:
+    return None if "dense_limit" in effects else wanted.density
+
+
+def _shadowed_scenes(bench: Workbench) -> Sum:
+    """Real targets that cast shadows were recorded with their background. The stand-in's is made again under them."""
+    setup = bench.setup
+    targets = setup.files(MEASURED["targets"])
+    if setup.measured_source != SOURCE:
+        return Sum(targets)
+    return Sum(bench.order_simulated(setup.stand_in, MEASURED["background"], under=MEASURED["targets"]), targets)
+
+
+def _job(bench: Workbench, wanted: LadderSettings, step: _Step, shadowed: Sum | None) -> Job:
+    """A simulated part joins the measured other part, as in Figures 2 (hatched) and 3b, or the simulated one."""
+    files = {part: bench.setup.files(MEASURED[part]) for part in PARTS}
     settings = {"ladder.effects": ", ".join(step.effects) or "none"}
-    if part == "background":
-        settings["ladder.density"] = str(step.scenes.density or "dense limit")
-    gain_db = bench.gain_db([files(MEASURED[part])], [step.files])
-    measured = Sum(files(MEASURED["background"]), files(MEASURED["targets"]))
-    simulated = Sum(files(other_measured(part)), step.files, gain_db)
-    return bench.fidelity_job(f"ladder_{part}_{step.name}", [measured], [simulated], settings, gain_db=gain_db)
+    if "background" in step.simulated:
+        settings["ladder.density"] = str(_density(wanted, step.effects) or "dense limit")
+    gains_db = {part: bench.gain_db([files[part]], [own]) for part, own in step.simulated.items()}
+    measured = Sum(files["background"], files["targets"])
+    if step.part == "scene":
+        measured, settings["ladder.measured_shadows"] = shadowed or measured, str(wanted.measured_shadows)
+        # Where the measured parts cannot be had apart, the simulator's own balance of them stands.
+        gain_db = gains_db["targets"] - gains_db["background"] if measured.added else 0.0
+        simulated = Sum(step.simulated["background"], step.simulated["targets"], gain_db)
+    else:
+        gain_db = gains_db[step.part]
+        simulated = Sum(files[other_measured(step.part).part], step.simulated[step.part], gain_db)
+    return bench.fidelity_job(f"ladder_{step.part}_{step.name}", [measured], [simulated], settings, gain_db=gain_db)

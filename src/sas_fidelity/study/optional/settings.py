@@ -5,11 +5,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.diagnosis.ladder import plan_ladder
+from sas_fidelity.diagnosis.ladder import climbers, plan_ladder
 from sas_fidelity.sim_to_real.study_records import Task
 from sas_fidelity.simulation.model import Effect
 from sas_fidelity.study.common.params import Density
-from sas_fidelity.study.common.plan import PARTS
 from sas_fidelity.study.runs.networks import Names
 
 
@@ -33,11 +32,15 @@ class LadderSettings(Settings):
     networks: Names
     density: Density
     effects: Annotated[tuple[Effect, ...], Field(min_length=1), _Distinct]
+    measured_shadows: bool = False
 
     @property
     def most_sets(self) -> int:
         """Of chips that wait on the disk: one for each rung."""
-        return sum(len(rungs) for part in PARTS for rungs in plan_ladder(part, self.effects)) * self.enabled
+        return (
+            sum(len(rungs) for part in climbers(self.effects) for rungs in plan_ladder(part, self.effects))
+            * self.enabled
+        )
 
 
 class SimulatorSettings(Settings):
@@ -50,6 +53,8 @@ class SimulatorSettings(Settings):
     def _one_density(self) -> Self:
         if "dense_limit" in self.effects:
             raise ValueError("for the dense limit, set density to null")
+        if "shadow" in self.effects:
+            raise ValueError("shadow is an effect of the ladder alone")
         return self
 
 

@@ -121,8 +121,13 @@ class Workbench:
         self.setup, self.folder, self._orders = setup, folder.absolute(), dict[Path, Scenes]()
         self._surveys: dict[Files, list[tuple[float, str]]] = {}
 
-    def order_simulated(self, simulator: Simulator, own: SceneSet, targets: Targets | None = None) -> Files:
-        """It has the random streams of the study's set of that name, so simulators differ in physics alone."""
+    def order_simulated(
+        self, simulator: Simulator, own: SceneSet, targets: Targets | None = None, under: SceneSet | None = None
+    ) -> Files:
+        """It has the random streams of the study's set of that name, so simulators differ in physics alone.
+
+        A background that lies `under` a set of targets has their shadows.
+        """
         setup, targets = self.setup, targets or self.setup.targets
 
         def prepare() -> Writer:
@@ -134,14 +139,16 @@ class Workbench:
 
             def write(index: int, to: Path) -> None:
                 start_s = time.thread_time()
-                pings = make(scene_rng(setup.scene_seed, own.name, index))
+                solids_m = under and fresh.solids_m(targets, scene_rng(setup.scene_seed, under.name, index))
+                maker = make if solids_m is None else fresh.backgrounds(setup.interface, own.density, solids_m)
+                pings = maker(scene_rng(setup.scene_seed, own.name, index))
                 cost = Cost(setup_s=setup_s, scene_s=time.thread_time() - start_s)
                 write_text(to.with_suffix(".json"), cost.model_dump_json())
                 write_chips(to, setup.image(Recording(pings, simulator.sonar.pulse, own.name)))
 
             return write
 
-        return self._order(work_key(simulator.model, own, targets), prepare)
+        return self._order(work_key(simulator.model, own, targets, under), prepare)
 
     def order_imaged(self, name: str, read: Callable[[int], Recording]) -> Files:
         """The set whose scene i is `read(i)`."""
