@@ -10,7 +10,7 @@ from sas_fidelity.fitting.space import Point, Space, value_text
 from sas_fidelity.statistics.bank import STATISTICS
 
 _WIDEST_REACH, _ON_BOUND = 0.25, 0.005  # shares of a range
-_CORRELATED = 0.5
+_CORRELATED, _MOST_RIVALS = 0.5, 3
 _DIFFERENCES = 8
 
 
@@ -34,8 +34,9 @@ def findings(space: Space, found: Estimate, start: Point) -> list[Parameter]:
 
 def _flag(found: Estimate, index: int) -> tuple[Flag | None, list[int]]:
     if found.reach[index] > _WIDEST_REACH:
-        correlations = abs(found.correlations[index]) * (found.reach > _WIDEST_REACH / 2)
+        correlations = abs(found.correlations[index]) * (found.reach > _WIDEST_REACH)
         rivals = [other for other in np.argsort(-correlations) if other != index and correlations[other] > _CORRELATED]
+        rivals = rivals[:_MOST_RIVALS]
         if rivals and found.reach_alone[index] < found.reach[index] * 0.7:
             return "trades off", rivals
     if found.reach_alone[index] <= _WIDEST_REACH and abs(found.point.shares[index] - 0.5) > 0.5 - _ON_BOUND:

@@ -17,6 +17,12 @@ COLUMNS = ["parameter", "value", "low", "high", "constrained"]
 _TOLD_APART_P = 0.025  # for each of two tests
 
 Flag = Literal["unseen", "trades off", "on a bound", "close call"]
+_ADVICE: dict[Flag, str] = {
+    "unseen": "The data say too little about {}: use what you know instead, or add scenes to both sides.",
+    "trades off": "The data cannot separate the effects of {}: hold some at known values, and fit again.",
+    "on a bound": "The fit ended on a bound of {}: widen the range, if the physics allows.",
+    "close call": "Other options would do about as well for {}.",
+}
 
 
 class Parameter(Settings):
@@ -37,13 +43,7 @@ class Parameter(Settings):
 
     @property
     def note(self) -> str:
-        return {
-            None: "",
-            "unseen": "the statistics hardly respond to it; set it from what you know, or add scenes to both sides",
-            "trades off": f"it trades off against {', '.join(self.rivals)}; fix one of them and fit again",
-            "on a bound": "it ended on a bound; widen its range if the physics allows",
-            "close call": f"{', '.join(self.rivals)} would do about as well",
-        }[self.flag]
+        return f"{self.flag or ''}{' with ' * bool(self.rivals)}{', '.join(self.rivals)}"
 
 
 class Call(Settings):
@@ -108,7 +108,8 @@ class FitRecord(Settings):
 
     @property
     def cautions(self) -> list[str]:
-        words = [f"{own.parameter} is not fixed by the data: {own.note}." for own in self.parameters if own.flag]
+        flagged = {flag: [own.parameter for own in self.parameters if own.flag == flag] for flag in _ADVICE}
+        words = [_ADVICE[flag].format(", ".join(names)) for flag, names in flagged.items() if names]
         if not self.has_settled:
             words.append("The search had not settled, which widens the intervals; allow it more calls.")
         if failures := self.failures:

@@ -1,6 +1,7 @@
 """A fit on a page: that of `sasfid fit`, or a section of the study's."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -49,11 +50,12 @@ def model_fit_sections(fit: ModelFit) -> list[Section]:
     if not (fit.record and fit.verdict_before and fit.verdict_after):
         return []
     source = fit.record.measured_source
-    *result, next_step = _result_blocks(fit.record)
+    *result, next_step, table = _result_blocks(fit.record)
     blocks: list[Block] = [
         f"{measured_note(source)}. The model's backgrounds were fitted to the measured ones. Networks then met new"
         " scenes of the starting model and of the fitted one, each against all the measured scenes.",
         *result,
+        table,
         verdict_statement(f"Before the fit ({source})", fit.verdict_before),
         verdict_statement(f"After the fit ({source})", fit.verdict_after),
         *([next_step] if fit.record.leaves_a_gap else []),
@@ -74,9 +76,9 @@ def _result_blocks(record: FitRecord) -> list[Block]:
     columns = ["Parameter", "Fitted value", "Start", "Allowed", "Fixed by the data"]
     return [
         Statement(label, record.sentence, warning=record.leaves_a_gap),
-        Table(caption, columns, list(map(_row, record.parameters))),
         *([Statement("Read with care", " ".join(record.cautions), warning=True)] if record.cautions else []),
         Statement("What to do next", record.next_step),
+        Table(caption, columns, list(map(_row, record.parameters))),
     ]
 
 
@@ -88,7 +90,7 @@ def _row(own: Parameter) -> list[str | Gauge]:
         text = f"{value} ({value_text(own.low)} to {value_text(own.high)})"
         value = Gauge(text, share(float(own.value or 0)), (share(own.low), share(own.high)))
     joined = (", " if own.low is None else " to ").join(allowed)
-    return [own.parameter, value, value_text(own.start), joined, f"no: {own.flag}" if own.flag else "yes"]
+    return [own.parameter, value, value_text(own.start), joined, f"no: {own.note}" if own.flag else "yes"]
 
 
 def _differences_table(record: FitRecord) -> Table:
@@ -113,10 +115,13 @@ def _gallery(fit: Fit) -> Figure:
         ("fitted", fit.after, 1),
         ("at the start", fit.before, 1),
     ):
-        chips = comparison.sides[side]
-        shown = np.arange(len(chips.values)) if side else np.flatnonzero(fit.held_out)
+        shown = np.arange(len(comparison.scenes[side])) if side else np.flatnonzero(fit.held_out)
         which = shown[evenly(len(shown), _CHIPS_A_ROW)]
-        rows[title] = stored_row(chips, which, comparison.scales[side], comparison.dynamic_range_db)
+        values, scale = comparison.chips(side, which)  # at the measured levels, where those were matched
+        like = replace(
+            comparison.sides[0], values=values, kind=comparison.sides[side * (not comparison.level_map)].kind
+        )
+        rows[title] = stored_row(like, np.arange(len(which)), scale, comparison.dynamic_range_db)
     return gallery_figure(rows)
 
 
