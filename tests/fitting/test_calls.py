@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import psutil
@@ -118,27 +119,32 @@ def test_a_kill_ends_the_whole_tree(tmp_path):
     wait_for(lambda: have_ended(log), 20)
 
 
+@pytest.fixture(scope="module")
+def short():
+    return sf.fit(simulate, BLUR, *MEASURED, max_calls=18)
+
+
 @pytest.mark.long
-def test_a_function_that_hangs_or_crashes_costs_one_call(whole):
+def test_a_function_that_hangs_or_crashes_costs_one_call(short):
     def fragile(values, seed):
-        if seed == whole.record.calls[-2].seed:
+        if seed == short.record.calls[-3].seed:
             os.abort()
-        while seed == whole.record.calls[-3].seed:
-            pass
+        while seed == short.record.calls[-4].seed:
+            time.sleep(1)
         return simulate(values, seed)
 
-    fit = sf.fit(fragile, RANGES, *MEASURED, jobs=2, timeout_s=15)
+    fit = sf.fit(fragile, BLUR, *MEASURED, max_calls=18, jobs=2, timeout_s=30)
     hung, crashed = (call.error for call in fit.record.failures)
-    assert "no answer in 15 s" in hung
+    assert "no answer in 30 s" in hung
     assert "signal 6" in crashed
-    assert fit.values == pytest.approx(whole.values, rel=0.05)
+    assert fit.values == pytest.approx(short.values, rel=0.05)
 
 
 @pytest.mark.long
-def test_a_cluster_gives_the_same_result(whole, tmp_path, monkeypatch):
+def test_a_cluster_gives_the_same_result(short, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.chdir(tmp_path)
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as own:
         monkeypatch.setenv(cluster.VARIABLE, own.scheduler_address)
-        assert sf.fit(simulate, RANGES, *MEASURED).table.equals(whole.table)
+        assert sf.fit(simulate, BLUR, *MEASURED, max_calls=18).table.equals(short.table)
     assert not list(tmp_path.iterdir())

@@ -85,12 +85,13 @@ def fit(
     jobs = None if jobs is None else checked_count("jobs", jobs, 1)
     timeout_s = None if timeout_s is None else positive_number("timeout_s", timeout_s)
     side = checked_side(0, measured, measured_groups, scale, range_axis)
+    as_side = partial(_simulated_side, scale, range_axis)
     if isinstance(simulate, Program):
         simulate.check(space.names)
-        simulator: Function | Program = simulate
+        simulator: Function | Program = replace(simulate, as_side=as_side)
     elif callable(simulate):
         apart = (jobs or 1) > 1 or timeout_s is not None or bool(os.environ.get(cluster.VARIABLE))
-        simulator, jobs = Function(simulate, partial(_simulated_side, scale, range_axis), apart), jobs if apart else 1
+        simulator, jobs = Function(simulate, as_side, apart), jobs if apart else 1
     else:
         raise InputError(f"simulate must be a function of (parameters, seed), not {type(simulate).__name__}")
 

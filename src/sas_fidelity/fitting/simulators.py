@@ -84,12 +84,13 @@ class Program:
     """A command, word by word, in which {seed}, {out}, {parameters} and each parameter's {name} are filled in.
 
     {out} is an empty folder, for the chips; a file {out}.mat or the like serves too. {parameters} is a JSON file of
-    all the values. `reading` holds the options of `read_chip_set`.
+    all the values. `reading` holds the options of `read_chip_set`, and the command runs in `folder`.
     """
 
     command: Sequence[str]
     reading: Mapping[str, Any] = field(default_factory=dict)
     folder: Path = field(default_factory=Path.cwd)
+    as_side: Callable[[ChipSet], ChipSet] = field(default=lambda side: side, repr=False)
 
     @property
     def name(self) -> str:
@@ -133,7 +134,7 @@ class Program:
                 side = read_chip_set(written, **self.reading)
             except InputError as error:
                 raise CallError(str(error).replace(str(out), "{out}")) from None
-        return replace(side, path="the simulator's output")
+        return self.as_side(replace(side, path="the simulator's output"))
 
 
 def _run(
