@@ -70,9 +70,7 @@ def fitted(trial: int, habit: str) -> tuple[Array, Array, Array, int]:
 
 
 def recovery(trials: range) -> None:
-    print(
-        f"{'Simulator':18}{'trials':>7}{'all in 10 %':>13}{'worst, median':>15}{'most':>7}{'cover':>8}{'width':>7}  calls"
-    )
+    print("Simulator          trials  all in 10 %  worst, median   most   cover  width  calls")
     covered = []
     for place, habit in enumerate(HABITS):
         own = trials[place :: len(HABITS)]
@@ -196,6 +194,6 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int)
     parser.add_argument("--first-seed", type=int, default=1000)
     given = parser.parse_args()
-    part, usual = {"recovery": (recovery, 45), "many": (many, 2), "peers": (peers, 3)}[given.part]
+    part, usual = {"recovery": (recovery, 36), "many": (many, 1), "peers": (peers, 2)}[given.part]
     part(range(given.first_seed, given.first_seed + (given.trials or usual)))
     print(f"{time.process_time():.0f} CPU seconds")
