@@ -21,6 +21,7 @@ from .core.transducers import rectangle_pattern as rectangle_pattern
 from .core.water import seawater_absorption_db_m as seawater_absorption_db_m
 from .diagnosis.diagnosing import diagnose as diagnose
 from .fidelity.metrics import alpha as alpha
+from .fidelity.ranking import compare as compare
 from .fidelity.ranking import gap as gap
 from .fidelity.scoring import score as score
 from .fitting.fitting import fit as fit

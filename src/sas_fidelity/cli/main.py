@@ -5,6 +5,7 @@ import typer
 from sas_fidelity.cli import airsas
 from sas_fidelity.cli.beamform import beamform
 from sas_fidelity.cli.bench import bench
+from sas_fidelity.cli.compare import compare
 from sas_fidelity.cli.fit import fit
 from sas_fidelity.cli.generate import generate
 from sas_fidelity.cli.init import init
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (score, fit, transfer, generate, simulate, beamform, init, repro, ui):
+for command in (score, compare, fit, transfer, generate, simulate, beamform, init, repro, ui):
     app.command()(command)
 # The benchmarks are a program of their own, which reads its own arguments.
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(bench)

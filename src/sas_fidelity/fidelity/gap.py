@@ -68,6 +68,11 @@ def class_gaps(measured: Sample, simulated: Sample, seed: int = 0, grouped: bool
     return {label: gap_between(own, other, seed, grouped) for label, (own, other) in by_class.items()}
 
 
+def gap_classes(measured: Sample, simulated: Sample) -> list[str]:
+    """Those that the gap is the mean of."""
+    return list(_by_class([measured, simulated]))
+
+
 def gap_parts(measured: Sample, simulated: Sample) -> Array:
     """What each statistic adds to the gap, (statistics,)."""
     return _balanced(measured, [simulated])[0].parts

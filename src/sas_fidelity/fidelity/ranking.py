@@ -1,17 +1,35 @@
 """`gap` and `compare`: how far one simulator lies from the measurements, and which of several lies closest."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.fidelity import gap as gaps
+from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.schedule import Schedule
+from sas_fidelity.core.errors import InputError, printable
 from sas_fidelity.fidelity.arguments import (
     AnyChips,
+    Networks,
     RangeAxes,
     Scales,
     checked_count,
+    checked_networks,
     checked_sides,
+    checked_switch,
     comparison_maker,
 )
-from sas_fidelity.fidelity.gap import Gap
+from sas_fidelity.fidelity.findings import Gap
+from sas_fidelity.fidelity.gap import Sample, gap_between, gap_classes, gap_parts, p_closer, samples_of
+from sas_fidelity.fidelity.scoring import score
+from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
+from sas_fidelity.statistics.bank import FAMILIES, STATISTICS
+
+MOST_VERSIONS = 50
+ByName = Mapping[str, ArrayLike | None] | None
 
 
 def gap(
@@ -22,6 +40,8 @@ def gap(
     independent: bool = False,
     seed: int = 0,
     *,
+    measured_labels: ArrayLike | None = None,
+    simulated_labels: ArrayLike | None = None,
     scale: Scales = None,
     range_axis: RangeAxes = None,
     match_levels: bool = False,
@@ -32,7 +52,152 @@ def gap(
     The unit is the distance between two measured chips, so 0 is no difference and 1 is twice as far. It trains
     nothing. The arguments are those of `score`; with labels on both sides, it is the mean of the classes' gaps.
     """
-    sides = checked_sides((measured, simulated), (measured_groups, simulated_groups), scale, range_axis)
+    groups, labels = (measured_groups, simulated_groups), (measured_labels, simulated_labels)
+    sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
     seed = checked_count("seed", seed)
     comparison = comparison_maker(sides, independent, match_levels, dynamic_range_db, range_axis)(seed)
-    return gaps.gap_between(*gaps.samples_of(comparison), seed, comparison.grouped)
+    return gap_between(*samples_of(comparison), seed, comparison.grouped)
+
+
+class _Given(NamedTuple):
+    chips: AnyChips
+    groups: ArrayLike | None
+    labels: ArrayLike | None
+    scale: Scales
+    range_axis: RangeAxes
+
+
+def compare(
+    measured: AnyChips,
+    simulated: Mapping[str, AnyChips],
+    measured_groups: ArrayLike | None = None,
+    simulated_groups: ByName = None,
+    independent: bool = False,
+    networks: Networks = None,
+    seed: int = 0,
+    *,
+    measured_labels: ArrayLike | None = None,
+    simulated_labels: ByName = None,
+    second_measured: AnyChips | None = None,
+    second_groups: ArrayLike | None = None,
+    second_labels: ArrayLike | None = None,
+    scale: Scales = None,
+    range_axis: RangeAxes = None,
+    match_levels: bool = False,
+    dynamic_range_db: float | None = None,
+    train: bool = True,
+    schedule: Schedule | Mapping[str, Any] | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> Versions:
+    """Rank simulators by their gaps to one measured set, and test each pair.
+
+    `simulated`, its groups and its labels are mappings from the simulators' names. `second_measured`, such as another
+    survey, shows how far real is from real. Without `train` no network is trained: that takes seconds, and leaves α
+    out. The other arguments are those of `score`, whose verdict each simulator gets.
+    """
+    groups, labels = _by_name("groups", simulated_groups, simulated), _by_name("labels", simulated_labels, simulated)
+    given = {name: _Given(own, groups[name], labels[name], scale, range_axis) for name, own in simulated.items()}
+    if second_measured is not None:
+        as_measured = (_for_the_measured(scale), _for_the_measured(range_axis))
+        given[SECOND_MEASURED] = _Given(second_measured, second_groups, second_labels, *as_measured)
+    seed, train = checked_count("seed", seed), checked_switch("train", train)
+
+    comparisons: dict[str, Comparison] = {}
+    samples: dict[str, tuple[Sample, Sample]] = {}
+    for name, own in given.items():  # all are checked before any is trained on
+        with _naming(name):
+            pairs = (measured, own.chips), (measured_groups, own.groups)
+            sides = checked_sides(*pairs, own.scale, own.range_axis, (measured_labels, own.labels))
+            comparison = comparison_maker(sides, independent, match_levels, dynamic_range_db, own.range_axis)(seed)
+            if train:
+                checked_networks(networks, sides[0].values.shape[1:])
+                comparison.is_test(seed)
+            samples[name], comparisons[name] = samples_of(comparison), comparison.without_zeta()
+    _check_classes(samples)
+
+    versions = {name: _version(name, comparisons[name], samples[name], seed) for name in given}
+    for name, comparison in comparisons.items() if train else ():
+        oriented = isinstance(given[name].range_axis, tuple | list)
+        result = score(
+            *comparison.sides,
+            independent=independent,
+            networks=networks,
+            seed=seed,
+            range_axis=("y", "y") if oriented else None,  # the sides are turned already
+            match_levels=match_levels,
+            dynamic_range_db=dynamic_range_db,
+            schedule=schedule,
+            device=device,
+            controls=False,
+            progress=progress,
+        )
+        versions[name] = versions[name].model_copy(update={"verdict": result.verdict})
+
+    second, first = versions.pop(SECOND_MEASURED, None), next(iter(comparisons.values()))
+    ranking = Ranking(
+        measured_source=printable(first.sides[0].source),
+        versions=sorted(versions.values(), key=lambda version: version.gap.value),
+        second_measured=second,
+        p_closer=_p_values({name: own for name, own in samples.items() if comparisons[name].grouped}),
+    )
+    return Versions(ranking, comparisons)
+
+
+def _by_name(field: str, given: ByName, simulated: Mapping[str, AnyChips]) -> Mapping[str, ArrayLike | None]:
+    if not isinstance(simulated, Mapping) or not 1 <= len(simulated) <= MOST_VERSIONS:
+        raise InputError(f"simulated must map 1 to {MOST_VERSIONS} names to chips, as in {{'v1': chips, 'v2': chips}}")
+    for name in simulated:
+        if not (isinstance(name, str) and name and name.isprintable()) or name == SECOND_MEASURED:
+            raise InputError(f"simulated: {name!r} cannot be a simulator's name; use other printable text")
+    if given is None:
+        return dict.fromkeys(simulated)
+    if not isinstance(given, Mapping) or given.keys() != simulated.keys():
+        raise InputError(f"simulated_{field} must map the same names as simulated: {', '.join(simulated)}")
+    return given
+
+
+def _for_the_measured(option: Any) -> Any:
+    """An option for both sides or for each, where both sides are measured."""
+    return (option[0], option[0]) if isinstance(option, tuple | list) and option else option
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _check_classes(samples: Mapping[str, tuple[Sample, Sample]]) -> None:
+    """A simulator must not come first by leaving out the class that it draws worst."""
+    classes = {name: set(gap_classes(*own)) for name, own in samples.items()}
+    fullest = max(classes, key=lambda name: len(classes[name]))
+    for name, own in classes.items():
+        if (samples[name][1].labels is None) != (samples[fullest][1].labels is None):
+            raise InputError(f"only one of {name} and {fullest} has labels, so their gaps would be on different scales")
+        if missing := sorted(classes[fullest] - own):
+            raise InputError(
+                f"{name} has too few scenes of the class {printable(missing[0])}, which {fullest} has, so their gaps"
+                " would be on different scales; add scenes, or leave the class out of all"
+            )
+
+
+def _version(name: str, comparison: Comparison, samples: tuple[Sample, Sample], seed: int) -> Version:
+    with _naming(name):
+        found, parts = gap_between(*samples, seed, comparison.grouped), gap_parts(*samples)
+    families = np.array([statistic.family for statistic in STATISTICS])
+    by_family = {family: float(parts[families == family].sum()) for family in FAMILIES}
+    settings = {key: str(value) for key, value in {"seed": seed, **comparison.settings}.items()}
+    settings |= {f"SHA-256, {side}": digest for side, digest in comparison.hashes.items()}
+    source = printable(comparison.sides[1].source)
+    return Version(name=name, source=source, gap=found, parts=by_family, settings=settings)
+
+
+def _p_values(samples: Mapping[str, tuple[Sample, Sample]]) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = {name: {} for name in samples}
+    for one, other in combinations(samples, 2):
+        found[one][other] = p_closer(*samples[one], samples[other][1])
+        found[other][one] = 1 - found[one][other]
+    return found

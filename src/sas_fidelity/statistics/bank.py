@@ -26,6 +26,7 @@ _TABLES: dict[Family, dict[str, tuple[str, str]]] = {
     "shadow": regions.SHADOW,
 }
 STATISTICS = tuple(Statistic(name, family, *row) for family, table in _TABLES.items() for name, row in table.items())
+FAMILIES = tuple(_TABLES)
 NAMES = tuple(statistic.name for statistic in STATISTICS)
 
 

@@ -1,0 +1,110 @@
+"""The page of `sasfid compare`."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sas_fidelity.classifier.normalisation import evenly
+from sas_fidelity.fidelity.findings import WHAT_THE_GAP_IS
+from sas_fidelity.fidelity.relabelling import LEVEL
+from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
+from sas_fidelity.report import blocks
+from sas_fidelity.report.gallery import gallery_figure, stored_row
+from sas_fidelity.report.page import write_page
+from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Statement, Table
+from sas_fidelity.report.style import GREY, INK, TEXT_PT, house_style, literal, new_figure, tidy
+from sas_fidelity.report.wording import measured_note
+
+_CHIPS_A_ROW, _MOST_ROWS = 6, 8
+
+
+def write_compare_page(path: Path, result: Versions) -> None:
+    ranking = result.ranking
+    answer: list[Block] = [
+        Statement(f"Closest: {ranking.versions[0].name}", ranking.sentence),
+        Statement("What to do next", _next_step(ranking)),
+        Picture("Each gap, with its 95 % interval over scenes. Further left is better.", _gaps_figure(ranking)),
+        _ranking_table(ranking),
+    ]
+    sets = [("measured", result.comparisons[ranking.versions[0].name].sides[0])]
+    sets += [(name, comparison.sides[1]) for name, comparison in result.comparisons.items()]
+    rows = [[name, f"{own.path}: {own.summary}"] for name, own in sets]
+    read = Table("The chips that were compared.", ["Input", "What was read"], rows)
+    settings = {f"{own.name}: {key}": value for own in ranking.everything for key, value in own.settings.items()}
+    sections = [
+        Section("Ranking", answer, settings),
+        Section("Chips", [Picture("Some chips of each set, the closest simulators first.", _gallery(result)), read]),
+        Section("Where the gap lies", [_parts_table(ranking)]),
+    ]
+    if judged := [blocks.verdict_statement(own.name, own.verdict) for own in ranking.everything if own.verdict]:
+        sections.append(Section("Verdicts", [blocks.WHAT_ALPHA_IS, *judged]))
+    sources = ", ".join(dict.fromkeys(own.source for own in ranking.versions))
+    lead = f"The gap says how far a simulator lies from the measurements. {WHAT_THE_GAP_IS}"
+    note = f"{measured_note(ranking.measured_source)}; simulated side: {sources}"
+    write_page(path, "Which simulator is closest?", lead, note, sections)
+
+
+def _next_step(ranking: Ranking) -> str:
+    best = ranking.versions[0]
+    if best.gap.p_value is None:
+        return "Say which chips share a scene, with --groups, or pass --independent, so that the order can be tested."
+    if best.gap.p_value > LEVEL:
+        return (
+            f"The gap of {best.name} may be chance. Run sasfid transfer on it, to see if it trains a classifier well."
+        )
+    family = max(best.parts, key=best.parts.__getitem__)
+    return (
+        f"The largest part of the gap of {best.name} lies in its {family}. Run sasfid score on it for a diagnosis, or"
+        " sasfid fit to find better values of its parameters."
+    )
+
+
+def _ranking_table(ranking: Ranking) -> Table:
+    def row(own: Version) -> list[str | Gauge]:
+        p_value = ranking.p_closer.get(ranking.versions[0].name, {}).get(own.name)
+        cells: list[str | Gauge] = [own.name, str(own.gap), blocks.p_text(p_value)]
+        if own.verdict:
+            cells += [blocks.alpha_gauge(own.verdict.alpha), own.verdict.finding]
+        return cells
+
+    caption = "p is that of the claim that the first lies closer than this one, in a test paired over measured scenes."
+    columns = ["Name", "Gap", "p", *["α", "Finding"] * bool(ranking.versions[0].verdict)]
+    return Table(caption, columns, list(map(row, ranking.everything)))
+
+
+def _parts_table(ranking: Ranking) -> Table:
+    caption = (
+        "What each family of statistics adds to the gap. One fault can move several families. In chips without a target,"
+        " the highlight and the shadow are the brightest and the darkest patch."
+    )
+    rows = [[own.name, *(f"{part:.3f}" for part in own.parts.values())] for own in ranking.everything]
+    return Table(caption, ["Name", *map(str.capitalize, ranking.versions[0].parts)], rows)
+
+
+@house_style()
+def _gaps_figure(ranking: Ranking) -> Figure:
+    figure = new_figure(0.8 + 0.3 * len(ranking.everything), 5.0)
+    axes = figure.subplots()
+    for place, own in enumerate(ranking.everything):
+        is_real = own.name == SECOND_MEASURED
+        axes.plot(np.array([own.gap.low, own.gap.high], float), [place] * 2, color=GREY)
+        axes.plot(own.gap.value, place, "o", color=INK, markerfacecolor="white" if is_real else INK)
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    axes.set_yticks(range(len(ranking.everything)), [literal(own.name, 30) for own in ranking.everything])
+    axes.set_ylim(len(ranking.everything) - 0.5, -0.5)
+    axes.set_xlabel("Gap to the measurements", fontsize=TEXT_PT)
+    tidy(axes)
+    return figure
+
+
+@house_style()
+def _gallery(result: Versions) -> Figure:
+    names = [own.name for own in result.ranking.everything[:_MOST_ROWS]]
+    shown = [("measured", result.comparisons[names[0]], 0)]
+    shown += [(f"{place}. {name}", result.comparisons[name], 1) for place, name in enumerate(names, 1)]
+    rows = {}
+    for title, comparison, side in shown:
+        which = evenly(len(comparison.sides[side].values), _CHIPS_A_ROW)
+        rows[title] = stored_row(comparison.sides[side], which, comparison.scales[side], comparison.dynamic_range_db)
+    return gallery_figure(rows)

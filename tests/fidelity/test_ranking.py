@@ -1,0 +1,90 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sas_fidelity as sf
+from benchmarks.mines import Mines, draw, faulty
+from sas_fidelity.fidelity.versions import Ranking
+from tests.classifier.made_up import TINY
+from tests.cli.command import refused, run, succeeded
+
+MEASURED, SECOND = draw(Mines(), 0, 8), draw(Mines(), 9, 8)
+DRAWN = {
+    "v1": draw(faulty("pale shadows"), 1, 8),
+    "v2": draw(faulty("pale shadows", 0.5), 2, 10),
+    "v1 again": draw(faulty("pale shadows"), 3, 8),
+}
+CHIPS, LABELS, GROUPS = ({name: own[part] for name, own in DRAWN.items()} for part in range(3))
+
+
+def test_versions_are_ranked_by_their_own_gaps_and_tested_in_pairs():
+    second = {"second_measured": SECOND.chips, "second_groups": SECOND.scenes}
+    versions = sf.compare(MEASURED.chips, CHIPS, MEASURED.scenes, GROUPS, train=False, **second)
+    table = versions.table
+    assert list(table.columns[:5]) == ["name", "gap", "gap_low", "gap_high", "alpha"]
+    assert table.name[0] == "v2" and table.gap.is_monotonic_increasing and table.alpha.isna().all()
+    assert table.gap[0] == sf.gap(MEASURED.chips, CHIPS["v2"], MEASURED.scenes, GROUPS["v2"]).value
+    assert versions.p_closer("v2", "v1") < 0.01 < versions.p_closer("v1", "v1 again") < 0.99
+    assert versions.real_gap.low < 0 < versions.real_gap.high < table.gap[0]
+    assert "beyond chance" in repr(versions) and "Real is closer to real" in repr(versions)
+    assert max(versions.ranking.versions[0].parts.items(), key=lambda item: item[1])[0] == "shadow"
+
+
+def test_each_version_gets_the_verdict_of_score_and_a_copy_is_not_praised():
+    quick = {"networks": {"tiny": TINY}, "schedule": {"min_steps": 20, "max_steps": 20, "starts": 1}}
+    chips, groups = {"v1": CHIPS["v1"], "copy": MEASURED.chips}, {"v1": GROUPS["v1"], "copy": MEASURED.scenes}
+    versions = sf.compare(MEASURED.chips, chips, MEASURED.scenes, groups, **quick)
+    alone = sf.score(MEASURED.chips, CHIPS["v1"], MEASURED.scenes, GROUPS["v1"], controls=False, **quick)
+    assert versions.ranking.versions[1].verdict == alone.verdict
+    assert versions.table.gap[1] == alone.gap.value == alone.rows.gap[0]
+    assert "But its finding is 'copies'" in repr(versions)
+
+
+def test_a_version_cannot_win_by_leaving_out_a_class():
+    labels = LABELS | {"v2": np.where(LABELS["v2"] == "mine", "rock", LABELS["v2"])}
+    with pytest.raises(sf.InputError, match="v2 has too few scenes of the class mine"):
+        sf.compare(MEASURED.chips, CHIPS, independent=True, measured_labels=MEASURED.labels, simulated_labels=labels)
+
+
+@pytest.mark.parametrize(
+    ("simulated", "groups", "words"),
+    [
+        (CHIPS["v1"], None, "must map 1 to 50 names"),
+        ({1: CHIPS["v1"]}, None, "cannot be a simulator's name"),
+        (CHIPS, {"v1": GROUPS["v1"]}, "the same names"),
+        (CHIPS | {"v2": CHIPS["v2"][:, 1:]}, GROUPS, "^v2: "),
+    ],
+)
+def test_bad_input_is_refused_before_any_training(simulated, groups, words):
+    with pytest.raises(sf.InputError, match=words):
+        sf.compare(MEASURED.chips, simulated, MEASURED.scenes, groups)
+
+
+def test_unknown_scenes_give_an_order_but_no_test():
+    versions = sf.compare(MEASURED.chips, CHIPS, train=False)
+    assert versions.table.name[0] == "v2" and versions.table.gap_low.isna().all()
+    with pytest.raises(sf.InputError, match="name each chip's scene"):
+        versions.p_closer("v2", "v1")
+
+
+def test_the_command_ranks_folders_and_keeps_their_names_as_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, own in {"real": MEASURED, "more": SECOND, "=<b>v1": DRAWN["v1"], "v2": DRAWN["v2"]}.items():
+        (tmp_path / name).mkdir()
+        for scene in np.unique(own.scenes):
+            np.save(tmp_path / name / f"scene {scene}.npy", own.chips[own.scenes == scene])
+    command = "compare", "real", "=<b>v1", "v2", "--second-measured", "more", "--no-train", "--out", "out"
+    rows = json.loads(succeeded(run(*command, "--json", "--track")).out)
+    assert [row["name"] for row in rows] == ["v2", "=<b>v1", "second measured set"]
+    assert rows[0]["gap"] == pytest.approx(sf.gap(MEASURED.chips, CHIPS["v2"], MEASURED.scenes, GROUPS["v2"]).value)
+    assert pd.read_csv("out/ranking.csv").name[1] == "'=<b>v1"
+    assert "<b>v1" not in (tmp_path / "out/index.html").read_text()
+    assert Ranking.model_validate_json((tmp_path / "out/compare.json").read_text()).p_closer["v2"]["=<b>v1"] < 0.01
+    assert (tmp_path / "mlflow.db").exists()
+
+    assert "v2 lies closest" in succeeded(run(*command)).out
+    (tmp_path / "out/compare.json").write_text("{}")
+    refused(run(*command), "is not from an earlier compare")
+    refused(run("compare", "real", "v2", "./v2"), "given twice")
