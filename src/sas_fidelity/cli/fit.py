@@ -60,8 +60,10 @@ def fit(
     them: give a reading option once for both sides, or twice. Run the same line again to resume a stopped fit.
     """
     from sas_fidelity.chip_files.loading import read_chip_set
-    from sas_fidelity.cli.fit_folder import OUTPUTS, check_fit_out, save_fit
+    from sas_fidelity.cli.fit_folder import OUTPUTS, save_fit
+    from sas_fidelity.cli.score_places import check_results_folder
     from sas_fidelity.fitting import fitting
+    from sas_fidelity.fitting.records import FitRecord
     from sas_fidelity.fitting.simulators import Program
     from sas_fidelity.fitting.space import Space
 
@@ -73,7 +75,7 @@ def fit(
     readings = [shared | of_side(side, per_side | {"range_axis": range_axis}) for side in (0, 1)]
     program = Program(command, readings[1])
     program.check(parameters)
-    check_fit_out(measured, out)
+    check_results_folder(out, [measured], "fit", OUTPUTS, FitRecord)
     side = options.harmless(read_chip_set(measured, **readings[0]))
     note(f"measured: {side.summary}")
 

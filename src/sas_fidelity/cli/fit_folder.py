@@ -1,25 +1,13 @@
 """The folder in which `sasfid fit` leaves its results."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from sas_fidelity.cli.score_places import check_out, new_folder
-from sas_fidelity.core.errors import InputError
-from sas_fidelity.fitting.records import Fit, FitRecord
+from sas_fidelity.cli.score_places import results_folder
+from sas_fidelity.fitting.records import Fit
 from sas_fidelity.runtime.atomic import write_text
 
 OUTPUTS = "index.html", "fit.json", "parameters.csv", "calls.csv"
 PAGE, RECORD, PARAMETERS, CALLS = OUTPUTS
-
-
-def check_fit_out(measured: Path, out: Path | None) -> None:
-    if out is None:
-        return
-    replaceable: tuple[str, ...] = ()
-    with suppress(OSError, ValueError):
-        FitRecord.model_validate_json((out / RECORD).read_bytes())
-        replaceable = OUTPUTS
-    check_out(out, [measured], set(OUTPUTS).difference(replaceable), "fit")
 
 
 def save_fit(out: Path | None, fit: Fit) -> Path:
@@ -38,12 +26,9 @@ def save_fit(out: Path | None, fit: Fit) -> Path:
         axis=1,
     )
     inputs = {"measured": f"{measured.path}: {measured.summary}", "simulator": record.simulator}
-    try:
-        folder = out or new_folder("fit")
+    with results_folder(out, "fit") as folder:
         write_text(folder / RECORD, record.model_dump_json(indent=2) + "\n")
         write_text(folder / PARAMETERS, csv_text(fit.table.assign(note=[own.note for own in record.parameters])))
         write_text(folder / CALLS, csv_text(calls))
         write_fit_page(folder / PAGE, fit, inputs | {"its last call": simulated.summary})
-    except OSError as error:
-        raise InputError(f"{out or Path.cwd()}: cannot write the results ({error.strerror}); pass --out") from None
     return folder

@@ -42,6 +42,9 @@ DynamicRangeDb = Annotated[
     float | None,
     typer.Option(metavar="DB", help="How far below each chip's peak to see; by default, to the measured shadows."),
 ]
+Networks = Annotated[
+    str | None, typer.Option(metavar="C,K", help="Which of A to N and resnet18 to train; A to N by default.")
+]
 Independent = Annotated[bool, typer.Option("--independent", help="No two chips share a scene.")]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes a GPU where it is faster.")]
 Track = Annotated[bool, typer.Option("--track", help="Log the runs to MLflow.")]

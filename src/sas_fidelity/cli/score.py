@@ -19,9 +19,7 @@ _TUNING_STORE = Path(".tuning")
 def score(
     measured: Annotated[Path, typer.Argument(help="A folder or file of measured chips.")],
     simulated: Annotated[Path, typer.Argument(help="A folder or file of simulated chips.")],
-    networks: Annotated[
-        str | None, typer.Option(metavar="C,K", help="Which of A to N and resnet18 to train; A to N by default.")
-    ] = None,
+    networks: options.Networks = None,
     independent: options.Independent = False,
     seed: Annotated[int, typer.Option(min=0, help="Decides the split and the training.")] = 0,
     repeats: Annotated[int, typer.Option(min=1, help="Train again with the next seeds, and give α's spread.")] = 1,

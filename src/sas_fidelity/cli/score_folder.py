@@ -5,8 +5,7 @@ from pathlib import Path
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.cli.score_inputs import title, what_was_read
-from sas_fidelity.cli.score_places import BY_CLASS, CHIPS, GALLERY, PAGE, RECORDS, ROC, TABLE, new_folder
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.cli.score_places import BY_CLASS, CHIPS, GALLERY, PAGE, RECORDS, ROC, TABLE, results_folder
 from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.report import gallery, roc, score_page
@@ -17,8 +16,7 @@ from sas_fidelity.runtime.atomic import write_text
 
 def save_results(out: Path | None, result: Score, comparison: Comparison) -> Path:
     """All but the page. With no `out`, a new folder is made."""
-    try:
-        folder = out or new_folder("score")
+    with results_folder(out, "score") as folder:
         for name in (PAGE, BY_CLASS):  # an earlier score's
             (folder / name).unlink(missing_ok=True)
         write_records(folder / RECORDS, result.records)
@@ -29,8 +27,6 @@ def save_results(out: Path | None, result: Score, comparison: Comparison) -> Pat
         roc.draw_roc_curves(result.records, folder / ROC)
         titles = [f"{name}: {title(side)}" for name, side in zip(CLASSES, comparison.sides, strict=True)]
         gallery.draw_gallery(gallery.comparison_rows(comparison, titles), folder / GALLERY, "Chips of each side")
-    except OSError as error:
-        raise InputError(f"{out or Path.cwd()}: cannot write the results ({error.strerror}); pass --out") from None
     return folder
 
 

@@ -1,6 +1,6 @@
 """The two sides of `sasfid score`: read, checked against each other, and put into words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +16,36 @@ from sas_fidelity.fidelity.arguments import checked_networks
 from sas_fidelity.fidelity.records import RunRecord
 
 
-def read_sides(
-    paths: tuple[Path, Path],
+def read_sets(
+    measured: Sequence[Path],
+    simulated: Sequence[Path],
     per_side: Mapping[str, list[str] | None],
     networks: str | None = None,
     needs_labels: bool = False,
     **shared: Any,
-) -> tuple[ChipSet, ChipSet]:
+) -> tuple[list[ChipSet], list[ChipSet]]:
     """What the files' names and headers can show is checked before any values are read."""
-    first, second = (list_chip_set(path, **shared, **of_side(side, per_side)) for side, path in enumerate(paths))
-    check_sizes(first.shape, second.shape)
-    check_compression(first.compression, second.compression)
+    first, *others = (
+        list_chip_set(path, **shared, **of_side(side, per_side))
+        for side, paths in enumerate((measured, simulated))
+        for path in paths
+    )
+    for other in others:
+        check_sizes(first.shape, other.shape)
+        check_compression(first.compression, other.compression)
     if needs_labels or set(per_side.get("labels") or ()) - {"none", "auto"}:
-        for listing in (own for own in (first, second) if own.labels is None):
+        for listing in (own for own in (first, *others) if own.labels is None):
             raise InputError(f"{listing.root}: each chip's class is needed; pass --labels folders, files or FILE.csv")
     if not needs_labels:
         checked_networks(networks, first.shape[1:])
-    return harmless(as_magnitudes(load_chip_set(first))), harmless(as_magnitudes(load_chip_set(second)))
+    sets = [harmless(as_magnitudes(load_chip_set(listing))) for listing in (first, *others)]
+    return sets[: len(measured)], sets[len(measured) :]
+
+
+def read_sides(paths: tuple[Path, Path], *arguments: Any, **options: Any) -> tuple[ChipSet, ChipSet]:
+    """`read_sets`, with one set a side."""
+    (measured,), (simulated,) = read_sets(paths[:1], paths[1:], *arguments, **options)
+    return measured, simulated
 
 
 def what_was_read(comparison: Comparison, with_paths: bool = False) -> dict[str, str]:

@@ -1,8 +1,11 @@
-"""Where `sasfid score` may write, and under which names."""
+"""Where the commands that read chips may write, and under which names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from sas_fidelity.chip_files.listing import RESULTS_FOLDERS
 from sas_fidelity.core.errors import InputError
@@ -15,18 +18,31 @@ BY_CLASS = "class_scores.csv"  # where the chips have labels
 
 def check_places(measured: Path, simulated: Path, out: Path | None) -> None:
     """Before any work: the results replace nothing but earlier results."""
-    check_apart(measured, simulated)
+    _check_apart(measured, simulated)
     if out is not None:
-        check_out(out, (measured, simulated), {*OUTPUTS, BY_CLASS} - _earlier_outputs(out), "score")
+        _check_out(out, (measured, simulated), {*OUTPUTS, BY_CLASS} - _earlier_outputs(out), "score")
 
 
-def check_apart(measured: Path, simulated: Path) -> None:
+def check_results_folder(
+    out: Path | None, inputs: Sequence[Path], command: str, outputs: Sequence[str], record: type[BaseModel]
+) -> None:
+    """The same for a command that leaves its `record` in COMMAND.json, by which its earlier results are known."""
+    for other in inputs[1:]:
+        _check_apart(inputs[0], other)
+    if out is not None:
+        with suppress(OSError, ValueError):
+            record.model_validate_json((out / f"{command}.json").read_bytes())
+            outputs = ()
+        _check_out(out, inputs, outputs, command)
+
+
+def _check_apart(measured: Path, simulated: Path) -> None:
     for inner, outer in ((measured, simulated), (simulated, measured)):
         if outer.resolve() in inner.resolve().parents:
             raise InputError(f"{inner} lies inside {outer}, so its chips would be on both sides; move it out")
 
 
-def check_out(out: Path, inputs: Iterable[Path], not_ours: Iterable[str], command: str) -> None:
+def _check_out(out: Path, inputs: Iterable[Path], not_ours: Iterable[str], command: str) -> None:
     """`not_ours` are those of the command's outputs that no earlier run of it can have written there."""
     for side in inputs:
         if out.resolve().is_relative_to(side.resolve()):
@@ -47,7 +63,13 @@ def _earlier_outputs(folder: Path) -> set[str]:
     return by_class | {name for record in records for name in OUTPUTS if name != CHIPS or record.condition.sides}
 
 
-def new_folder(command: str) -> Path:
-    folder = next(path for number in count(1) if not (path := Path(f"{RESULTS_FOLDERS[command]}-{number}")).exists())
-    folder.mkdir()
-    return folder
+@contextmanager
+def results_folder(out: Path | None, command: str) -> Iterator[Path]:
+    """To write in. With no `out`, a new one is made."""
+    numbered = (Path(f"{RESULTS_FOLDERS[command]}-{number}") for number in count(1))
+    try:
+        folder = out or next(path for path in numbered if not path.exists())
+        folder.mkdir(parents=True, exist_ok=out is not None)
+        yield folder
+    except OSError as error:
+        raise InputError(f"{out or Path.cwd()}: cannot write the results ({error.strerror}); pass --out") from None

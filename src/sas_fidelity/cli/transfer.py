@@ -51,10 +51,12 @@ def transfer(
     function from the number of classes to a new torch.nn.Module, or a module to start from.
     """
     from sas_fidelity.cli.score_inputs import read_sides, title
-    from sas_fidelity.cli.transfer_folder import OUTPUTS, check_transfer_places, save_transfer
+    from sas_fidelity.cli.score_places import check_results_folder
+    from sas_fidelity.cli.transfer_folder import OUTPUTS, save_transfer
     from sas_fidelity.sim_to_real import transferring
+    from sas_fidelity.sim_to_real.records import TransferRecord
 
-    check_transfer_places(measured, simulated, out)
+    check_results_folder(out, [measured, simulated], "transfer", OUTPUTS, TransferRecord)
     reading = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
     reading |= {"range_axis": range_axis, "labels": labels}
     sides = read_sides((measured, simulated), reading, needs_labels=True, tile=tile, crop=crop, independent=independent)

@@ -190,7 +190,7 @@ def _version(name: str, comparison: Comparison, samples: tuple[Sample, Sample], 
     families = np.array([statistic.family for statistic in STATISTICS])
     by_family = {family: float(parts[families == family].sum()) for family in FAMILIES}
     settings = {key: str(value) for key, value in {"seed": seed, **comparison.settings}.items()}
-    settings |= {f"SHA-256, {side}": digest for side, digest in comparison.hashes.items()}
+    settings |= {f"sha256.{side}": digest for side, digest in comparison.hashes.items()}
     source = printable(comparison.sides[1].source)
     return Version(name=name, source=source, gap=found, parts=by_family, settings=settings)
 

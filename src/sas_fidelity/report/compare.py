@@ -50,9 +50,7 @@ def _next_step(ranking: Ranking) -> str:
     if best.gap.p_value is None:
         return "Say which chips share a scene, with --groups, or pass --independent, so that the order can be tested."
     if best.gap.p_value > LEVEL:
-        return (
-            f"The gap of {best.name} may be chance. Run sasfid transfer on it, to see if it trains a classifier well."
-        )
+        return f"The gap of {best.name} may be chance. Run sasfid transfer, to see if it trains a classifier well."
     family = max(best.parts, key=best.parts.__getitem__)
     return (
         f"The largest part of the gap of {best.name} lies in its {family}. Run sasfid score on it for a diagnosis, or"
@@ -75,8 +73,8 @@ def _ranking_table(ranking: Ranking) -> Table:
 
 def _parts_table(ranking: Ranking) -> Table:
     caption = (
-        "What each family of statistics adds to the gap. One fault can move several families. In chips without a target,"
-        " the highlight and the shadow are the brightest and the darkest patch."
+        "What each family of statistics adds to the gap. One fault can move several families. In chips without a"
+        " target, the highlight and the shadow are the brightest and the darkest patch."
     )
     rows = [[own.name, *(f"{part:.3f}" for part in own.parts.values())] for own in ranking.everything]
     return Table(caption, ["Name", *map(str.capitalize, ranking.versions[0].parts)], rows)
