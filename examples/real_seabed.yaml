@@ -8,12 +8,12 @@ sonar:
   range_m: [60, 90]
   x_m: [-6, 6]
   bandwidth_hz: 32800
-  tx_width_m: 0.065
+  tx_width_m: 0.067
   rx_width_m: 0.03
-  noise_level_db: 39
+  noise_level_db: 39.5
 focus:
   band_taper: 0.7
-  squint_taper: 0.4
+  squint_taper: 0.5
   defocus_rad: [0.3, 4]
   jitter_rad: [0.2, 0.7]
   range_sidelobes_db: -12.5
@@ -23,16 +23,16 @@ range_m: [70.5, 78]
 
 seabed: # rough, packed sand
   strength_db: 0
-  roughness_m: [0.006, 0.02]
-  roughness_length_m: 1.5
-  roughness_exponent: 3.4
-  patchiness_db: 1.5
-  patch_length_m: 0.8
+  roughness_m: [0.01, 0.026]
+  roughness_length_m: 2
+  roughness_exponent: 3.5
+  patchiness_db: 2.2
+  patch_length_m: 1.2
   shells: {per_m2: 60, strength_db: -50, spread_db: 4}
-  hills_m: [0.04, 0.12]
+  hills_m: [0.05, 0.16]
   hill_length_m: 3
   patches:
-    - share: {log: [0.02, 0.6]} # rubble
+    - share: {log: [0.03, 0.7]} # rubble
       length_m: 5
       edge: 0.15
       raggedness: 0.05
@@ -42,18 +42,18 @@ seabed: # rough, packed sand
         roughness_m: 0.015
         roughness_length_m: 1.5
         rocks: {per_m2: {log: [10, 50]}, diameter_m: [0.08, 0.15], height_ratio: 0.22}
-    - share: [0.25, 0.9] # ripples of coarse sand
-      length_m: 5
+    - share: [0.35, 0.9] # ripples of coarse sand
+      length_m: 4.5
       edge: 0.2
-      raggedness: 0.015
-      height_m: [-0.15, 0.05]
+      raggedness: 0.008
+      height_m: [-0.22, 0.05]
       seabed:
         strength_db: 1.5
         ripples:
-          amplitude_m: [0.035, 0.062]
+          amplitude_m: [0.04, 0.065]
           wavelength_m: [0.62, 0.88]
-          direction_deg: [82, 98]
-          irregularity: [0.22, 0.45]
+          direction_deg: [80, 100]
+          irregularity: [0.25, 0.48]
         ripple_sharpness: 0.35
         roughness_m: 0.003
         roughness_length_m: 0.8
@@ -65,12 +65,12 @@ seabed: # rough, packed sand
               strength_db: 1.5
               ripples: {amplitude_m: 0.024, wavelength_m: [0.44, 0.58], irregularity: 0.65}
               ripple_sharpness: 0.35
-    - share: [0.03, 0.35] # a dark, soft bottom
-      length_m: 4
-      edge: 0.4
-      raggedness: 0.03
+    - share: [0.05, 0.3] # a dark, soft bottom
+      length_m: 3.5
+      edge: 0.25
+      raggedness: 0.02
       seabed:
-        strength_db: [-12, -6]
+        strength_db: [-14, -7]
         patchiness_db: 1.5
         patch_length_m: 1
-        shells: {per_m2: 80, strength_db: -56, spread_db: 5}
+        shells: {per_m2: 70, strength_db: -55, spread_db: 5}

@@ -19,8 +19,8 @@ _WAVES = 216  # each way along an axis, which reaches 100 cycles a metre
 _NEGLIGIBLE = 1e-9  # of the power
 
 
-def gaussian_field(spectrum: Spectrum, x_m: Array, y_m: Array, rng: np.random.Generator) -> Array:
-    """A complex field (y, x) whose real and imaginary parts each have unit variance.
+def gaussian_field(spectrum: Spectrum, x_m: Array, y_m: Array, rng: np.random.Generator, real: bool = True) -> Array:
+    """A field (y, x) of unit variance: the real part of a complex one, or both its parts.
 
     Waves too short for the grid's even steps are left out, not aliased.
     """
@@ -37,8 +37,10 @@ def gaussian_field(spectrum: Spectrum, x_m: Array, y_m: Array, rng: np.random.Ge
     level, turns = rng.random((2, *power.shape), np.float32)[:, rows[:, None], columns]
     weights = np.sqrt(-2 * np.log1p(-level) * power[rows[:, None], columns], dtype=np.float32) * phasor(turns)
     weights[np.abs(weights) < 1e-12] = 0  # subnormal numbers would slow the products a hundredfold
-    waves_y, waves_x = phasor(np.outer(y_m, across[rows])), phasor(np.outer(along[columns], x_m))
-    return np.asarray(np.linalg.multi_dot([waves_y, weights, waves_x]))
+    by_row, waves_x = phasor(np.outer(y_m, across[rows])) @ weights, phasor(np.outer(x_m, along[columns]))
+    if real:  # Re(a b) is the dot product of the parts of a and of b's conjugate, which is half the work
+        return np.asarray(by_row.view(np.float32) @ waves_x.conj().view(np.float32).T)
+    return np.asarray(by_row @ waves_x.T)
 
 
 def smooth(length_m: float) -> Spectrum:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
-from scipy.special import expit, ndtri, pdtr
+from scipy.special import ndtri, pdtr
 
 from sas_fidelity.core.air import NEPERS_PER_DB
 from sas_fidelity.core.checks import Array, finite_array
@@ -18,6 +18,7 @@ from sas_fidelity.simulation.streams import Streams
 
 _SPREAD_PER_IRREGULARITY = 0.35  # crests that wander by a wavelength in four spread the wavenumber by √2 / 4
 _FORK = 0.3  # ripples flatten where their field is weaker than this, which is where crests fork
+_TAIL = 0.002  # of a border's rise, which is cut off at each end so that a patch has bounds
 _FINER = 8  # a patch's length over that of the bays in a ragged border
 
 
@@ -69,8 +70,9 @@ class Patch(Checked):
         def spectrum(along: Array, across: Array) -> Array:
             return (1 - self.raggedness) * broad(along, across) + self.raggedness / _FINER**2 * fine(along, across)
 
-        field = fields.gaussian_field(spectrum, x_m, y_m, rng).real
-        return np.asarray(expit((field + float(ndtri(self.share))) * (2 / self.edge)))
+        field = fields.gaussian_field(spectrum, x_m, y_m, rng)
+        rising = 0.5 + 0.5 * np.tanh((field + float(ndtri(self.share))) / self.edge)
+        return np.asarray(np.clip((rising - _TAIL) / (1 - 2 * _TAIL), 0, 1))
 
 
 class Surface(NamedTuple):
@@ -125,20 +127,22 @@ class Seabed(Checked):
     def surface(self, x_m: Array, y_m: Array, streams: Streams, name: str = "seabed") -> Surface:
         """On even, ascending axes. Each effect draws from its own stream, whose name starts with `name`."""
 
-        def field(effect: str, spectrum: fields.Spectrum) -> Array:
-            return fields.gaussian_field(spectrum, x_m, y_m, streams.of(f"{name} {effect}"))
+        def field(effect: str, spectrum: fields.Spectrum, real: bool = True) -> Array:
+            return fields.gaussian_field(spectrum, x_m, y_m, streams.of(f"{name} {effect}"), real)
 
         heights_m = np.zeros((len(y_m), len(x_m)), np.float32)
         lambert = np.full_like(heights_m, 10 ** ((self.material.lambert_db + self.strength_db) / 10))
         if self.patchiness_db:
             spread = float(2 * NEPERS_PER_DB * self.patchiness_db)
-            lambert *= np.exp(spread * field("patchiness", fields.smooth(self.patch_length_m)).real - spread**2 / 2)
+            lambert *= np.exp(spread * field("patchiness", fields.smooth(self.patch_length_m)) - spread**2 / 2)
         if self.roughness_m:
             spectrum = fields.power_law(self.roughness_exponent, self.roughness_length_m)
-            heights_m += self.roughness_m * field("roughness", spectrum).real
+            heights_m += self.roughness_m * field("roughness", spectrum)
         if (ripples := self.ripples).amplitude_m:
             spread = float(np.hypot(_SPREAD_PER_IRREGULARITY * ripples.irregularity, fields.STEP / 2))
-            waves = field("ripples", fields.narrow_band(ripples.wavelength_m, ripples.direction_deg, spread))
+            waves = field(
+                "ripples", fields.narrow_band(ripples.wavelength_m, ripples.direction_deg, spread), real=False
+            )
             cosine = waves.real / np.sqrt(waves.real**2 + waves.imag**2 + _FORK**2)
             pointed = 1 - np.sqrt(2 - 2 * cosine)  # 1 - 2 |sin(ψ / 2)| of the phase ψ
             heights_m += ripples.amplitude_m * (cosine + self.ripple_sharpness * (pointed - cosine))
@@ -151,11 +155,18 @@ class Seabed(Checked):
             lambert += self.shells.lambert(x_m, y_m, streams, f"{name} shells")
         for number, patch in enumerate(self.patches):
             cover = patch.cover(x_m, y_m, streams.of(f"{name} patch {number}"))
-            other = patch.seabed.surface(x_m, y_m, streams, f"{name} patch {number}")
-            heights_m += cover * (other.heights_m + patch.height_m - heights_m)
-            lambert = (1 - cover) * lambert + cover * other.lambert
+            if not cover.any():
+                continue
+            # Only the rectangle that holds the patches is drawn, with two cells at least to give its steps.
+            rows, columns = (
+                slice(max(at[0] - 1, 0), at[-1] + 2) for at in map(np.flatnonzero, (cover.any(1), cover.any(0)))
+            )
+            other = patch.seabed.surface(x_m[columns], y_m[rows], streams, f"{name} patch {number}")
+            cells, cover = (rows, columns), cover[rows, columns]
+            heights_m[cells] += cover * (other.heights_m + patch.height_m - heights_m[cells])
+            lambert[cells] = (1 - cover) * lambert[cells] + cover * other.lambert
         if self.hills_m:
-            heights_m += self.hills_m * field("hills", fields.smooth(self.hill_length_m)).real
+            heights_m += self.hills_m * field("hills", fields.smooth(self.hill_length_m))
         if self.points_per_m:
             lambert *= _crowding(self.points_per_m, x_m, y_m, streams, f"{name} points")
         if self.height_map:
