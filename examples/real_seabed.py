@@ -15,17 +15,17 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 import sas_fidelity as sf
-from sas_fidelity.cli.score_places import check_out
 from sas_fidelity.core.population import replaced
 from sas_fidelity.rendering.effects import keeping
 from sas_fidelity.rendering.pictures import tiles
 from sas_fidelity.report import blocks
 from sas_fidelity.report.gallery import Row
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Answer, Gallery, Section, Table
+from sas_fidelity.report.sections import Answer, Gallery, Section
 
 MODEL = Path(__file__).with_suffix(".yaml")
 OUTPUTS = "simulated", "flat", "index.html", MODEL.name
+STORE = ".real-seabed"  # marks the folder as ours, and keeps the calls of a fit
 N_PICTURES, N_SHOWN, TILE_PX = 20, 6, 96
 READING = {"range_axis": "x", "scale": "display", "groups": "files"}
 
@@ -95,26 +95,31 @@ def write_comparison(path, folders, results):
             blocks.gap_reading(blocks.gap_text(fitted.gap)),
             blocks.gap_reading(blocks.gap_text(flat.gap), "Gap of a flat seabed"),
         ],
-        f"{len(fitted.sides.measured.scenes)} real pictures against {N_PICTURES} simulated, in tiles of {TILE_PX} pixels.",
+        f"{len(fitted.sides.measured.scenes)} real pictures against {N_PICTURES} simulated, as {TILE_PX}-pixel tiles.",
         "Pictures that the model was fitted to flatter it. docs/real-seabed.md gives the figures for unseen ones.",
     )
     sections = [Section("Real beside simulated", [Gallery("The first pictures of each side, whole.", rows)])]
     for title, result in results.items():
         shown = [blocks.verdict_statement(title, result.verdict), blocks.runs_table(result.records)]
         sections.append(Section(title, shown, blocks.provenance(result.records)))
-    write_page(path, "A simulated seabed against a real one", blocks.WHAT_ALPHA_IS, source, sections, answer)
+    write_page(path, "A simulated seabed against a real one", blocks.HOW_IT_IS_MEASURED, source, sections, answer)
+
+
+def check_out(folder, out):
+    """Nothing is replaced but what an earlier run wrote."""
+    if folder.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(folder.resolve()):
+        raise sf.InputError(f"{folder} and --out {out} must not lie one inside the other")
+    if (taken := [name for name in OUTPUTS if (out / name).exists()]) and not (out / STORE).is_dir():
+        raise sf.InputError(f"{out / taken[0]} is not from an earlier run and would be replaced; choose another --out")
 
 
 def run(folder, out, refit_first, networks, seed):
-    is_earlier_run = (out / MODEL.name).exists() and not (out / MODEL.name).samefile(MODEL)
-    check_out(out, [folder], () if is_earlier_run else OUTPUTS, "run of this example")
-    if folder.resolve().is_relative_to(out.resolve()):
-        raise sf.InputError(f"{folder} lies inside --out {out}; choose another --out")
+    check_out(folder, out)
     measured, yaml = sf.read_chip_set(folder, tile=TILE_PX, **READING), YAML()
     model = yaml.load(MODEL)
+    (out / STORE).mkdir(parents=True, exist_ok=True)
     if refit_first:
-        model = refit(model, measured, out / ".fit")
-    out.mkdir(parents=True, exist_ok=True)
+        model = refit(model, measured, out / STORE)
     yaml.indent(sequence=4, offset=2)
     yaml.dump(model, out / MODEL.name)
 
@@ -141,7 +146,7 @@ def main(arguments=None):
     parser.add_argument("--seed", type=int, default=0, help="for the scenes, the split and training")
     try:
         run(**vars(parser.parse_args(arguments)))
-    except sf.InputError as error:
+    except (sf.InputError, OSError) as error:
         sys.exit(f"error: {error}")
 
 
