@@ -214,7 +214,7 @@ stages:
       [reports/index.html: &in_git {cache: false}, reports/results.csv: *in_git, reports/gallery.png: *in_git,
        reports/figure2.png: *in_git, reports/figure2.pdf: *in_git,
        reports/figure3.png: *in_git, reports/figure3.pdf: *in_git,
-       reports/figure4.png: *in_git, reports/figure4.pdf: *in_git,
+       reports/figure4.png: *in_git, reports/figure4.pdf: *in_git, reports/gap.png: *in_git, reports/gap.pdf: *in_git,
        reports/figure2_short.png: *in_git, reports/figure2_short.pdf: *in_git,
        reports/figure3_short.png: *in_git, reports/figure3_short.pdf: *in_git,
        reports/training_length.png: *in_git, reports/training_length.pdf: *in_git]

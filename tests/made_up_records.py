@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 from scipy.stats import norm
 
-from sas_fidelity.fidelity.findings import Claim, Control, Findings, Verdict
+from sas_fidelity.fidelity.findings import Claim, Control, Findings, Gap, Verdict
 from sas_fidelity.fidelity.intervals import alpha_interval
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import FALSE_POSITIVE_RATES, Condition, Run, RunRecord
@@ -82,13 +82,18 @@ def made_up_study(networks=NETWORKS, densities=(32, 64, 128, 256, 512), *, easy=
                 auc = None if luck < 0.03 else 0.27 if luck < 0.05 else auc
                 status = "likely leak" if auc == 0.27 else "still learning" if luck < 0.15 else "trained"
                 fields = {"density": density, "parameters": networks[network], "steps": 300 if auc == 1 else 1200}
-                fields |= {"settings": SETTINGS, "verdict": made_up_verdict(1 - 0.1 * hardness)}
+                fields |= {
+                    "settings": SETTINGS,
+                    "verdict": made_up_verdict(1 - 0.1 * hardness, gap=32 / (density or 64)),
+                }
                 records.append(made_up_record(name, network, auc, status=status, **fields))
     return records
 
 
-def made_up_verdict(auc=0.9, finding="told apart"):
+def made_up_verdict(auc=0.9, finding="told apart", gap=None):
     chosen = {"finding": finding, "classifier": "K", "classifiers": 15, "test_scenes": 16, "auc": auc}
+    if gap is not None:
+        chosen["gap"] = Gap(value=gap, low=0.9 * gap - 0.002, high=1.1 * gap + 0.002, p_value=0.001)
     if not finding.endswith("told apart"):
         return Verdict(**chosen, p_value=0.002 if finding == "likely leak" else None)
     intervals = {"auc_interval": _interval(auc), "alpha_interval": alpha_interval(*_interval(auc))}

@@ -101,7 +101,7 @@ def test_the_gallery_shows_pictures_as_a_viewer_does(sea):
     assert shown[0].texts[0].get_text() == "=line1.png y=52 x=0\nscene =line1"
     assert (first.get_array() == MAPPINGS["root"](SEA)[0, 52:, :48]).all()
     assert (first.origin, first.get_clim()) == ("upper", (0, 255))
-    assert np.allclose(shown[15].images[0].get_array(), (comparison.zeta[1][0] + 1) / 2)
+    assert np.allclose(shown[18].images[0].get_array(), (comparison.zeta[1][0] + 1) / 2)
     assert figure.texts[0].get_text() == "sea\nrange runs right"
     units = [axes.get_ylabel() for axes in figure.axes if not axes.images]
     assert units == ["grey level", "dB from the chip's peak", "share of the chip's range"]

@@ -10,10 +10,11 @@ from matplotlib.text import Text
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.report import figures
 from sas_fidelity.report.grouping import at_short_effort
-from sas_fidelity.report.style import literal, network_colours
-from tests.made_up_records import NETWORKS, SETTINGS, made_up_findings, made_up_record, made_up_study
+from sas_fidelity.report.legends import Frame
+from sas_fidelity.report.style import NARROW_WIDTH_IN, TUNED, literal, network_colours
+from tests.made_up_records import NETWORKS, SETTINGS, made_up_findings, made_up_record, made_up_study, made_up_verdict
 
-FIGURES = (figures.figure2, figures.figure3, figures.figure4, figures.training_length)
+FIGURES = (figures.figure2, figures.figure3, figures.figure4, figures.training_length, figures.gap_by_density)
 SMALL = {"K": 369, "M": 118, "N": 37}
 
 
@@ -38,7 +39,8 @@ def test_bars_stand_in_order_of_parameter_count_and_end_at_alpha():
         wanted = [record for record in records if record.condition.name == name]
         wanted.sort(key=lambda record: (record.condition.density, record.run.parameters))
         assert [bar.get_y() + bar.get_height() for bar in bars(axes)] == pytest.approx([r.run.alpha for r in wanted])
-        assert "".join(label.get_text() for label in axes.get_xticklabels()) == "NEMHLKDBGCIAFJ" * 5
+        assert {bar.get_y() for bar in bars(axes)} == {0} and axes.get_yscale() == "linear" and not axes.collections
+    assert len(figure.legends) == 1
 
 
 def test_figure_2_hatches_the_targets_on_a_background():
@@ -50,7 +52,7 @@ def test_figure_2_hatches_the_targets_on_a_background():
 
 def test_a_network_keeps_its_colour_in_every_panel():
     records = made_up_study(SMALL, (32,), easy=True)
-    second, third, fourth, _ = (draw(records).axes for draw in FIGURES)
+    second, third, fourth, *_ = (draw(records).axes for draw in FIGURES)
 
     def colours(axes):
         return [to_hex(bar.get_edgecolor()) for bar in bars(axes)]
@@ -80,47 +82,53 @@ def test_zero_failed_missing_and_doubtful_runs_all_look_different():
     solid = {round(bar.get_center()[0]): bar for bar in top.patches if not bar.get_hatch()}
     assert sorted(solid) == [0, 3]
     assert marks(top) == {1: "failed to train", 3: "still learning", 4: "likely leak"}
-    assert [4 - 0.2, 0.27] in [line.get_xydata()[0].tolist() for line in figure.axes[1].lines]
     assert all(label in words(figure) for label in marks(top).values())
-    FigureCanvasAgg(figure).draw()
-    stub = solid[0].get_window_extent()
-    assert stub.height / figure.dpi > 0.06 and stub.y0 >= top.bbox.y0 - 0.01
+    assert [text.get_text() for text in top.texts] == ["0", "0.72", "0.47"]
 
 
-def test_intervals_and_repeats_stand_on_their_bar_and_say_what_they_cover():
-    record = made_up_record("targets", auc=0.9, repeat_aucs=[0.75, 1.0])
-    figure, run = figures.figure2([record]), record.run
-    (of_alpha,), (of_auc,) = (axes.collections[0].get_segments() for axes in figure.axes)
-    assert of_alpha.tolist() == [[-0.2, run.alpha_low], [-0.2, run.alpha_high]]
-    assert of_auc.tolist() == [[-0.2, run.auc_low], [-0.2, run.auc_high]]
-    (repeats,) = (line for line in figure.axes[0].lines if line.get_marker() == "o")
-    assert list(repeats.get_ydata()) == pytest.approx([0.81128, 0], abs=1e-5)
-    assert "test scenes, for the best start" in words(figure) and "repeat" in words(figure)
-    assert "repeat" not in words(figures.figure2([made_up_record("targets")]))
+def test_the_gap_stands_with_its_interval_by_the_bars_of_its_own_condition():
+    shown = [
+        ("targets", 0, 0.5),
+        ("targets_on_background", 0, 0.03),
+        ("background", 32, 3.0),
+        ("background", 512, -0.001),
+    ]
+    records = [made_up_record(name, density=d, verdict=made_up_verdict(gap=gap)) for name, d, gap in shown]
+    records.append(made_up_record(density=128, verdict=made_up_verdict()))
+    for axes, points in (
+        (figures.figure2(records).axes[1], [[0, 0.5], [1, 0.03]]),
+        (figures.figure3(records).axes[1], [[0, 3.0], [2, -0.001]]),
+        (figures.gap_by_density(records).axes[0], [[32, 3.0], [512, -0.001]]),
+    ):
+        assert axes.lines[0].get_xydata().tolist() == points
+        ends = [own.get_segments()[0][:, 1].tolist() for own in axes.collections]
+        assert ends == [[0.9 * gap - 0.002, 1.1 * gap + 0.002] for _, gap in points]
+        assert axes.get_ylim()[0] <= ends[1][0] and ends[0][1] < axes.get_ylim()[1]
 
 
-def test_the_legend_claims_two_starts_only_where_a_runner_up_was_scored():
-    alone, other = made_up_record("targets", auc=1.0), made_up_record("targets", network="other", auc=0.8)
-    raced = other.model_copy(update={"run": other.run.model_copy(update={"runner_up_auc": 0.78})})
-    assert "test scenes and the best two starts" in words(figures.figure2([raced]))
-    assert "test scenes and any runner-up start" in words(figures.figure2([alone, raced]))
+@pytest.mark.parametrize("draw", FIGURES)
+def test_on_a_narrow_screen_no_text_is_cut_off(draw):
+    frame = Frame(made_up_findings("blurred").controls, ["Left out, because of reasons. " * 4], NARROW_WIDTH_IN)
+    figure = draw(made_up_study(densities=(32, 512)), frame)
+    figure.draw_without_rendering()
+    box = figure.get_tightbbox()
+    assert figure.get_figwidth() == NARROW_WIDTH_IN and box.x0 >= 0 and box.x1 <= NARROW_WIDTH_IN
 
 
 def test_a_tuned_network_joins_its_own_conditions_last_and_marked():
     fixed = [made_up_record(density=density) for density in (32, 64, 128)]
     tuned = [made_up_record(network="tuned", density=d, parameters=d, tuned=True, speckle_auc=0.6) for d in (32, 128)]
     figure = figures.figure3(tuned + fixed)
-    top, strip = figure.axes
-    assert [label.get_text() for label in top.get_xticklabels()] == ["K", "tuned", "K", "K", "tuned"]
+    (top,) = figure.axes
+    assert [to_hex(bar.get_edgecolor()) == TUNED for bar in bars(top)] == [False, True, False, False, True]
     assert marks(top) == dict.fromkeys([0, 2], "tuned on the training scenes")
-    assert strip.get_xticklabels()[0].get_text() == "32 points/m\nchip-mean AUC 0.55"
     assert "tuned (≤128)" in words(figure)
 
 
 @pytest.mark.parametrize("failed, shown", [((), [0, 0]), (("early_late",), [1, 0]), (("blurred",), [1, 1])])
 def test_a_failed_control_stands_on_the_figures_that_it_bears_on(failed, shown):
     records, controls = [made_up_record("targets"), made_up_record("dense_limit")], made_up_findings(*failed).controls
-    texts = [words(draw(records, controls)) for draw in (figures.figure2, figures.figure4)]
+    texts = [words(draw(records, Frame(controls))) for draw in (figures.figure2, figures.figure4)]
     assert [text.count("Control ") for text in texts] == [text.count("Control failed") for text in texts] == shown
 
 
@@ -128,7 +136,7 @@ def test_figure_4_marks_eight_points_a_wavelength_where_the_band_is_known():
     figure = figures.figure4([made_up_record("dense_limit", density=d, settings=SETTINGS) for d in (32, 256, 512)])
     assert [line.get_xdata()[0] for line in figure.axes[0].lines if line.is_dashed()] == [1.5]
     # The paper gives 0.55 and 8.78 points a wavelength for these densities.
-    assert all(text in words(figure) for text in ("465 points/m", "0.55 a wavelength", "8.8 a wavelength"))
+    assert all(text in words(figure) for text in ("465 points/m", "32\n(0.55)", "512\n(8.8)"))
     assert "wavelength" not in words(figures.figure4([made_up_record("dense_limit")]))
 
 
@@ -145,30 +153,16 @@ def test_training_length_plots_alpha_at_each_check():
 
 @pytest.mark.parametrize("source, other", [("stand-in", "airsas"), ("airsas", "stand-in")])
 def test_figures_name_the_measured_source_where_it_was_used(source, other):
-    records = [made_up_record(name, measured_source=source) for name in ("targets", "background")]
+    shared = {"measured_source": source, "verdict": made_up_verdict(gap=1)}
+    records = [made_up_record(name, **shared) for name in ("targets", "background")]
     texts = [words(draw([*records, made_up_record("dense_limit")])) for draw in FIGURES]
-    assert [source in text for text in texts] == [True, True, False, True]
+    assert [source in text for text in texts] == [True, True, False, True, True]
     assert not any(other in text for text in texts)
     assert "Both classes simulated" in texts[2]
 
 
 def test_a_users_simulator_is_named():
     assert "simulated side: user" in words(figures.figure3([made_up_record(simulated_source="user")]))
-
-
-def test_gains_and_chip_mean_aucs_stand_beside_their_conditions():
-    records = [
-        made_up_record("targets", chip_mean_auc=0.61),
-        made_up_record("targets_on_background", chip_mean_auc=0.72, gain_db=2.04),
-        made_up_record("background_with_targets", density=32, chip_mean_auc=0.33, gain_db=-4.5),
-        made_up_record("background_with_targets", density=64, chip_mean_auc=0.44, gain_db=-0.01),
-    ]
-    text = words(figures.figure2(records))
-    assert "targets alone: 0.61" in text and "on background: 0.72" in text and "gain +2.0 dB" in text
-    assert [label.get_text() for label in figures.figure3(records).axes[1].get_xticklabels()] == [
-        "32 points/m\nchip-mean AUC 0.33\ngain −4.5 dB",
-        "64 points/m\nchip-mean AUC 0.44\ngain +0.0 dB",
-    ]
 
 
 @pytest.mark.parametrize("text", [r"$\nonsense{$", r"\$a\$", r"\\$a\\$", "a\n$x^2$"])
@@ -188,28 +182,25 @@ def test_odd_names_and_all_runs_failed_still_draw():
 def test_files_depend_on_neither_the_date_the_records_order_nor_a_matplotlibrc(tmp_path, monkeypatch):
     records = [made_up_record("targets", name, parameters=size) for name, size in SMALL.items()]
     for name in figures.FIGURES:
-        figures.draw_figure(name, records, tmp_path / "first")
+        figures.draw_figure(name, records, tmp_path / "first", tmp_path / "narrow")
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
     with matplotlib.rc_context({"text.usetex": True, "font.family": "serif", "savefig.bbox": "tight"}):
         for name in figures.FIGURES:
-            figures.draw_figure(name, records[::-1], tmp_path / "second")
+            figures.draw_figure(name, records[::-1], tmp_path / "second", tmp_path / "narrow")
     names = sorted(path.name for path in (tmp_path / "first").iterdir())
-    stems = [*(draw.__name__ for draw in FIGURES), "figure2_short", "figure3_short"]
+    stems = ["figure2", "figure3", "figure4", "gap", "training_length", "figure2_short", "figure3_short"]
     assert names == sorted(f"{stem}.{kind}" for stem in stems for kind in ("png", "pdf"))
     for name in names:
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
     assert b"/Type3" not in (tmp_path / "first/figure2.pdf").read_bytes()
 
 
-def test_the_short_effort_shows_the_median_start_and_the_full_one_the_runner_up():
-    record = made_up_record("targets", auc=0.9, runner_up_auc=0.7, status="unsettled")
+def test_the_short_effort_shows_the_median_start():
+    record = made_up_record("targets", auc=0.9, status="unsettled", verdict=made_up_verdict(gap=1))
     full, short = figures.figure2([record]), figures.figure2(at_short_effort([record]))
-    for figure, bar_auc, start_aucs in ((full, 0.9, [0.7]), (short, 0.87, [0.89, 0.87, 0.7])):
-        (bar,), (dashes,) = figure.axes[0].patches, [line for line in figure.axes[0].lines if line.get_marker() == "_"]
-        assert bar.get_y() + bar.get_height() == pytest.approx(alpha(bar_auc))
-        assert list(dashes.get_ydata()) == pytest.approx(alpha(start_aucs))
-    assert "unsettled" in words(full) and "after only" not in words(full)
-    assert "unsettled" not in words(short) and "after only 100 steps" in words(short)
+    assert [figure.axes[0].patches[0].get_height() for figure in (full, short)] == pytest.approx(alpha([0.9, 0.87]))
+    assert "unsettled" in words(full) and "After only" not in words(full)
+    assert "unsettled" not in words(short) and "After only 100 steps" in words(short)
 
 
 def test_the_labels_of_a_long_sweep_do_not_overlap():

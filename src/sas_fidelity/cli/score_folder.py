@@ -25,13 +25,17 @@ def save_results(out: Path | None, result: Score, comparison: Comparison) -> Pat
         if result.verdict.classes:
             write_text(folder / BY_CLASS, csv_text(result.classes))
         roc.draw_roc_curves(result.records, folder / ROC)
-        titles = [f"{name}: {title(side)}" for name, side in zip(CLASSES, comparison.sides, strict=True)]
-        gallery.draw_gallery(gallery.comparison_rows(comparison, titles), folder / GALLERY, "Chips of each side")
+        gallery.draw_gallery(_gallery_rows(comparison), folder / GALLERY, "Chips of each side")
     return folder
 
 
 def save_page(folder: Path, result: Score, comparison: Comparison, diagnose: bool) -> None:
     words = what_was_read(comparison, with_paths=True)
-    pngs = (folder / ROC).read_bytes(), (folder / GALLERY).read_bytes()
     extra = score_sections(comparison, result) if diagnose else []
-    score_page.write_score_page(folder / PAGE, result.records, result.controls, result.left_out, words, *pngs, extra)
+    chips = _gallery_rows(comparison)
+    score_page.write_score_page(folder / PAGE, result.records, result.controls, result.left_out, words, chips, extra)
+
+
+def _gallery_rows(comparison: Comparison) -> dict[str, gallery.Row]:
+    titles = [f"{name}: {title(side)}" for name, side in zip(CLASSES, comparison.sides, strict=True)]
+    return gallery.comparison_rows(comparison, titles)

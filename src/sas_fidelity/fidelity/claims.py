@@ -36,7 +36,8 @@ def judge_claim(text: str, pairs: Sequence[tuple[Outcome, Outcome]], training: E
     fewest = min(fewest_scenes(outcome.test_labels, outcome.test_groups) for pair in pairs for outcome in pair)
     enough = fewest >= _FEWEST_SCENES
     low, high = _interval((after - before)[1:], fewest) if enough else (0, 0)
-    resolved = enough and max(before[0], after[0]) > _least_resolved_alpha(pairs[0][0])
+    least = _least_resolved_alpha(pairs[0][0]) if enough else None
+    resolved = least is not None and max(before[0], after[0]) > least
     return Claim(
         text=text,
         training=training,
@@ -45,6 +46,7 @@ def judge_claim(text: str, pairs: Sequence[tuple[Outcome, Outcome]], training: E
         alpha_before=before[0],
         alpha_after=after[0],
         interval=(low, high) if enough else None,
+        least_resolved_alpha=least,
     )
 
 

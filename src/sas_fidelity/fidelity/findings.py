@@ -179,6 +179,7 @@ class Claim(Settings):
     alpha_before: float | None = None
     alpha_after: float | None = None
     interval: tuple[float, float] | None = None  # 95 %, of after less before
+    least_resolved_alpha: float | None = None  # means below it cannot be told from that of a perfect AUC
 
 
 class Findings(Settings):

@@ -1,20 +1,23 @@
 """The blocks that the study's page and a score's page share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from math import isclose
 
-from sas_fidelity.fidelity.findings import Control, Gap, Verdict
+from sas_fidelity.fidelity.findings import SPECKLE, WHAT_THE_GAP_IS, Control, Gap, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover, status_notes
-from sas_fidelity.report.grouping import in_order
-from sas_fidelity.report.sections import Block, Gauge, Mark, Marked, Reading, Statement, Table
+from sas_fidelity.report.grouping import in_order, is_added
+from sas_fidelity.report.sections import Block, Cell, Gauge, Mark, Marked, Reading, Statement, Table
 from sas_fidelity.report.wording import condition_label
 
 NOTHING = "–"
-WHAT_ALPHA_IS = (
+HOW_IT_IS_MEASURED = (
     "Small convolutional networks learn to tell simulated sonar image chips from measured ones, and are tested on"
-    " chips that they never saw. The apparent fidelity α is the entropy of a network's AUC: 1 where it cannot tell"
-    " the two apart, and 0 where it always can."
+    " scenes that they never saw. One more classifier is a regression on the speckle statistics, which are named"
+    " measures of each chip's speckle, texture, highlight and shadow. A classifier's AUC is 0.5 where it guesses and 1"
+    " where it is always right. The apparent fidelity α is the entropy of that AUC, so it falls from 1 to 0.\n"
+    "Once α is 0, it cannot say which of two simulators is closer. The gap can: it is a distance between the two"
+    f" sides' statistics. {WHAT_THE_GAP_IS}"
 )
-GALLERY_CAPTION = "Chips as the networks see them, each scaled to its own peak."
 
 
 def with_interval(value: float | None, low: float | None = None, high: float | None = None) -> str:
@@ -56,8 +59,21 @@ def verdict_cell(verdict: Verdict) -> Marked:
     return Marked("every network failed" if verdict.finding == "no network" else verdict.finding, verdict_mark(verdict))
 
 
-def verdict_statement(label: str, verdict: Verdict) -> Statement:
-    return Statement(label, verdict.sentence, verdict_mark(verdict))
+def best_classifiers(records: Sequence[RunRecord]) -> list[str]:
+    """All that reached the AUC of this condition's verdict."""
+    condition = records[0].condition
+    assert condition.verdict is not None
+    aucs = {record.run.network: record.run.auc for record in in_order(records) if not is_added(record)}
+    aucs[SPECKLE] = condition.speckle_auc
+    tied = [name for name, auc in aucs.items() if auc is not None and isclose(auc, condition.verdict.auc)]
+    return list(dict.fromkeys([condition.verdict.classifier, *tied]))
+
+
+def verdict_statement(label: str, verdict: Verdict, best: Sequence[str] = ()) -> Statement:
+    """`best` is from `best_classifiers`."""
+    tie = f" These tie for best: {', '.join(best)}." * (len(best) > 1)
+    gap = f" The gap is {gap_text(verdict.gap)}." * (verdict.gap is not None)
+    return Statement(label, verdict.sentence + tie + gap, verdict_mark(verdict))
 
 
 def control_statement(control: Control) -> Statement:
@@ -65,9 +81,14 @@ def control_statement(control: Control) -> Statement:
     return Statement(label, control.sentence, control.status)
 
 
-def control_warnings(controls: Iterable[Control]) -> list[Statement]:
+def control_warnings(controls: Iterable[Control]) -> list[str]:
     """What stands beside a result."""
-    return [Statement("Read with care", each.sentence, "warning") for each in controls if each.status == "failed"]
+    return [control.sentence for control in controls if control.status == "failed"]
+
+
+def is_blind(controls: Iterable[Control]) -> bool:
+    """Networks that miss a blur cannot pass a simulator."""
+    return any(control.name == "blurred" and control.status == "failed" for control in controls)
 
 
 def control_blocks(controls: Sequence[Control]) -> list[Block]:
@@ -87,35 +108,71 @@ def sides_blocks(condition: Condition) -> list[Block]:
 
 def runs_table(records: Sequence[RunRecord]) -> Table:
     """One condition's runs."""
-    runs, condition = [record.run for record in in_order(records)], records[0].condition
-    spread = any(run.repeat_aucs for run in runs)
-    columns = ["Network", "α, from 0 to 1", *["Spread"] * spread, "AUC", "p", "Status", "Parameters", "Steps"]
-    notes = ["Each network on the test chips."]
+    runs = [record.run for record in in_order(records)]
+    notes = ["Each network on the test chips, smallest first."]
     if any(run.auc_low is not None for run in runs):
         notes.append(f"The 95 % intervals cover the {intervals_cover(runs)}, and each p is for its network alone.")
-    if spread:
+    if any(run.repeat_aucs for run in runs):
         notes.append("The spread is α's standard deviation over repeats with other seeds and splits.")
-    notes += status_notes(runs)
-    for name, auc in (
-        ("the chip's mean alone", condition.chip_mean_auc),
-        ("speckle statistics", condition.speckle_auc),
-    ):
-        if auc is not None:
-            notes.append(f"AUC of {name}: {auc:.2f}.")
-    return Table(" ".join(notes), columns, [_run_row(run, spread) for run in runs])
+    if any(run.runner_up_auc for run in runs):
+        notes.append("Each network trains from several random starts, and the runner-up is the second best.")
+    rows = list(map(_run_cells, runs))
+    columns = [name for name in rows[0] if any(row[name] != NOTHING for row in rows)]
+    return Table(" ".join(notes + status_notes(runs)), columns, [[row[name] for name in columns] for row in rows])
 
 
-def _run_row(run: Run, spread: bool) -> list[str | Gauge]:
-    return [
-        run.network,
-        alpha_gauge(run.alpha, run.alpha_low, run.alpha_high),
-        *[with_interval(run.alpha_spread)] * spread,
-        with_interval(run.auc, run.auc_low, run.auc_high),
-        p_text(run.p_value),
-        run.status + ", tuned" * run.tuned,
-        f"{run.parameters:,}",
-        f"{run.steps:,}",
+def _run_cells(run: Run) -> dict[str, Cell]:
+    status = run.status + ", tuned" * run.tuned
+    return {
+        "Network": run.network,
+        "α, from 0 to 1": alpha_gauge(run.alpha, run.alpha_low, run.alpha_high),
+        "Spread": with_interval(run.alpha_spread),
+        "Runner-up's α": with_interval(run.runner_up_alpha),
+        "AUC": with_interval(run.auc, run.auc_low, run.auc_high),
+        "p": p_text(run.p_value),
+        "Training": status if run.alpha is not None else Marked(status, "warning"),
+        "Parameters": f"{run.parameters:,}",
+        "Steps": f"{run.steps:,}",
+    }
+
+
+def simple_checks_table(conditions: Mapping[str, Condition]) -> Table:
+    """What tells the sides apart with no network, by the conditions' labels."""
+    has_gain = any(own.gain_db is not None for own in conditions.values())
+    rows = [
+        [label, _brightness(own.chip_mean_auc), with_interval(own.speckle_auc), *[_gain(own.gain_db)] * has_gain]
+        for label, own in conditions.items()
     ]
+    caption = (
+        "The AUC with no network: 0.5 is guessing, and 1 always right. A chip's brightness is its mean level under its"
+        " own peak, so where that alone tells the sides apart, their contrast differs."
+    )
+    caption += " The gain calibrates the simulated part of a composite." * has_gain
+    return Table(caption, ["Condition", "By brightness alone", "By speckle statistics", *["Gain"] * has_gain], rows)
+
+
+def _brightness(auc: float | None) -> str:
+    """The record's AUC ranks the brighter chip as simulated, so 0 tells the sides apart as surely as 1."""
+    if auc is None:
+        return NOTHING
+    way = "" if abs(auc - 0.5) < 0.1 else f", simulated {'brighter' if auc > 0.5 else 'darker'}"
+    return f"{max(auc, 1 - auc):.2f}{way}"
+
+
+def _gain(gain_db: float | None) -> str:
+    return NOTHING if gain_db is None else f"{gain_db:+z.1f} dB".replace("-", "−")
+
+
+def least_real_blocks(records: Sequence[RunRecord]) -> list[Block]:
+    best = max(records, key=lambda record: record.run.auc or 0)
+    if not best.least_real:
+        return []
+    caption = (
+        f"The test chips of each side that look least real to network {best.run.network}, whose AUC is"
+        f" {best.run.auc:.2f}. A higher logit looks more simulated. With an AUC near 0.5, the order is chance."
+    )
+    rows = [[chip.name, chip.side, chip.scene, f"{chip.logit:.2f}"] for chip in best.least_real]
+    return [Table(caption, ["Chip", "Side", "Scene", "Logit"], rows)]
 
 
 def provenance(records: Sequence[RunRecord]) -> dict[str, str]:

@@ -1,34 +1,44 @@
 """The paper's claims beside this study's numbers."""
 
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean, median
 
 from sas_fidelity.fidelity.findings import Claim
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.blocks import NOTHING, provenance
-from sas_fidelity.report.grouping import is_added, of_figures
-from sas_fidelity.report.sections import Section, Statement, Table
+from sas_fidelity.report.gaps import gap_of, short_text
+from sas_fidelity.report.grouping import by_condition, is_added, of_figures
+from sas_fidelity.report.sections import Folded, Mark, Section, Statement, Table
 from sas_fidelity.report.wording import INTERVALS_COVER, condition_title, measured_sources
 from sas_fidelity.study.conditions import CONDITIONS, LOW_ALPHA, MEASURED_PANELS
+from sas_fidelity.study.runs.claims import PapersClaim, papers_claims
+
+_ANSWERS: dict[str, tuple[str, Mark]] = {
+    "held": ("yes", "passed"),
+    "not held": ("no", "failed"),
+    "undecided": ("undecided", "undecided"),
+}
 
 
 def claims_section(claims: Sequence[Claim], records: Sequence[RunRecord]) -> Section:
     own = [record for record in of_figures(records, *MEASURED_PANELS) if not is_added(record)]
     about = (
         "Blanford and Williams made three claims from their measurements, each that something raises α. Too little"
-        " training also raises α, and the paper does not say how long it trained. So each claim is tested twice: on the"
-        " median start after the shortest training, and on the best start after the full one."
+        " training also raises α, and the paper does not say how long it trained. So each is tested twice: on each"
+        " network's best start after full training, which gives the mark, and on its median start after the shortest."
     )
     source = ", ".join(measured_sources(own))
+    sweep = sorted({record.condition.density for record in own if record.condition.density})
     tests = [
-        Statement(f"{text} ({source})", _reading([claim for claim in claims if claim.text == text]))
-        for text in dict.fromkeys(claim.text for claim in claims)
+        _statement(f"{papers.question} ({source})", judged, _gap_sentence(papers, own))
+        for papers in papers_claims(sweep)
+        if (judged := [claim for claim in claims if claim.text == papers.text])
     ]
     rule = (
-        "A claim held if the 95 % interval of the rise lies above 0, and did not if it lies below. It is undecided"
-        " where α is too near 0, on both sides, to be told from that of a perfect AUC. The intervals come"
-        f" from a joint bootstrap, and cover the {INTERVALS_COVER}. The first two claims also say how high α is:"
+        "The answer is yes if the 95 % interval of the rise lies above 0, and no if it lies below, provided that α is"
+        " high enough on one side to be told from that of a perfect AUC. The intervals come from a joint bootstrap,"
+        f" and cover the {INTERVALS_COVER}."
     )
     levels = Table(
         "The levels of α, over the networks and densities of each condition. These describe the runs and test"
@@ -36,31 +46,57 @@ def claims_section(claims: Sequence[Claim], records: Sequence[RunRecord]) -> Sec
         ["Condition", "The paper's α", "Training", "Median α", f"Runs below {LOW_ALPHA}", "Higher than alone"],
         [row for name, condition in CONDITIONS.items() if condition.papers_alpha for row in _level_rows(name, own)],
     )
-    return Section("The paper's claims", [about, *tests, rule, levels], provenance(own))
+    return Section(
+        "The paper's claims",
+        [about, *tests, rule, Folded("How high α is, beside what the paper found", [levels])],
+        provenance(own),
+    )
 
 
-def _reading(claims: Sequence[Claim]) -> str:
+def _statement(question: str, claims: Sequence[Claim], gap_sentence: str) -> Statement:
     """One claim, at both efforts."""
-    sentences = list(map(_sentence, claims))
-    held = [claim for claim in claims if claim.status == "held"]
-    if [claim.training for claim in held] == ["shortest"]:
-        least_rise = (held[0].interval or (0, 0))[0]
-        full = [claim.interval for claim in claims if claim.training == "full" and claim.interval]
-        if full and full[0][1] < least_rise:
-            sentences.append("So this effect belongs to short training: it shrinks as the networks learn.")
-    return " ".join(sentences)
+    full, short = sorted(claims, key=lambda claim: claim.training)
+    sentences = [_sentence(full), _sentence(short)]
+    shrank = full.interval and short.interval and full.interval[1] < short.interval[0]
+    if short.status == "held" and full.status != "held" and shrank:
+        sentences.append("So this effect belongs to short training: it shrinks as the networks learn.")
+    return Statement(question, " ".join(sentences) + gap_sentence, _ANSWERS[full.status][1])
+
+
+def _gap_sentence(claim: PapersClaim, records: Sequence[RunRecord]) -> str:
+    gaps = {
+        (own[0].condition.name, own[0].condition.density): gap for own in by_condition(records) if (gap := gap_of(own))
+    }
+    pairs = [(gaps[first].value, gaps[second].value) for first, second in claim.rises if {first, second} <= gaps.keys()]
+    if not pairs:
+        return ""
+    before, after = (short_text(fmean(side)) for side in zip(*pairs, strict=True))
+    return f" The {'mean ' * (len(pairs) > 1)}gap, which needs no training, went from {before} to {after}."
 
 
 def _sentence(claim: Claim) -> str:
-    opening = f"{claim.status.capitalize()} at the {claim.training} training"
+    opening = f"After {'full' if claim.training == 'full' else 'the shortest'} training: {_ANSWERS[claim.status][0]}"
     if claim.alpha_before is None or claim.alpha_after is None:
-        return f"{opening}: there are no runs to compare."
+        return f"{opening}, because there are no runs to compare, or their scenes are not known."
+    if claim.status == "undecided":
+        opening += f", because {_why_undecided(claim)}"
     change = f"{claim.alpha_after - claim.alpha_before:+z.3f}"
-    change += "; interval {:+z.3f} to {:+z.3f}".format(*claim.interval) if claim.interval else "; too few scenes"
+    change += "; interval {:+z.3f} to {:+z.3f}".format(*claim.interval) if claim.interval else ""
     return (
-        f"{opening}: over {claim.pairs} pairs of runs, mean α went from {claim.alpha_before:.3f} to"
+        f"{opening}. Over {claim.pairs} pairs of runs, mean α went from {claim.alpha_before:.3f} to"
         f" {claim.alpha_after:.3f} ({change.replace('-', '−')})."
     )
+
+
+def _why_undecided(claim: Claim) -> str:
+    if claim.interval is None:
+        return "the test scenes are too few for an interval"
+    (low, high), least = claim.interval, claim.least_resolved_alpha
+    if low < 0 < high and max(claim.alpha_before or 0, claim.alpha_after or 0) > (least or 0):
+        return "the interval of the rise includes 0"
+    if least is None:
+        return "α is too near 0 on both sides for these test scenes to resolve"
+    return f"α is below {least:.2f} on both sides, which these test scenes cannot tell from 0"
 
 
 def _level_rows(name: str, records: Sequence[RunRecord]) -> list[list[str]]:

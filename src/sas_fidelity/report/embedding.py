@@ -14,8 +14,8 @@ from sas_fidelity.report.sections import Picture
 from sas_fidelity.report.style import NARROW_WIDTH_IN, house_style
 
 _DPI, _NARROW_DPI = 170, 200
-_MOST_EXACT_BYTES = 120_000  # charts lie below this; speckle hardly compresses, and lies far above
-_MOST_CHIP_PX = 240
+_MOST_SHARP_BYTES = 80_000  # charts lie below this; speckle hardly compresses, and lies far above
+_MOST_CHIP_PX = 160
 
 
 class Embedded(NamedTuple):
@@ -54,16 +54,16 @@ def embed_chips(row: Row) -> list[Embedded]:
 
 
 def _chart(figure: Figure | bytes, dpi: int) -> Embedded:
-    """Exact where that is small, and otherwise lossy, so that the page is small enough to commit."""
-    image = Image.open(io.BytesIO(png_of(figure, dpi) if isinstance(figure, Figure) else figure)).convert("RGB")
-    packed = _webp(image, lossless=True, quality=30)
-    if len(packed) > _MOST_EXACT_BYTES:
+    """Sharp, with 16 levels a colour, where that is small; otherwise lossy. The page must be small enough to mail."""
+    image = Image.open(io.BytesIO(_png(figure, dpi) if isinstance(figure, Figure) else figure)).convert("RGB")
+    packed = _webp(image.point(lambda level: round(level / 17) * 17), lossless=True, quality=30)
+    if len(packed) > _MOST_SHARP_BYTES:
         packed = min(packed, _webp(image, lossless=False, quality=80), key=len)
     return _embedded(image, packed)
 
 
 @house_style()
-def png_of(figure: Figure, dpi: int = _NARROW_DPI) -> bytes:
+def _png(figure: Figure, dpi: int) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=dpi, facecolor="white", pil_kwargs={"compress_level": 1})
     return file.getvalue()

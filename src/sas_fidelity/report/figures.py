@@ -1,11 +1,12 @@
-"""The study's figures, drawn from run records alone."""
+"""The study's figures, drawn from run records alone, at a page's width or a narrow one."""
 
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -15,10 +16,12 @@ from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.metrics import alpha
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report import bars, legends
+from sas_fidelity.report.gaps import GAP_LABEL, draw_gap_panel, draw_gaps, gap_of, gaps_by_density
 from sas_fidelity.report.grouping import at_short_effort, by_condition, of_figures
+from sas_fidelity.report.legends import Frame
 from sas_fidelity.report.style import (
     GREY,
-    PAGE_WIDTH_IN,
+    NARROW_WIDTH_IN,
     SMALL_PT,
     TEXT_PT,
     house_style,
@@ -28,15 +31,17 @@ from sas_fidelity.report.style import (
     network_sizes,
     new_figure,
     save,
+    tidy,
 )
 from sas_fidelity.report.wording import condition_title, left_out_of_figure, source_note
-from sas_fidelity.study.conditions import PANELS, in_figure
+from sas_fidelity.study.conditions import CONDITIONS, PANELS, in_figure
 
 RULE_POINTS = 8  # a wavelength, as is often recommended for a point model
-_PANEL_HEIGHTS = [3, 1]  # α, AUC
-_CHIP_MEAN = "AUC of the chip's mean"
-_NOTE_LETTERS = 130
-_LETTERS_ACROSS = 90  # of the smallest type, in a panel's width
+_PAGE = Frame()
+_LETTERS_IN = 12.5  # of the smallest type, as capitals
+_NETWORKS = "Network (parameters)"
+_DENSITY = "Density of scatterers (points/m)"
+_LINES = (("#0072b2", "o", "-"), ("#d55e00", "s", "--"), ("#009e73", "^", ":"))  # Okabe and Ito
 
 
 @house_style()
@@ -44,75 +49,69 @@ def draw_figure(
     name: str,
     records: Sequence[RunRecord],
     folder: Path,
+    narrow_folder: Path,
     controls: Sequence[Control] = (),
     left_out: Mapping[str, str] | None = None,
 ) -> None:
-    """Write one of FIGURES into `folder`, as PNG and PDF."""
+    """Write one of FIGURES into `folder` as PNG and PDF, and for a narrow screen into `narrow_folder` as PNG."""
     draw, number, is_short = FIGURES[name]
-    figure = draw(at_short_effort(records) if is_short else records, controls)
-    if number and (reasons := left_out_of_figure(left_out or {}, number)):
-        _add_footnote(figure, reasons)
-    save(figure, folder / f"{name}.png", folder / f"{name}.pdf")
+    records = at_short_effort(records) if is_short else records
+    frame = Frame(controls, left_out_of_figure(left_out or {}, number) if number else ())
+    save(draw(records, frame), folder / f"{name}.png", folder / f"{name}.pdf")
+    save(draw(records, replace(frame, width_in=NARROW_WIDTH_IN)), narrow_folder / f"{name}.png")
 
 
-def _add_footnote(figure: Figure, sentences: Sequence[str]) -> None:
-    """It heads the lower legend, for which the layout makes room. An empty figure has none."""
-    lines = [literal(line) for sentence in sentences for line in textwrap.wrap(sentence, _NOTE_LETTERS)]
-    figure.set_figheight(figure.get_figheight() + 0.12 * len(lines))
-    if figure.legends:
-        title = figure.legends[0].get_title()
-        figure.legends[0].set_title("\n".join([*lines, title.get_text()]).strip())
-        title.set_multialignment("center")
-    else:
-        figure.text(0.5, 0.08, "\n".join(lines), ha="center", fontsize=SMALL_PT, color=GREY)
-
-
-def figure2(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
+def figure2(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figure:
     """Simulated targets, alone (solid) and on a background that both classes share (hatched), by network."""
     shown = of_figures(records, "2")
     if not shown:
-        return _empty("Figure 2")
-    figure = new_figure(4.4)
-    top, strip = figure.subplots(2, sharex=True, height_ratios=_PANEL_HEIGHTS)
-    sizes = network_sizes(shown)
-    place = {network: index for index, network in enumerate(sizes)}
-    placed: list[bars.Bar] = []
-    keys: list[Artist] = []
-    chip_mean_keys: list[Artist] = []
-    for row in in_figure("2"):
-        name, hatched = row.name, row.alone is not None
-        offset = 0.2 if hatched else -0.2
-        if group := [record for record in shown if record.condition.name == name]:
-            placed += [bars.Bar(record, place[record.run.network] + offset, 0.34, hatched) for record in group]
-            condition = group[0].condition
-            gain = "" if condition.gain_db is None else f" (gain {_signed(condition.gain_db)} dB)"
-            keys.append(bars.bar_key(condition_title(name) + gain, hatched))
-            if condition.chip_mean_auc is not None:
-                label = f"{_CHIP_MEAN}, {'on background' if hatched else 'targets alone'}"
-                chip_mean_keys.append(bars.chip_mean_key(f"{label}: {condition.chip_mean_auc:.2f}", hatched))
-                bars.draw_chip_mean(strip, group[0], -0.5, len(sizes) - 0.5, hatched)
-    bars.draw_bars(top, strip, placed, network_colours(records))
-    most, counts = max(8, _LETTERS_ACROSS // len(sizes)), legends.parameter_counts(shown)
-    strip.set_xticks(range(len(sizes)), [f"{literal(network, most)}\n{counts[network]}" for network in sizes])
-    strip.set_xlim(-0.6, len(sizes) - 0.4)
-    strip.set_xlabel("Network and its number of parameters", fontsize=TEXT_PT)
-    _heading(top, "Simulated targets", shown)
-    legends.add(figure, "outside lower center", [*keys, *chip_mean_keys], 2)
-    legends.above(figure, bars.bar_keys(shown), shown, controls)
-    return figure
+        return frame.empty("This study has no runs for Figure 2.")
+    groups = {CONDITIONS[group[0].condition.name].alone is not None: group for group in by_condition(shown)}
+    gaps = {hatched: gap for hatched, group in groups.items() if (gap := gap_of(group))}
+    figure = new_figure(2.9 + 1.1 * (bool(gaps) and frame.is_narrow), frame.width_in)
+    if not gaps:
+        axes = figure.subplots()
+    else:
+        shape = {"nrows": 2, "height_ratios": (5, 2)} if frame.is_narrow else {"ncols": 2, "width_ratios": (6, 1)}
+        axes, beside = figure.subplots(**shape)
+        draw_gap_panel(beside, list(map(float, gaps)), list(gaps.values()), linestyle="")
+        beside.set_xticks([0, 1], ["Alone", "On a\nbackground"])
+        beside.set_xlim(-0.5, 1.6)
+    place = {network: index for index, network in enumerate(network_sizes(shown))}
+    placed = [
+        bars.Bar(record, place[record.run.network] + (0.22 if hatched else -0.22), 0.34, hatched)
+        for hatched, group in groups.items()
+        for record in group
+    ]
+    bars.draw_bars(axes, placed, network_colours(records), bars.axis_top(shown))
+    label_networks(axes, shown, 0.75 * frame.width_in)
+    bars.label_bars(axes, placed, on_end=len(place) > frame.width_in)
+    frame.heading(axes, _titled("Simulated targets", shown), shown)
+    keys = [bars.bar_key(condition_title(group[0].condition.name), hatched) for hatched, group in groups.items()]
+    return frame.finish(figure, shown, [*keys, *bars.mark_keys(shown)])
 
 
-def figure3(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
+def label_networks(axes: Axes, records: Sequence[RunRecord], width_in: float) -> None:
+    """The networks stand at 0, 1, 2 and so on, smallest first. Names too long for their room stand on end."""
+    labels = [(literal(name, 12), count) for name, count in legends.parameter_counts(records).items()]
+    on_end = max(len(word) for label in labels for word in label) * len(labels) > 1.1 * _LETTERS_IN * width_in
+    texts = [f"{count}  {name}" if on_end else f"{name}\n{count}" for name, count in labels]
+    axes.set_xticks(range(len(texts)), texts, rotation=90 * on_end)
+    axes.set_xlim(-0.6, len(texts) - 0.4)
+    axes.set_xlabel("Network and its number of parameters", fontsize=TEXT_PT)
+
+
+def figure3(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figure:
     """Simulated backgrounds by density, alone (a) and with targets that both classes share (b)."""
-    return _by_density(records, controls, "Figure 3", {row.figure: f"({row.figure[1:]}) " for row in in_figure("3")})
+    return _by_density(records, frame, "Figure 3", {row.figure: f"({row.figure[1:]}) " for row in in_figure("3")})
 
 
-def figure4(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
+def figure4(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figure:
     """Each density against the same model's dense limit, with the rule of eight points a wavelength."""
-    figure = _by_density(records, controls, "Figure 4", {"4": ""})
+    figure = _by_density(records, frame, "Figure 4", {"4": ""})
     shown = of_figures(records, "4")
     if wavelength_m := centre_wavelength_m(shown):
-        _mark_rule(figure.axes[0], figure.axes[1], _densities(shown), wavelength_m)
+        _mark_rule(figure.axes, _densities(shown), wavelength_m)
     return figure
 
 
@@ -125,52 +124,117 @@ def centre_wavelength_m(records: Sequence[RunRecord]) -> float | None:
     return float(air_sound_speed_m_s(temperature_c)) / ((start_hz + stop_hz) / 2)
 
 
-def _mark_rule(top: Axes, strip: Axes, densities: Sequence[int], wavelength_m: float) -> None:
+def _mark_rule(panels: Sequence[Axes], densities: Sequence[int], wavelength_m: float) -> None:
     """The groups of bars are no scale, so the line stands between those that miss the rule and those that meet it."""
     needed = RULE_POINTS / wavelength_m
     short = sum(density < needed for density in densities)
-    for axes in (top, strip):
+    for axes in panels:
         axes.axvline(short - 0.5, color=GREY, linewidth=0.8, linestyle=(0, (4, 2)), clip_on=False)
-    words = f" rule of {RULE_POINTS} points a wavelength: {needed:.0f} points/m or more → "
+    words = f" {RULE_POINTS} points a wavelength \n ({needed:.0f} points/m) or more → "
     side = "right" if 2 * short >= len(densities) else "left"
-    top.text(short - 0.5, 1.42, words, ha=side, va="center", fontsize=SMALL_PT, color=GREY)
-    top.set_ylim(top=1.52)
-    labels = [label.get_text() for label in strip.get_xticklabels()]
-    for index, density in enumerate(densities):
-        labels[index] = labels[index].replace("points/m", f"points/m\n{density * wavelength_m:.2g} a wavelength")
-    strip.set_xticks(range(len(densities)), labels)
+    top = panels[0]
+    top.text(short - 0.5, 0.87, words, ha=side, fontsize=SMALL_PT, color=GREY, transform=top.get_xaxis_transform())
+    top.set_ylim(top=1.1 * top.get_ylim()[1])
+    labels = [f"{density}\n({density * wavelength_m:.2g})" for density in densities]
+    panels[-1].set_xticks(range(len(densities)), labels)
+    panels[-1].set_xlabel("Density in points/m (and points a wavelength)", fontsize=TEXT_PT)
 
 
-def training_length(records: Sequence[RunRecord], controls: Sequence[Control] = ()) -> Figure:
-    """α on the test pool against training steps: a row per kind of condition, a column per density."""
+def _by_density(records: Sequence[RunRecord], frame: Frame, name: str, letters: Mapping[str, str]) -> Figure:
+    """A panel of bars for each condition, over a strip with its gap."""
+    shown = of_figures(records, *letters)
+    if not shown:
+        return frame.empty(f"This study has no runs for {name}.")
+    panels = {letter: group for panel, letter in letters.items() if (group := of_figures(shown, panel))}
+    gaps = {letter: gaps_by_density(panel) for letter, panel in panels.items()}
+    heights_in = [height for letter in panels for height in (1.8, 1.15)[: 1 + bool(gaps[letter])]]
+    densities, networks = _densities(shown), list(network_sizes(shown))
+    figure = new_figure(0.4 + sum(heights_in), _widened(frame, len(densities)))
+    stack = iter(figure.subplots(len(heights_in), height_ratios=heights_in, squeeze=False)[:, 0])
+    colours, pitch = network_colours(records), 0.86 / len(networks)
+    offsets = {network: (index + 0.5) * pitch - 0.43 for index, network in enumerate(networks)}
+    for letter, panel in panels.items():
+        axes = next(stack)
+        centres = [densities.index(record.condition.density or 0) for record in panel]
+        placed = [
+            bars.Bar(own, x + offsets[own.run.network], 0.6 * pitch) for own, x in zip(panel, centres, strict=True)
+        ]
+        bars.draw_bars(axes, placed, colours, bars.axis_top(shown))
+        frame.heading(axes, _titled(letter + condition_title(panel[0].condition.name), panel), panel)
+        _say_where_all_are_zero(axes, panel, densities)
+        if gaps[letter]:
+            draw_gap_panel(next(stack), list(map(densities.index, gaps[letter])), list(gaps[letter].values()))
+    for axes in figure.axes:
+        axes.set_xticks(range(len(densities)), map(str, densities))
+        axes.set_xlim(-0.5, len(densities) - 0.5)
+    figure.axes[-1].set_xlabel(_DENSITY, fontsize=TEXT_PT)
+    figure.align_ylabels()
+    return frame.finish(figure, shown, [*legends.network_keys(shown, colours), *bars.mark_keys(shown)], _NETWORKS)
+
+
+def _say_where_all_are_zero(axes: Axes, panel: Sequence[RunRecord], densities: Sequence[int]) -> None:
+    """Or a group with no bars to see would look like one with no runs."""
+    for group in by_condition(panel):
+        if all(record.run.alpha is not None and record.run.alpha < 0.0005 for record in group):
+            place = densities.index(group[0].condition.density or 0), 0
+            axes.annotate("all 0", place, (0, 10), textcoords="offset points", ha="center", size=SMALL_PT, color=GREY)
+
+
+def gap_by_density(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figure:
+    """A line for each condition that has densities. The scale is logarithmic above 0.01, and so has room for 0."""
+    panels = [panel for name in PANELS if (panel := of_figures(records, name)) and panel[0].condition.density]
+    lines = {condition_title(panel[0].condition.name): gaps for panel in panels if (gaps := gaps_by_density(panel))}
+    if not lines:
+        return frame.empty("These runs have no gap by density.")
+    figure, shown = new_figure(3.0, frame.width_in), [record for panel in panels for record in panel]
+    axes = figure.subplots()
+    axes.set_xscale("log")
+    axes.set_yscale("symlog", linthresh=0.01, linscale=0.4)
+    for (title, gaps), (colour, marker, dashes) in zip(lines.items(), cycle(_LINES)):
+        draw_gaps(axes, list(gaps), list(gaps.values()), color=colour, marker=marker, linestyle=dashes, label=title)
+    tidy(axes)
+    axes.minorticks_off()
+    axes.set_xticks(_densities(shown), map(str, _densities(shown)), rotation=90 * (len(_densities(shown)) > 6))
+    axes.set_yticks([0, 0.01, 0.1, 1, 10], ["0", "0.01\nslight", "0.1\nplain", "1\ngross", "10"])
+    axes.set_ylim(min(0, axes.dataLim.y0), 1.5 * max(axes.dataLim.y1, 0.1))
+    axes.set_xlabel(_DENSITY, fontsize=TEXT_PT)
+    axes.set_ylabel(GAP_LABEL, fontsize=TEXT_PT)
+    frame.heading(axes, "The gap against density", shown)
+    return frame.finish(figure, shown, axes.get_legend_handles_labels()[0])
+
+
+def training_length(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figure:
+    """α on the test pool against training steps: a row per kind of condition, a panel per density."""
     shown = of_figures(records, *PANELS)
     if not shown:
-        return _empty("training length")
+        return frame.empty("This study has no runs.")
     rows = [row for name in PANELS if (row := by_condition(of_figures(shown, name)))]
-    figure = new_figure(1.0 + 1.6 * len(rows), PAGE_WIDTH_IN * _pages_wide(max(map(len, rows))))
-    colours = network_colours(records)
+    most = 3 if frame.is_narrow else max(map(len, rows))
+    lines = [-(-len(row) // most) for row in rows]
+    heights_in = [0.6 + 1.05 * count for count in lines]
+    figure, colours = new_figure(sum(heights_in), _widened(frame, most)), network_colours(records)
     longest = max(record.run.steps for record in shown)
-    for subfigure, row in zip(figure.subfigures(len(rows), squeeze=False)[:, 0], rows, strict=True):
-        panels = subfigure.subplots(1, len(row), squeeze=False)[0]
-        for axes, group in zip(panels, row, strict=True):
+    parts = figure.subfigures(len(rows), squeeze=False, height_ratios=heights_in)[:, 0]
+    for part, row, down in zip(parts, rows, lines, strict=True):
+        across = min(len(row), most)
+        for place, group in enumerate(row):
+            axes = part.add_subplot(down, across, place + 1)
             _draw_histories(axes, group, colours, longest)
-            axes.tick_params(labelleft=axes is panels[0])
-        panels[0].set_ylabel("α (square-root scale)", fontsize=SMALL_PT)
-        condition = group[0].condition
+            axes.tick_params(labelleft=not place % across)
+            axes.set_ylabel("α" * (not place % across))
+        condition = row[0][0].condition
         heading = "Simulated targets" if condition.density is None else condition_title(condition.name)
-        subfigure.suptitle(literal(heading), x=0.008, ha="left", fontsize=TEXT_PT, fontweight="bold")
-        note = literal(source_note(group), 76)
-        subfigure.text(0.992, 0.97, note, ha="right", va="top", fontsize=SMALL_PT, fontstyle="italic")
-    legends.networks_below(figure, shown, colours)
-    legends.above(figure, bars.mark_keys([record for record in shown if record.run.alpha is not None]), shown, controls)
-    return figure
+        part.suptitle(f"{literal(heading)}\n{literal(source_note(row[0]), 58)}", fontsize=SMALL_PT, x=0.01, ha="left")
+        part.supxlabel("Training steps", fontsize=SMALL_PT)
+    marks = bars.mark_keys(record for record in shown if record.run.alpha is not None)
+    return frame.finish(figure, shown, [*legends.network_keys(shown, colours), *marks], _NETWORKS)
 
 
 def _draw_histories(axes: Axes, records: Sequence[RunRecord], colours: Mapping[str, str], longest: int) -> None:
-    bars.alpha_axis(axes, (0, 0.1, 0.5, 1))
-    axes.set_xlim(0, 1.06 * max(longest, 1))
+    bars.alpha_axis(axes)
+    axes.set(xlim=(0, 1.06 * max(longest, 1)), ylim=(-0.05, 1.15))
+    axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
     axes.xaxis.set_major_locator(MaxNLocator(3, integer=True, steps=[1, 2, 3, 4, 5, 10]))
-    axes.set_xlabel("Training steps", fontsize=SMALL_PT, labelpad=1)
     condition = records[0].condition
     title = condition_title(condition.name) if condition.density is None else f"{condition.density} points/m"
     left_out = []
@@ -178,99 +242,30 @@ def _draw_histories(axes: Axes, records: Sequence[RunRecord], colours: Mapping[s
         if networks := [record.run.network for record in records if record.run.status == status]:
             names = ", ".join(networks)
             left_out.append(f"{names if len(names) <= 4 else len(networks)} {status}")
-    axes.set_title("\n".join(map(literal, [title, *left_out])), fontsize=SMALL_PT, pad=2)
-    for record in records:
-        run = record.run
-        if run.alpha is not None:
-            steps, aucs = zip(*sorted((run.auc_by_step | {run.steps: run.auc}).items()), strict=True)
-            alphas = alpha(aucs)
-            style = "o" + line_style(run)
-            axes.plot(steps, alphas, style, color=colours[run.network], linewidth=0.9, markersize=2.4, markevery=[-1])
-            bars.draw_marks(axes, record, run.steps, alphas[-1])
+    axes.set_title("\n".join(map(literal, [*textwrap.wrap(title, 20), *left_out])), fontsize=SMALL_PT, pad=2)
+    for run in (record.run for record in records if record.run.alpha is not None):
+        steps, aucs = zip(*sorted((run.auc_by_step | {run.steps: run.auc}).items()), strict=True)
+        style = "o" + line_style(run)
+        axes.plot(steps, alpha(aucs), style, color=colours[run.network], linewidth=0.9, markersize=2.4, markevery=[-1])
+        bars.draw_marks(axes, run, run.steps)
 
 
-def _by_density(
-    records: Sequence[RunRecord], controls: Sequence[Control], name: str, letters: Mapping[str, str]
-) -> Figure:
-    shown = of_figures(records, *letters)
-    if not shown:
-        return _empty(name)
-    panels = {letter: group for panel, letter in letters.items() if (group := of_figures(shown, panel))}
-    densities = _densities(shown)
-    pages = _pages_wide(len(densities))
-    figure = new_figure(1.4 + 3.05 * len(panels), PAGE_WIDTH_IN * pages)
-    axes = figure.subplots(2 * len(panels), height_ratios=_PANEL_HEIGHTS * len(panels))
-    colours = network_colours(records)
-    networks = list(network_sizes(shown))
-    pitch = 0.86 / len(networks)
-    offsets = {network: (index + 0.5) * pitch - 0.43 for index, network in enumerate(networks)}
-    for top, strip, (letter, panel) in zip(axes[::2], axes[1::2], panels.items(), strict=True):
-        placed: list[bars.Bar] = []
-        labels = [f"{density} points/m" for density in densities]
-        for group in by_condition(panel):
-            condition = group[0].condition
-            centre = densities.index(condition.density or 0)
-            placed += [bars.Bar(record, centre + offsets[record.run.network], 0.72 * pitch) for record in group]
-            bars.draw_chip_mean(strip, group[0], centre - 0.43, centre + 0.43)
-            if condition.chip_mean_auc is not None:
-                labels[centre] += f"\nchip-mean AUC {condition.chip_mean_auc:.2f}"
-            if condition.gain_db is not None:
-                labels[centre] += f"\ngain {_signed(condition.gain_db)} dB"
-        bars.draw_bars(top, strip, placed, colours)
-        _name_bars(top, placed, int(_LETTERS_ACROSS * pages) // (len(networks) * len(densities)))
-        strip.set_xticks(range(len(densities)), labels)
-        for each in (top, strip):
-            each.set_xlim(-0.5, len(densities) - 0.5)
-        _heading(top, letter + condition_title(panel[0].condition.name), panel)
-    axes[-1].set_xlabel("Density of point scatterers", fontsize=TEXT_PT)
-    legends.networks_below(figure, shown, colours)
-    keys = bars.bar_keys(shown)
-    if any(record.condition.chip_mean_auc is not None for record in shown):
-        keys.append(bars.chip_mean_key(_CHIP_MEAN))
-    legends.above(figure, keys, shown, controls)
-    return figure
-
-
-def _pages_wide(densities: int) -> float:
+def _widened(frame: Frame, densities: int) -> float:
     """Five densities fill a page's width. The report's WebP pictures cannot pass 16,383 pixels."""
-    return min(max(densities / 5, 1), 11)
+    return frame.width_in * (1 if frame.is_narrow else min(max(densities / 5, 1), 11))
 
 
 def _densities(records: Sequence[RunRecord]) -> list[int]:
     return sorted({record.condition.density or 0 for record in records})
 
 
-def _name_bars(axes: Axes, placed: Sequence[bars.Bar], room: int) -> None:
-    """Each bar has `room` for so many letters, and a longer name stands on end."""
-    if not room:
-        return
-    names = [bar.record.run.network for bar in placed]
-    axes.set_xticks([bar.x for bar in placed], [literal(name, max(room, 8)) for name in names])
-    axes.tick_params(axis="x", labelbottom=True, labelsize=5.5 if room == 1 else SMALL_PT)
-    for name, label in zip(names, axes.get_xticklabels(), strict=True):
-        label.set_rotation(90 * (len(name) > room))
-
-
-def _heading(axes: Axes, title: str, records: Sequence[RunRecord]) -> None:
-    title = literal(title)
-    if all(record.run.steps == record.run.short_steps for record in records):
-        title += f"\nThe median start, after only {records[0].run.steps} steps"
-    axes.set_title(title, loc="left", fontsize=TEXT_PT + 1, fontweight="bold")
-    axes.set_title(literal(source_note(records), 76), loc="right", fontsize=SMALL_PT, fontstyle="italic")
-
-
-def _signed(value: float) -> str:
-    return f"{value:+z.1f}".replace("-", "−")
-
-
-def _empty(name: str) -> Figure:
-    figure = new_figure(1)
-    figure.text(0.5, 0.5, f"This study has no runs for {name}.", ha="center", fontsize=TEXT_PT, color=GREY)
-    return figure
+def _titled(title: str, records: Sequence[RunRecord]) -> str:
+    is_short = all(record.run.steps == record.run.short_steps for record in records)
+    return literal(title) + f"\nAfter only {records[0].run.steps} steps" * is_short
 
 
 class _Drawing(NamedTuple):
-    draw: Callable[[Sequence[RunRecord], Sequence[Control]], Figure]
+    draw: Callable[[Sequence[RunRecord], Frame], Figure]
     number: str | None  # of the figure whose conditions it shows
     is_short: bool = False  # at the fixed short effort
 
@@ -282,4 +277,5 @@ FIGURES = {  # the slowest to draw first
     "figure4": _Drawing(figure4, "4"),
     "figure2": _Drawing(figure2, "2"),
     "figure2_short": _Drawing(figure2, "2", is_short=True),
+    "gap": _Drawing(gap_by_density, "3"),
 }

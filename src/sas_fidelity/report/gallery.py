@@ -19,7 +19,7 @@ from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.report.style import PAGE_WIDTH_IN, SMALL_PT, TEXT_PT, house_style, literal, save_grey
 
-_NAMED_CHIPS = 5  # a row, which leaves room for their names
+CHIPS_A_ROW = 6  # which leaves room for their names, and wraps evenly on a narrow screen
 _LABELS_IN, _BAR_IN, _TITLE_IN, _GAP_IN, _LARGEST_CHIP_IN, _CAPTION_IN = 1.25, 0.75, 0.35, 0.04, 1.5, 0.3
 _CAPTION_PT, _CAPTION_LETTERS_IN = 5, 25
 _MOST_PIXELS = 850_000  # speckle hardly compresses, and the file should stay small enough to commit
@@ -71,7 +71,7 @@ def comparison_rows(comparison: Comparison, titles: Sequence[str]) -> dict[str, 
     # With its first row at the bottom, a turned picture would look mirrored too.
     on_top = comparison.sides[0].is_picture
     for number, (side, title) in enumerate(zip(comparison.sides, titles, strict=True)):
-        which = evenly(len(side.values), _NAMED_CHIPS)
+        which = evenly(len(side.values), CHIPS_A_ROW)
         names, scenes = comparison.names[number][which], comparison.scenes[number][which]
         captions = [f"{n}\nscene {s}" if side.scenes is not None else n for n, s in zip(names, scenes, strict=True)]
         row = stored_row(side, which, comparison.scales[number], comparison.dynamic_range_db)

@@ -27,14 +27,13 @@ def of_figures(records: Iterable[RunRecord], *figures: str) -> list[RunRecord]:
 
 
 def at_short_effort(records: Iterable[RunRecord]) -> list[RunRecord]:
-    """The runs as their median starts stood after the short effort, without the winners' intervals and marks."""
+    """The runs as their median starts stood after the short effort, without the winners' marks and verdicts."""
     short = []
     for record in records:
-        run = record.run
+        run, condition = record.run, record.condition.model_copy(update={"verdict": None})
         if run.short_alpha is not None:
             own = {"steps": run.short_steps, "auc": run.short_auc, "alpha": run.short_alpha, "status": "trained"}
-            absent = dict.fromkeys(("auc_low", "auc_high", "alpha_low", "alpha_high", "p_value", "runner_up_auc"))
-            short.append(record.model_copy(update={"run": run.model_copy(update={**own, **absent, "repeat_aucs": []})}))
+            short.append(record.model_copy(update={"run": run.model_copy(update=own), "condition": condition}))
     return short
 
 

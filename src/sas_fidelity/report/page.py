@@ -13,15 +13,16 @@ from sas_fidelity.report.sections import Answer, Cell, Section, Table
 from sas_fidelity.runtime.atomic import write_text
 
 _NUMBER = re.compile(r"[-+−≤<]?\s?[\d.,]+(e-\d+)?( ?\S{1,2})?( \(.*\))?|[-–]?")
+_INTERVAL = re.compile(r"\(\S+ to \S+\)$")
 _LONG_WORD = re.compile(r"\S{20}")
 
 
 def write_page(
     path: Path, title: str, lead: str, source: str, sections: Sequence[Section], answer: Answer | None = None
 ) -> None:
-    """The answer comes first, and then `lead`, which says how it was found. The same arguments give the same bytes.
+    """The answer comes first. `lead` explains the page, a paragraph a line, and follows the first section.
 
-    `source` says where the chips came from, and stays in view.
+    `source` says where the chips came from, and stays in view. The same arguments give the same bytes.
     """
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -32,6 +33,7 @@ def write_page(
         lstrip_blocks=True,
     )
     environment.filters |= {"picture": embed_picture, "chips": embed_chips, "styles": _column_styles, "kind": _kind}
+    environment.filters["number_and_interval"] = _number_and_interval
     text = environment.get_template("page.html.jinja").render(
         title=title, answer=answer, lead=lead, source=source, stand_in="stand-in" in source, sections=sections
     )
@@ -47,6 +49,12 @@ def _visible(value: object) -> object:
 
 def _kind(block: object) -> str:
     return type(block).__name__
+
+
+def _number_and_interval(text: str) -> tuple[str, str]:
+    """An interval is kept whole, on a line of its own if need be."""
+    interval = _INTERVAL.search(text)
+    return (text[: interval.start()], interval[0]) if interval else (text, "")
 
 
 def _column_styles(table: Table) -> list[str]:

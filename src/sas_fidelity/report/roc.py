@@ -25,25 +25,30 @@ from sas_fidelity.report.style import (
 )
 from sas_fidelity.report.wording import condition_label, outcome, source_note
 
+_WIDTH_IN = 6.2
 
-@house_style()
+
 def draw_roc_curves(records: Sequence[RunRecord], path: Path) -> None:
     """Write the ROC curves of one condition's runs."""
     save(roc_figure(records), path, dpi=130)
 
 
-def roc_figure(records: Sequence[RunRecord]) -> Figure:
-    colours, figure = network_colours(records), new_figure(4.0, 6.2)
+@house_style()
+def roc_figure(records: Sequence[RunRecord], width_in: float = _WIDTH_IN) -> Figure:
+    """Where it is narrower than usual, the legend goes below."""
+    beside = width_in >= _WIDTH_IN
+    colours, figure = network_colours(records), new_figure(4.0 if beside else 3.6 + 0.15 * len(records), width_in)
     axes = figure.subplots()
     _roc_axes(axes)
-    axes.set_title(literal(condition_label(records[0].condition), 60), fontsize=TEXT_PT)
+    axes.set_title(literal(condition_label(records[0].condition), int(10 * width_in)), fontsize=TEXT_PT)
     runs = sorted((record.run for record in records), key=attrgetter("parameters", "network"))
     curves = [
         axes.plot(*_curve(run.true_positive_rates), line_style(run), color=colours[run.network])[0] for run in runs
     ]
     labels = [f"{literal(run.network, 18)}: {outcome(run)}" for run in runs]
-    axes.legend(curves, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=SMALL_PT, frameon=False)
-    figure.suptitle(literal(source_note(records), 100), fontsize=SMALL_PT, fontstyle="italic")
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1) if beside else (0, -0.16)}
+    axes.legend(curves, labels, fontsize=SMALL_PT, frameon=False, **place)
+    figure.suptitle(literal(source_note(records), 100), fontsize=SMALL_PT, fontstyle="italic", wrap=True)
     return figure
 
 

@@ -3,17 +3,61 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import Control, Verdict
+from sas_fidelity.fidelity.findings import Control, Finding, Verdict
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report import blocks
+from sas_fidelity.report.gallery import Row
 from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Block, Picture, Section, Table
+from sas_fidelity.report.roc import roc_figure
+from sas_fidelity.report.sections import Answer, Block, Cell, Gallery, Picture, Section, Table
+from sas_fidelity.report.style import NARROW_WIDTH_IN
 from sas_fidelity.report.wording import source_note
 
 _GALLERY_CAPTION = (
     "Chips of each side as they lie in their files. Where the networks saw them turned, matched or stretched, the same"
     " chips follow as they were compared."
+)
+_ROC_CAPTION = "ROC curves on the test chips. The dashed diagonal is guessing, where α is 1."
+_ANSWERS: dict[Finding, tuple[str, str]] = {  # the headline, and what to do next
+    "told apart": (
+        "Failed: the simulated chips can be told from the measured ones.",
+        "Compare the chips below{diagnosis}. Then let “sasfid fit” tune the simulator, and rank its versions with"
+        " “sasfid compare”. “sasfid transfer” says whether the difference harms a classifier.",
+    ),
+    "not told apart": (
+        "Passed: no classifier told the simulated chips from the measured ones.",
+        "This sample could detect an AUC of about {detectable:.2f}; add scenes to find subtler faults. Before you"
+        " train on the simulation, check it with “sasfid transfer”.",
+    ),
+    "too little variety": (
+        "Failed: the simulated chips repeat themselves.",
+        "Give each simulated scene its own seed, seabed and target pose, and score again.",
+    ),
+    "copies": (
+        "Undecided: the simulated chips are copies of measured ones.",
+        "Check the two paths. If the simulator reuses measured images, score it against others.",
+    ),
+    "likely leak": (
+        "Undecided: related chips seem to lie in both the training and the test set.",
+        "Put all chips of one scene or survey line in one group (--groups), and score again.",
+    ),
+    "too few scenes": (
+        "Undecided: there are too few scenes to rule out chance.",
+        "Add scenes to both sides, and score again. More chips of the same scenes do not help.",
+    ),
+    "no groups": (
+        "Undecided: the chips' scenes are not known, so chance cannot be ruled out.",
+        "Name each chip's scene with --groups or --group-pattern, or pass --independent if no two chips share one.",
+    ),
+    "no network": (
+        "Undecided: every network failed to train.",
+        "Check in the chips below that both sides were read on the right scale (--scale), and try other --networks.",
+    ),
+}
+_BLIND = (
+    "Undecided: the sides were not told apart, but neither was a plain blur.",
+    "Add chips, or choose larger --networks, until the control passes.",
 )
 
 
@@ -23,56 +67,70 @@ def write_score_page(
     controls: Sequence[Control],
     left_out: Sequence[str],
     sides: Mapping[str, str],
-    roc_png: bytes,
-    gallery_png: bytes,
+    chips: Mapping[str, Row],
     extra: Sequence[Section] = (),
 ) -> None:
-    """One comparison. `sides` says what was compared, such as {"measured": "real/: 224 chips"}, in plain text."""
+    """One comparison. `sides` says what was compared, such as {"measured": "real/: 224 chips"}, in plain text.
+
+    The `extra` sections, such as the diagnosis, follow the verdict.
+    """
     records = in_order(records)
     condition, behind = records[0].condition, blocks.provenance(records)
     assert condition.verdict is not None
     verdict: list[Block] = [
-        blocks.verdict_statement(condition.verdict.finding.capitalize(), condition.verdict),
-        *blocks.control_warnings(controls),
+        blocks.verdict_statement(
+            condition.verdict.finding.capitalize(), condition.verdict, blocks.best_classifiers(records)
+        ),
         *_class_blocks(condition.verdict),
         Table("The chips that were compared.", ["Input", "What was read"], list(sides.items())),
         *blocks.sides_blocks(condition),
+        *blocks.least_real_blocks(records),
     ]
     networks: list[Block] = [blocks.runs_table(records)]
     if left_out:
         networks.append(f"Left out, because the chips are too small for them: {', '.join(left_out)}.")
-    networks.append(Picture("ROC curves on the test chips. The dashed diagonal is guessing, where α is 1.", roc_png))
+    networks.append(blocks.simple_checks_table({condition.name: condition}))
+    networks.append(Picture(_ROC_CAPTION, roc_figure(records), roc_figure(records, NARROW_WIDTH_IN)))
     sections = [
+        Section("Chips", [Gallery(_GALLERY_CAPTION, chips)], blocks.data_provenance(records)),
         Section("Verdict", verdict, behind),
+        *extra,
         Section("Networks", networks, behind),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(records) if controls else {}),
-        Section(
-            "Chips",
-            [Picture(_GALLERY_CAPTION, gallery_png), *least_real_blocks(records)],
-            blocks.data_provenance(records),
-        ),
-        *extra,
     ]
-    write_page(path, f"Simulator fidelity: {condition.name}", blocks.WHAT_ALPHA_IS, source_note(records), sections)
+    data = f"{condition.name}, measured first; tested on {condition.verdict.test_scenes} scenes held out of training."
+    answer = _answer(condition.verdict, controls, data, [section.title for section in extra])
+    title = f"Simulator fidelity: {condition.name}"
+    write_page(path, title, blocks.HOW_IT_IS_MEASURED, source_note(records), sections, answer)
 
 
 def _class_blocks(verdict: Verdict) -> list[Block]:
     caption = "Class by class, the widest gap first. Each finding allows for the number of classes."
-    columns = "Class", "Gap (95 %)", "α, from 0 to 1", "Finding", "Measured chips", "Simulated chips"
-    rows = [
-        [own.label, str(own.gap or blocks.NOTHING), blocks.alpha_gauge(own.alpha), own.finding, *map(str, own.chips)]
+    columns = "Class", "Finding", "α, from 0 to 1", "Gap (95 %)", "Measured chips", "Simulated chips"
+    rows: list[list[Cell]] = [
+        [
+            own.label,
+            blocks.verdict_cell(own),
+            blocks.alpha_gauge(own.alpha),
+            blocks.gap_text(own.gap),
+            *map(str, own.chips),
+        ]
         for own in verdict.classes
     ]
     return [Table(caption, columns, rows)] if rows else []
 
 
-def least_real_blocks(records: Sequence[RunRecord]) -> list[Block]:
-    best = max(records, key=lambda record: record.run.auc or 0)
-    if not best.least_real:
-        return []
-    caption = (
-        f"The test chips of each side that look least real to network {best.run.network}, whose AUC is"
-        f" {best.run.auc:.2f}. With an AUC near 0.5, the order is chance."
-    )
-    rows = [[chip.side, chip.name, chip.scene, f"{chip.logit:.2f}"] for chip in best.least_real]
-    return [Table(caption, ["Side", "Chip", "Scene", "Logit"], rows)]
+def _answer(verdict: Verdict, controls: Sequence[Control], data: str, further: Sequence[str]) -> Answer:
+    mark, (headline, step) = blocks.verdict_mark(verdict), _ANSWERS[verdict.finding]
+    if mark == "passed" and blocks.is_blind(controls):
+        mark, (headline, step) = "undecided", _BLIND
+    if verdict.by_minority:
+        headline = "Failed: some of the simulated chips are unlike any measured one."
+        step = "Open the chips that the verdict below names, find what made them, and score again."
+    alpha = "none" if verdict.alpha is None else blocks.with_interval(verdict.alpha, *verdict.alpha_interval or ())
+    readings = [
+        blocks.alpha_reading(alpha),
+        blocks.gap_reading(blocks.gap_text(verdict.gap) if verdict.gap else "none"),
+    ]
+    step = step.format(detectable=verdict.detectable_auc, diagnosis=f", and read “{further[-1]}”" if further else "")
+    return Answer(mark, headline, readings, data, step, blocks.control_warnings(controls))

@@ -4,100 +4,142 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sas_fidelity.fidelity.findings import SPECKLE, Findings, Verdict
-from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover
+from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
 from sas_fidelity.report.figures import RULE_POINTS, centre_wavelength_m
+from sas_fidelity.report.gallery import Row
+from sas_fidelity.report.gaps import gaps_by_density, short_text
 from sas_fidelity.report.grouping import by_condition, is_added, of_figures
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.score_page import least_real_blocks
-from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
+from sas_fidelity.report.sections import Block, Cell, Folded, Gallery, Picture, Section, Statement, Table
+from sas_fidelity.report.study_answer import study_answer
 from sas_fidelity.report.wording import (
     INTERVALS_COVER,
     condition_label,
+    condition_title,
     left_out_of_figure,
     left_out_sentences,
-    measured_sources,
     source_note,
     source_suffix,
 )
 from sas_fidelity.study.conditions import MEASURED_PANELS, in_figure
 
 _TITLE = "Can a small network tell simulated sonar images from measured ones?"
-_BARS = "Bars give α for each network, smallest first. Whiskers, at 95 %, cover the {cover}."
-_SHORT = "at the fixed short effort. Each bar is the median start, and each dash one start."
+_PAPER = (
+    "This study repeats that of Blanford and Williams, “Understanding model fidelity for training synthetic aperture"
+    " sonar image classifiers”, here called the paper, after which Figures 2 and 3 are numbered. Each condition"
+    " sets one kind of simulated scene against its measured counterpart."
+)
+_BARS = (
+    "Bars give α for each network, smallest first, and a dash is an α of 0. Their intervals are in the tables of runs."
+)
+_GAPS = "The whiskers of a gap are its 95 % interval."
+_SHORT = "after the shortest training, for each network's median start."
 _CAPTIONS = {
     "figure2": "Figure 2. Simulated against measured targets, alone (solid) and on a background that both classes"
-    f" share (hatched). {_BARS} The strip below gives the AUC behind each bar.",
+    f" share (hatched). {_BARS} {_GAPS}",
     "figure3": "Figure 3. Simulated against measured backgrounds by the density of points, alone (a) and with targets"
-    f" that both classes share (b). {_BARS}",
+    f" that both classes share (b). {_BARS} {_GAPS}",
     "figure2_short": f"Figure 2 {_SHORT}",
     "figure3_short": f"Figure 3 {_SHORT}",
-    "figure4": f"Figure 4. Each density against the same model's dense limit, a Gaussian field. {_BARS}",
+    "figure4": f"Figure 4. Each density against the same model's dense limit, a Gaussian field. {_BARS} {_GAPS}",
+    "gap": "The gap at each density, with its 95 % interval. Where a line levels off, more points no longer help.",
     "training_length": "α on the test scenes as training goes on, for each network's best start. A dot ends it.",
-    "gallery": f"{blocks.GALLERY_CAPTION} A row marked as stored shows your files as a viewer does.",
 }
-PICTURES = tuple(_CAPTIONS)
+_GALLERY_CAPTION = (
+    "Chips as the networks see them, each scaled to its own peak. A row marked as stored shows your files as a viewer"
+    " does."
+)
 
-_Verdicts = list[tuple[Condition, Verdict]]
+_Group = Sequence[RunRecord]  # one condition's runs
 
 
 def write_study_page(
     path: Path,
     records: Sequence[RunRecord],
     findings: Findings,
-    pngs: Mapping[str, bytes],
+    pngs: Mapping[str, Sequence[bytes]],
+    galleries: Sequence[Mapping[str, Row]] = (),
     extra: Sequence[Section] = (),
 ) -> None:
-    """`pngs` holds each of PICTURES, and the `extra` sections follow the study's own."""
+    """`pngs` holds each of FIGURES, wide and narrow. The `extra` sections follow the study's own."""
     targets, backgrounds, dense = (of_figures(records, *(row.figure for row in in_figure(n))) for n in "234")
-    drawn = {"figure2": targets, "figure3": backgrounds, "figure4": dense}
-    covers = {name: intervals_cover(record.run for record in own) for name, own in drawn.items()}
-    pictures = {name: Picture(_CAPTIONS[name].format(cover=covers.get(name)), pngs[name]) for name in PICTURES}
+    pictures = {name: Picture(caption, *pngs[name]) for name, caption in _CAPTIONS.items()}
     alone = [record for record in records if record.condition.name in ("targets", "background")]
-    controls = findings.controls
     short_training = (
         "A network that has not yet learnt reports a high α, which reads as a good simulator. The figures above"
         " show the best of several starts, trained until they settle; these show what less training would have said."
-        " Where a line is still falling at its end, the gap is wider than that run's α says."
+        " Where a line is still falling at its end, the true α is lower than that run's."
     )
     short = [pictures[name] for name, own in (("figure2_short", targets), ("figure3_short", backgrounds)) if own]
+    trend: list[Block] = [*_gap_trends(backgrounds), pictures["gap"]] if gaps_by_density(backgrounds + dense) else []
+    conditions = {condition_label(group[0].condition): group[0].condition for group in by_condition(records)}
+    simple = Folded("What tells the sides apart with no network", [blocks.simple_checks_table(conditions)])
+    controls = [*blocks.control_blocks(findings.controls), simple]
     sections = [
+        Section("Chips", _chip_blocks(galleries), blocks.data_provenance(targets + backgrounds)),
         _verdict_section(records, findings),
         _figure_section("Targets", [pictures["figure2"]], targets, left_out_of_figure(findings.left_out, "2")),
         _figure_section("Backgrounds", [pictures["figure3"]], backgrounds, left_out_of_figure(findings.left_out, "3")),
-        _figure_section("How many points", [_density_answer(dense), pictures["figure4"]], dense),
+        _figure_section("How many points", [*trend, _density_answer(dense), pictures["figure4"]], dense),
         claims_section(findings.claims, records),
-        Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(alone)),
+        Section("Controls", controls, blocks.control_provenance(alone)),
         Section("Training length", [short_training, *short, pictures["training_length"]], blocks.provenance(records)),
-        Section("Chips", [pictures["gallery"]], blocks.data_provenance(targets + backgrounds)),
         *extra,
     ]
-    write_page(path, _TITLE, blocks.WHAT_ALPHA_IS, source_note(records), sections)
+    answer = study_answer([group[0].condition for group, _ in _verdicts(targets + backgrounds)], findings)
+    write_page(path, _TITLE, f"{_PAPER}\n{blocks.HOW_IT_IS_MEASURED}", source_note(records), sections, answer)
 
 
-def _verdicts(records: Sequence[RunRecord]) -> _Verdicts:
+def _chip_blocks(galleries: Sequence[Mapping[str, Row]]) -> list[Block]:
+    shown: list[Block] = [Gallery(_GALLERY_CAPTION, rows) for rows in galleries]
+    return [shown[0], Folded("The chips of the other conditions", shown[1:])] if len(shown) > 1 else shown
+
+
+def _verdicts(records: Sequence[RunRecord]) -> list[tuple[_Group, Verdict]]:
     groups = by_condition(record for record in records if not is_added(record))
-    return [(first.condition, first.condition.verdict) for first, *_ in groups if first.condition.verdict]
+    return [(group, verdict) for group in groups if (verdict := group[0].condition.verdict)]
 
 
 def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Section:
-    verdicts = _verdicts(of_figures(records, *MEASURED_PANELS))
-    table = Table(
-        "Each condition's verdict, from the best of its classifiers. The p-values and 95 % intervals allow for that"
-        f" choice, but not for the number of conditions. The intervals cover the {INTERVALS_COVER}.",
-        ["Condition", "Verdict", "α, from 0 to 1", "AUC", "p", "Best"],
-        [_verdict_row(*each) for each in verdicts],
-    )
-    headline = Statement("In short", _headline(verdicts, ", ".join(measured_sources(records))))
-    shown: list[Block] = [headline, *blocks.control_warnings(findings.controls), table]
+    measured = of_figures(records, *MEASURED_PANELS)
+    shown: list[Block] = [_verdict_table(measured)]
     if used := dict.fromkeys(note for record in records for note in record.condition.chips_used):
         shown.append(Statement("What was used", " ".join(used)))
     if findings.left_out:
         shown.append(Statement("Not compared", " ".join(left_out_sentences(findings.left_out, *findings.left_out))))
     if any(map(is_added, records)):
         shown.append(_added_table(records))
-    return Section("Verdicts", shown, blocks.provenance(of_figures(records, *MEASURED_PANELS)))
+    return Section("Verdicts", shown, blocks.provenance(measured))
+
+
+def _verdict_table(records: Sequence[RunRecord]) -> Table:
+    return Table(
+        "Each condition's verdict, from the best of its classifiers. The p-values and 95 % intervals allow for that"
+        f" choice, but not for the number of conditions. The intervals cover the {INTERVALS_COVER}.",
+        ["Condition", "Verdict", "α, from 0 to 1", "Gap", "AUC", "p", "Best classifier"],
+        [_verdict_row(*each) for each in _verdicts(records)],
+    )
+
+
+def _verdict_row(group: _Group, verdict: Verdict) -> list[Cell]:
+    opening: list[Cell] = [condition_label(group[0].condition), blocks.verdict_cell(verdict)]
+    if verdict.finding == "no network":
+        return [*opening, blocks.NOTHING, blocks.gap_text(verdict.gap), *[blocks.NOTHING] * 3]
+    best = blocks.best_classifiers(group)
+    return [
+        *opening,
+        blocks.alpha_gauge(verdict.alpha, *verdict.alpha_interval or ()),
+        blocks.gap_text(verdict.gap),
+        blocks.with_interval(verdict.auc, *verdict.auc_interval or ()),
+        blocks.p_text(verdict.p_value),
+        f"a tie of {len(best)}"
+        if len(best) > 1
+        else "speckle"
+        if verdict.classifier == SPECKLE
+        else verdict.classifier,
+    ]
 
 
 def _added_table(records: Sequence[RunRecord]) -> Table:
@@ -120,38 +162,6 @@ def _auc(run: Run) -> str:
     return blocks.with_interval(run.auc, run.auc_low, run.auc_high)
 
 
-def _headline(verdicts: _Verdicts, source: str) -> str:
-    findings = [verdict.finding for _, verdict in verdicts]
-    told, not_told = findings.count("told apart"), findings.count("not told apart")
-    if not told + not_told:
-        reasons = ", ".join(sorted(set(findings)))
-        return f"None of the {len(findings)} conditions has a verdict ({reasons}). The figures show each network's run."
-    sentence = f"Simulated chips were told from measured ones ({source}) in {told} of {len(findings)} conditions"
-    if undecided := len(findings) - told - not_told:
-        sentence += f", with no verdict in {undecided}"
-    sentence += "."
-    if alphas := [verdict.alpha for _, verdict in verdicts if verdict.alpha is not None]:  # a bad minority has none
-        low, high = f"{min(alphas):.2f}", f"{max(alphas):.2f}"
-        reach = f"was {low} in every case" if low == high else f"ranged from {low} to {high}"
-        sentence += f" For the best classifier of each condition, the apparent fidelity α {reach}."
-    if any(verdict.levels_matched for _, verdict in verdicts):
-        sentence += " The levels were matched first, so their distribution was not compared."
-    return sentence
-
-
-def _verdict_row(condition: Condition, verdict: Verdict) -> list[str | Gauge]:
-    if verdict.finding == "no network":
-        return [condition_label(condition), "every network failed", *[blocks.NOTHING] * 4]
-    return [
-        condition_label(condition),
-        verdict.finding,
-        blocks.alpha_gauge(verdict.alpha, *verdict.alpha_interval or ()),
-        blocks.with_interval(verdict.auc, *verdict.auc_interval or ()),
-        blocks.p_text(verdict.p_value),
-        "speckle" if verdict.classifier == SPECKLE else verdict.classifier,
-    ]
-
-
 def _figure_section(
     title: str, opening: Sequence[Block], records: Sequence[RunRecord], absent: Sequence[str] = ()
 ) -> Section:
@@ -159,14 +169,15 @@ def _figure_section(
     if not records:
         return Section(title, list(absent) or ["This study has no such runs."])
     statements: list[Block] = [
-        blocks.verdict_statement(_sourced_label(condition), verdict) for condition, verdict in _verdicts(records)
+        blocks.verdict_statement(_sourced_label(group[0].condition), verdict, blocks.best_classifiers(group))
+        for group, verdict in _verdicts(records)
     ]
     if len(statements) > 2:
         statements = [Folded(f"The {len(statements)} verdicts, in sentences to quote", statements)]
     tables = [
         Folded(
             _sourced_label(group[0].condition),
-            [blocks.runs_table(group), *blocks.sides_blocks(group[0].condition), *least_real_blocks(group)],
+            [blocks.runs_table(group), *blocks.sides_blocks(group[0].condition), *blocks.least_real_blocks(group)],
         )
         for group in by_condition(records)
     ]
@@ -178,10 +189,22 @@ def _sourced_label(condition: Condition) -> str:
     return condition_label(condition) + source_suffix(condition)
 
 
+def _gap_trends(records: Sequence[RunRecord]) -> list[str]:
+    sentences = []
+    for name in dict.fromkeys(record.condition.name for record in records):
+        gaps = gaps_by_density(record for record in records if record.condition.name == name)
+        if len(gaps) > 1:
+            first, last = (f"{short_text(gaps[end].value)} at {end} points/m" for end in (min(gaps), max(gaps)))
+            sentences.append(f"{condition_title(name)}: the gap goes from {first} to {last}.")
+    return [" ".join(sentences)] if sentences else []
+
+
 def _density_answer(records: Sequence[RunRecord]) -> str:
-    sentences = ["This comparison needs no measurement. It asks how many points make a background look fully dense."]
+    sentences = ["Figure 4 needs no measurement. It asks how many points make a background look fully dense."]
     for finding, words in (("told apart", "were told"), ("not told apart", "were not told")):
-        if densities := [str(each.density) for each, verdict in _verdicts(records) if verdict.finding == finding]:
+        if densities := [
+            str(own[0].condition.density) for own, found in _verdicts(records) if found.finding == finding
+        ]:
             sentences.append(f"Backgrounds of {_listed(densities)} points/m {words} from the dense limit.")
     if wavelength_m := centre_wavelength_m(records):
         sentences.append(

@@ -1,6 +1,8 @@
 """The table, the figures, the gallery and the page."""
 
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sas_fidelity.diagnosis.ladder import Costs, Ladder
 from sas_fidelity.fidelity.findings import read_findings
@@ -8,9 +10,10 @@ from sas_fidelity.fidelity.records import read_records
 from sas_fidelity.report.diagnosis import study_sections
 from sas_fidelity.report.figures import FIGURES, draw_figure
 from sas_fidelity.report.fit import model_fit_sections
+from sas_fidelity.report.gallery import draw_gallery
 from sas_fidelity.report.ladder import ladder_sections
-from sas_fidelity.report.study_gallery import draw_study_gallery
-from sas_fidelity.report.study_page import PICTURES, write_study_page
+from sas_fidelity.report.study_gallery import study_galleries
+from sas_fidelity.report.study_page import write_study_page
 from sas_fidelity.report.tables import write_results
 from sas_fidelity.report.transfer import transfer_sections
 from sas_fidelity.runtime.processes import in_processes
@@ -25,8 +28,13 @@ def main() -> None:
     files = folders.TARGET_RUNS, folders.SWEEP_RUNS, folders.EXTRA_RUNS
     records = [record for file in files for record in read_records(file)]
     write_results(records, REPORTS / "results.csv", found.controls)
-    figures = [partial(draw_figure, name, records, REPORTS, found.controls, found.left_out) for name in FIGURES]
-    in_processes([partial(draw_study_gallery, REPORTS / "gallery.png"), *figures], "drawing")
+    galleries = study_galleries()
+    rows = {title: row for gallery in galleries for title, row in gallery.items()}
+    with TemporaryDirectory() as scratch:
+        places = REPORTS, Path(scratch)  # the narrow figures serve only the page
+        figures = [partial(draw_figure, name, records, *places, found.controls, found.left_out) for name in FIGURES]
+        in_processes([*figures, partial(draw_gallery, rows, REPORTS / "gallery.png", "Chips of each set")], "drawing")
+        pngs = {name: [(place / f"{name}.png").read_bytes() for place in places] for name in FIGURES}
 
     ladder = Ladder.model_validate_json(folders.LADDER.read_bytes())
     transfer = Transfer.model_validate_json(folders.TRANSFER.read_bytes())
@@ -38,5 +46,4 @@ def main() -> None:
         *model_fit_sections(fit),
     ]
     found = found.model_copy(update={"left_out": found.left_out | ladder.left_out | transfer.left_out | fit.left_out})
-    pngs = {name: (REPORTS / f"{name}.png").read_bytes() for name in PICTURES}
-    write_study_page(REPORTS / "index.html", records, found, pngs, optional)
+    write_study_page(REPORTS / "index.html", records, found, pngs, galleries, optional)

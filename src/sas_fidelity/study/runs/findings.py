@@ -6,9 +6,8 @@ from sas_fidelity.fidelity.findings import Claim, Findings
 from sas_fidelity.fidelity.relabelling import LEVEL
 from sas_fidelity.study.common.folders import About, why_left_out
 from sas_fidelity.study.common.plan import Plan
+from sas_fidelity.study.runs.claims import papers_claims
 from sas_fidelity.study.runs.training import Trained
-
-_At = tuple[str, int | None]
 
 
 def find(plan: Plan, trained: Trained) -> Findings:
@@ -32,16 +31,8 @@ def find(plan: Plan, trained: Trained) -> Findings:
 def _claims(sweep: list[int], trained: Trained, grouped: bool) -> list[Claim]:
     """The claims resample scenes, so those must be known."""
     outcomes = {(own.condition, own.density): result.outcomes for own, result in trained.conditions.items() if grouped}
-    alone, with_targets = "background", "background_with_targets"
-    rises: dict[str, list[tuple[_At, _At]]] = {  # from a condition at a density, to another
-        "A measured background raises the targets' α": [(("targets", None), ("targets_on_background", None))],
-        "Measured targets raise the backgrounds' α": [((alone, density), (with_targets, density)) for density in sweep],
-        "α rises from the lowest density to the highest": [
-            ((name, sweep[0]), (name, sweep[-1])) for name in (alone, with_targets) if len(sweep) > 1
-        ],
-    }
     claims = []
-    for text, steps in rises.items():
+    for text, _, steps in papers_claims(sweep):
         served = [(before, after) for before, after in steps if before in outcomes and after in outcomes]
         pairs = [pair for before, after in served for pair in zip(outcomes[before], outcomes[after], strict=True)]
         claims += [judge_claim(text, pairs, "shortest"), judge_claim(text, pairs, "full")]

@@ -64,10 +64,11 @@ def load_side(folder: Path | str, most_scenes: int | None = None) -> ChipSet:
             pixel_m[own] = chips.pixel_m
 
     parallel_map(load, range(len(paths)))
+    in_files = [f"{path.name} #{n + 1}" for path, count in zip(paths, counts, strict=True) for n in range(count)]
     return ChipSet(
         values,
         scenes=np.repeat(origin.scenes[: len(paths)], counts),
-        names=np.array(origin.names[: len(values)]) if origin.names else None,
+        names=np.array(origin.names[: len(values)] if origin.names else in_files),
         scale=origin.scale,
         source=about.source,
         range_axis=origin.range_axis or "y",
