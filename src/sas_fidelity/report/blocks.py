@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from math import isclose
 
-from sas_fidelity.fidelity.findings import SPECKLE, WHAT_THE_GAP_IS, Control, Gap, Verdict
+from sas_fidelity.fidelity.findings import SPECKLE, WHAT_THE_GAP_IS, ClassVerdict, Control, Gap, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover, status_notes
 from sas_fidelity.report.grouping import in_order, is_added
 from sas_fidelity.report.sections import Block, Cell, Gauge, Mark, Marked, Reading, Statement, Table
@@ -48,14 +48,14 @@ def gap_reading(value: str, name: str = "Gap") -> Reading:
     return Reading(name, value, "Lower is better: 0.01 is slight, 0.1 plain, 1 gross.")
 
 
-def verdict_mark(verdict: Verdict) -> Mark:
+def verdict_mark(verdict: Verdict | ClassVerdict) -> Mark:
     """How the simulator did."""
     if verdict.finding == "not told apart":
         return "passed"
     return "failed" if verdict.finding in ("told apart", "too little variety") else "undecided"
 
 
-def verdict_cell(verdict: Verdict) -> Marked:
+def verdict_cell(verdict: Verdict | ClassVerdict) -> Marked:
     return Marked("every network failed" if verdict.finding == "no network" else verdict.finding, verdict_mark(verdict))
 
 

@@ -38,7 +38,7 @@ def write_compare_page(path: Path, result: Versions) -> None:
         Section("Where the gap lies", [_parts_table(ranking)]),
     ]
     if judged := [blocks.verdict_statement(own.name, own.verdict) for own in ranking.everything if own.verdict]:
-        sections.append(Section("Verdicts", [blocks.WHAT_ALPHA_IS, *judged]))
+        sections.append(Section("Verdicts", [blocks.HOW_IT_IS_MEASURED, *judged]))
     sources = ", ".join(dict.fromkeys(own.source for own in ranking.versions))
     lead = f"The gap says how far a simulator lies from the measurements. {WHAT_THE_GAP_IS}"
     note = f"{measured_note(ranking.measured_source)}; simulated side: {sources}"
