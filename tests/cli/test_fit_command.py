@@ -32,7 +32,7 @@ def test_a_program_is_fitted_written_tracked_and_resumed():
     assert row.low < 1 < row.high < 1.2
     assert "never saw" in first.out
     page = Path("sasfid-fit-1/index.html").read_text()
-    assert all(words in page for words in ("The data fix 1 of 1", "What to do next", "data:image/webp"))
+    assert all(words in page for words in ("1 of 1", "Gap after the fit", "data:image/"))
 
     again = succeeded(run("fit", "real", *BLUR, "--start", "blur_px=2", "--track", "--json", *SIMULATOR))
     record, calls = json.loads(again.out), pd.read_csv("sasfid-fit-2/calls.csv")

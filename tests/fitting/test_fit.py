@@ -119,6 +119,17 @@ def test_pictures_are_fitted_with_matched_levels():
     assert fit.values["blur_px"] == pytest.approx(1, abs=0.1)
 
 
+def test_with_labels_another_mix_of_classes_does_not_move_the_values():
+    def mixed(seed, striped_scenes, plain_scenes, **values):
+        parts = draw(seed, striped_scenes, stripes_db=8, **values)[0], draw(seed + 1, plain_scenes, **values)[0]
+        scenes = np.arange(striped_scenes + plain_scenes).repeat(4)
+        return sf.ChipSet(np.concatenate(parts), scenes, labels=np.where(scenes < striped_scenes, "striped", "plain"))
+
+    fit = sf.fit(lambda values, seed: mixed(seed, 8, 8, **values), {"patches_db": (0, 8)}, mixed(1, 3, 21))
+    assert_found(fit, {"patches_db": 3})
+    assert not fit.record.leaves_a_gap
+
+
 def test_unknown_scenes_withhold_the_gaps_interval():
     fit = sf.fit(lambda values, seed: simulate(values, seed)[0], RANGES, MEASURED[0])
     assert fit.gap_after.low is None

@@ -42,6 +42,7 @@ def fit(
     scale: options.Scale = None,
     groups: options.Groups = None,
     group_pattern: options.GroupPattern = None,
+    labels: options.Labels = None,
     variable: options.Variable = None,
     axes: options.Axes = None,
     range_axis: options.RangeAxis = None,
@@ -72,7 +73,7 @@ def fit(
     starts = {name: _number(name, at) if name in ranges else at for name, at in _assigned("--start", start).items()}
     per_side = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
     shared = {"tile": tile, "crop": crop, "independent": independent}
-    readings = [shared | of_side(side, per_side | {"range_axis": range_axis}) for side in (0, 1)]
+    readings = [shared | of_side(side, per_side | {"range_axis": range_axis, "labels": labels}) for side in (0, 1)]
     program = Program(command, readings[1])
     program.check(parameters)
     check_results_folder(out, [measured], "fit", OUTPUTS, FitRecord)

@@ -15,12 +15,10 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from sas_fidelity.classifier.comparison import Comparison
-from sas_fidelity.classifier.guards import check_sizes
-from sas_fidelity.classifier.normalisation import check_values
-from sas_fidelity.classifier.split import group_names, split_chips
-from sas_fidelity.core.checks import Array, positive_number
+from sas_fidelity.core.checks import positive_number
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError, announce, printable
+from sas_fidelity.core.labels import as_labels
 from sas_fidelity.fidelity.arguments import (
     AnyChips,
     RangeAxes,
@@ -30,21 +28,20 @@ from sas_fidelity.fidelity.arguments import (
     checked_switch,
     comparison_maker,
 )
-from sas_fidelity.fidelity.gap import FEWEST_SCENES, Sample, gap_between
+from sas_fidelity.fidelity.gap import Sample, gap_between
 from sas_fidelity.fitting.calls import Calls, Describe, Request
 from sas_fidelity.fitting.findings import differences, findings
 from sas_fidelity.fitting.intervals import estimate
 from sas_fidelity.fitting.moments import Moments, Objective
 from sas_fidelity.fitting.records import Call, Fit, FitRecord
 from sas_fidelity.fitting.search import Search, call_budget
+from sas_fidelity.fitting.sides import Describer, hold_out, simulated_side, statistics_of, with_simulated
 from sas_fidelity.fitting.simulators import Function, Program
 from sas_fidelity.fitting.space import Point, Space, Values
 from sas_fidelity.runtime import cluster
 from sas_fidelity.runtime.atomic import remove_stale_scratch
 from sas_fidelity.runtime.fingerprints import array_sha256, code_sha256, work_key
-from sas_fidelity.statistics.bank import chip_statistics
 
-MIN_SCENES = 2 * FEWEST_SCENES
 _TRIES = 3
 
 
@@ -56,6 +53,7 @@ def fit(
     independent: bool = False,
     seed: int = 0,
     *,
+    measured_labels: ArrayLike | None = None,
     scale: Scales = None,
     range_axis: RangeAxes = None,
     match_levels: bool = False,
@@ -72,7 +70,8 @@ def fit(
 
     `simulate` returns chips, or (chips, groups). Each parameter has a range (low, high), or a set of options. The
     search starts at `start`, by default in the middle of the ranges. A third of the measured scenes is held out, to
-    score the result. Chips, groups and the options up to `dynamic_range_db` are as in `score`.
+    score the result. Chips, groups and the options up to `dynamic_range_db` are as in `score`. Where the measured chips
+    have labels and `simulate` returns a `ChipSet` with labels, each call is thinned to the measured mix of classes.
 
     `rough` has Optuna search the whole of the ranges first, for a simulator with several good regions or sudden
     changes. A function is called here, one call at a time. With `jobs` above 1 or a `timeout_s`, and on the cluster,
@@ -85,7 +84,9 @@ def fit(
     jobs = None if jobs is None else checked_count("jobs", jobs, 1)
     timeout_s = None if timeout_s is None else positive_number("timeout_s", timeout_s)
     side = checked_side(0, measured, measured_groups, scale, range_axis)
-    as_side = partial(_simulated_side, scale, range_axis)
+    if measured_labels is not None:
+        side = replace(side, labels=as_labels("measured_labels", measured_labels, len(side.values)))
+    as_side = partial(simulated_side, scale, range_axis)
     if isinstance(simulate, Program):
         simulate.check(space.names)
         simulator: Function | Program = replace(simulate, as_side=as_side)
@@ -98,21 +99,23 @@ def fit(
     def compare(simulated: ChipSet) -> Comparison:
         return comparison_maker((side, simulated), independent, match_levels, dynamic_range_db, range_axis)(seed)
 
-    scenes, held_out = _hold_out(compare(side), seed)
+    scenes, held_out = hold_out(compare(side), seed)
+    describer = partial(Describer.of, independent=independent, is_fitted=~held_out)
     hashes = {"measured": array_sha256(side.values), "simulator": simulator.fingerprint, "code": code_sha256()}
-    options = side.scale, scenes.tolist(), independent, seed, scale, range_axis, match_levels, dynamic_range_db
+    labels = None if side.labels is None else side.labels.tolist()
+    options = side.scale, scenes.tolist(), labels, independent, seed, scale, range_axis, match_levels, dynamic_range_db
     with (
         _folder(store, work_key(hashes, options)) as folder,
         tqdm(desc="simulating", total=max_calls, unit="call", disable=not progress, ncols=100) as bar,
     ):
         calls = Calls(simulator, folder, jobs, timeout_s, bar)
-        begun = _begin(calls, space, origin, compare, independent, seed)
+        begun = _begin(calls, space, origin, compare, describer, seed)
         if not calls.still_hold(begun.describe):
             announce("the simulator does not give what it gave before, so its earlier calls are not used")
             calls.forget()
-            begun = _begin(calls, space, origin, compare, independent, seed)
+            begun = _begin(calls, space, origin, compare, describer, seed)
         before = begun.comparison
-        whole = Sample(_statistics(before, 0), scenes)
+        whole = Sample(statistics_of(before, 0), scenes)
         objective, seen = Objective(whole.statistics[~held_out], scenes[~held_out]), dict[str, Moments]()
 
         def ask(wanted: Sequence[tuple[Point, int]]) -> list[Moments | None]:
@@ -154,25 +157,7 @@ def fit(
         settings={name: str(value) for name, value in settings.items()},
         hashes=hashes,
     )
-    return Fit(record, held_out, before.without_zeta(), _with_simulated(before, after, independent))
-
-
-def _simulated_side(scale: Scales, range_axis: RangeAxes, returned: Any) -> ChipSet:
-    if returned is None or (isinstance(returned, tuple) and len(returned) != 2):
-        raise InputError("simulate must return chips, or (chips, groups)")
-    chips, groups = returned if isinstance(returned, tuple) else (returned, None)
-    return checked_side(1, chips, groups, scale, range_axis)
-
-
-def _hold_out(alone: Comparison, seed: int) -> tuple[Array, Array]:
-    """Each measured chip's scene, where scenes that share a chip count as one; and whether it is held out."""
-    zeta, named = alone.zeta_of(0, slice(None)), alone.scenes[0]
-    scenes = split_chips(zeta, zeta, named, named, seed).groups[: len(named)]
-    if len(distinct := np.unique(scenes)) < MIN_SCENES:
-        raise InputError(f"measured has {len(distinct)} scenes, and a fit needs {MIN_SCENES}; add scenes")
-    return scenes, np.isin(
-        scenes, np.random.default_rng(seed).permutation(distinct)[: max(FEWEST_SCENES, len(distinct) // 3)]
-    )
+    return Fit(record, held_out, before.without_zeta(), with_simulated(before, after, independent))
 
 
 @contextmanager
@@ -198,7 +183,12 @@ class _Begun(NamedTuple):
 
 
 def _begin(
-    calls: Calls, space: Space, start: Point, compare: Callable[[ChipSet], Comparison], independent: bool, seed: int
+    calls: Calls,
+    space: Space,
+    start: Point,
+    compare: Callable[[ChipSet], Comparison],
+    describer: Callable[[Comparison], Describe],
+    seed: int,
 ) -> _Begun:
     """This call passes every check of `score`, and sets the scales and the levels for all the others."""
     rng = np.random.default_rng([seed, 0])
@@ -206,9 +196,7 @@ def _begin(
     requests = [Request(space.values(point), int(rng.integers(2**31))) for point in points]
     place, side = _try_in_turn(calls, requests)
     comparison = compare(side)
-    # What travels to a cluster's workers needs only the shape of the measured chips.
-    light = replace(comparison, sides=(ChipSet(comparison.sides[0].values[:1].copy()),) * 2)
-    return _Begun(points[place], requests[place].seed, comparison, partial(_describe, light, independent))
+    return _Begun(points[place], requests[place].seed, comparison, describer(comparison))
 
 
 def _try_in_turn(calls: Calls, requests: Sequence[Request]) -> tuple[int, ChipSet]:
@@ -216,24 +204,3 @@ def _try_in_turn(calls: Calls, requests: Sequence[Request]) -> tuple[int, ChipSe
         if (side := calls.chips(request)) is not None:
             return place, side
     raise calls.give_up()
-
-
-def _with_simulated(comparison: Comparison, side: ChipSet, independent: bool) -> Comparison:
-    """Another call's chips, seen as the first one's were."""
-    check_sizes(comparison.sides[0].values.shape, side.values.shape)
-    check_values(side.values, comparison.scales[1], "simulated", side.names)
-    count = len(side.values)
-    groups = range(count) if independent and side.scenes is None else side.scenes
-    scenes = np.array([f"simulated {name}" for name in group_names("simulated_groups", groups, count)])
-    if len(np.unique(scenes)) < FEWEST_SCENES:
-        raise InputError(f"each call must give at least {FEWEST_SCENES} scenes, to show how they differ")
-    return replace(comparison, sides=(comparison.sides[0], side), scenes=(comparison.scenes[0], scenes))
-
-
-def _describe(comparison: Comparison, independent: bool, side: ChipSet) -> Sample:
-    own = _with_simulated(comparison, side, independent)
-    return Sample(_statistics(own, 1), own.scenes[1])
-
-
-def _statistics(comparison: Comparison, side: int) -> Array:
-    return chip_statistics(comparison.zeta_of(side, slice(None)), comparison.dynamic_range_db)

@@ -125,9 +125,8 @@ class FitRecord(Settings):
             return "Simulate with these values and score the chips, since networks may see what the statistics miss."
         most = self.differences[0]
         return (
-            "No values were found that match the data, so read these as the best compromise. The simulator needs more"
-            f" physics, other parameters or wider ranges. It differs most in the {most.of} of {most.statistic}"
-            f" ({most.meaning}), which is too {'high' if most.after > 0 else 'low'}."
+            "Read these values as a compromise: the simulator needs more physics, other parameters or wider ranges."
+            f" The plainest fault is too {'high' if most.after > 0 else 'low'} a {most.of} of this: {most.meaning}."
         )
 
 

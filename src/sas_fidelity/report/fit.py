@@ -1,5 +1,6 @@
 """A fit on a page: that of `sasfid fit`, or a section of the study's."""
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -7,22 +8,36 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.normalisation import evenly
+from sas_fidelity.core.checks import Array
 from sas_fidelity.fitting.records import Fit, FitRecord, Parameter
 from sas_fidelity.fitting.space import Range, in_words, value_text
-from sas_fidelity.report.blocks import NOTHING, verdict_statement
-from sas_fidelity.report.gallery import gallery_figure, stored_row
+from sas_fidelity.report.blocks import NOTHING, gap_reading, gap_text, verdict_statement
+from sas_fidelity.report.gallery import Row, stored_row
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Block, Folded, Gauge, Picture, Section, Statement, Table
+from sas_fidelity.report.sections import (
+    Answer,
+    Block,
+    Cell,
+    Folded,
+    Gallery,
+    Gauge,
+    Marked,
+    Picture,
+    Reading,
+    Section,
+    Statement,
+    Table,
+)
 from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, WARNING, house_style, new_figure, tidy
 from sas_fidelity.report.wording import measured_note
 from sas_fidelity.study.optional.fit_settings import ModelFit
 
 _CHIPS_A_ROW, _MOST_FAILURES = 6, 50
 _LEAD = (
-    "The simulator's parameters were moved until its chips matched the measured ones in the statistics of speckle,"
-    " texture, highlights and shadows. The gap says how far apart the two are: 0 is alike, 0.01 slight, 0.1 plain"
-    " and 1 gross."
+    "The simulator's parameters were moved until its chips best matched the measured ones, in the mean and the spread"
+    " of statistics of speckle, texture, highlights and shadows. The gap is to measured scenes that the fit never saw."
 )
 
 
@@ -30,59 +45,65 @@ def write_fit_page(path: Path, fit: Fit, inputs: Mapping[str, str]) -> None:
     """`inputs` says what was read, in plain text."""
     record = fit.record
     caption = "Measured chips that the fit never saw, and the simulator's with the fitted and the starting values."
+    read = Table("What was fitted to what.", ["Input", "What was read"], list(inputs.items()))
     sections = [
-        Section("Result", _result_blocks(record), _provenance(record)),
-        Section("Chips", [Picture(caption, _gallery(fit))]),
+        Section("Chips", [Gallery(caption, _rows_of_chips(fit))]),
+        Section("Parameters", [_parameters_table(record)], _provenance(record)),
         Section("What differs most", [_differences_table(record)]),
-        Section(
-            "Calls",
-            [
-                Table("What was fitted to what.", ["Input", "What was read"], list(inputs.items())),
-                *_call_blocks(record),
-            ],
-        ),
+        Section("Calls", [read, *_call_blocks(record)]),
     ]
-    write_page(path, "Fitted simulator", _LEAD, measured_note(record.measured_source), sections)
+    write_page(path, "Fitted simulator", _LEAD, measured_note(record.measured_source), sections, _answer(record))
+
+
+def _answer(record: FitRecord) -> Answer:
+    fixed, count = sum(own.constrained for own in record.parameters), len(record.parameters)
+    found = "still differs from the data" if record.leaves_a_gap else "matches the data, as far as the statistics show"
+    names = textwrap.shorten(", ".join(record.values), 120, placeholder=" and others")
+    return Answer(
+        "failed" if record.leaves_a_gap else "passed" if fixed == count else "warning",
+        f"The fitted simulator {found}.",
+        [
+            gap_reading(gap_text(record.gap_after), "Gap after the fit"),
+            Reading("Gap before", gap_text(record.gap_before), "With the starting values."),
+            Reading("Parameters fixed", f"{fixed} of {count}", "The data decide these, and not the rest."),
+        ],
+        f"Fitted: {names}, to {len(record.fitted_scenes)} measured scenes; scored on {len(record.held_out_scenes)}"
+        " others.",
+        record.next_step,
+        record.cautions,
+    )
 
 
 def model_fit_sections(fit: ModelFit) -> list[Section]:
     """For the study's page; empty where the stage is off."""
-    if not (fit.record and fit.verdict_before and fit.verdict_after):
+    if not ((record := fit.record) and fit.verdict_before and fit.verdict_after):
         return []
-    source = fit.record.measured_source
-    *result, next_step, table = _result_blocks(fit.record)
+    source = record.measured_source
+    cautions = record.cautions + [record.next_step] * record.leaves_a_gap
     blocks: list[Block] = [
-        f"{measured_note(source)}. The model's backgrounds were fitted to the measured ones. Networks then met new"
-        " scenes of the starting model and of the fitted one, each against all the measured scenes.",
-        *result,
-        table,
+        f"{measured_note(source)}. The model's backgrounds were fitted to the measured ones. {record.sentence}",
+        _parameters_table(record),
+        *([Statement("Read with care", " ".join(cautions), "warning")] if cautions else []),
+        "Networks then met new scenes of the starting model and of the fitted one, against all the measured scenes.",
         verdict_statement(f"Before the fit ({source})", fit.verdict_before),
         verdict_statement(f"After the fit ({source})", fit.verdict_after),
-        *([next_step] if fit.record.leaves_a_gap else []),
-        Folded("What differs most", [_differences_table(fit.record)]),
-        Folded("The calls", _call_blocks(fit.record)),
+        Folded("What differs most", [_differences_table(record)]),
+        Folded("The calls", _call_blocks(record)),
     ]
-    return [Section("The fitted model", blocks, _provenance(fit.record))]
+    return [Section("The fitted model", blocks, _provenance(record))]
 
 
-def _result_blocks(record: FitRecord) -> list[Block]:
-    fixed = sum(own.constrained for own in record.parameters)
-    label = f"The data fix {fixed} of {len(record.parameters)} parameters"
+def _parameters_table(record: FitRecord) -> Table:
     caption = (
         f"Fitted to {len(record.fitted_scenes)} scenes in {len(record.calls)} calls. Each bar spans the range that"
         " was allowed. The 95 % intervals cover the draw of the measured scenes and the simulator's own noise, but"
         " not physics that it lacks."
     )
     columns = ["Parameter", "Fitted value", "Start", "Allowed", "Fixed by the data"]
-    return [
-        Statement(label, record.sentence, warning=record.leaves_a_gap),
-        *([Statement("Read with care", " ".join(record.cautions), warning=True)] if record.cautions else []),
-        Statement("What to do next", record.next_step),
-        Table(caption, columns, list(map(_row, record.parameters))),
-    ]
+    return Table(caption, columns, list(map(_row, record.parameters)))
 
 
-def _row(own: Parameter) -> list[str | Gauge]:
+def _row(own: Parameter) -> list[Cell]:
     value: str | Gauge = value_text(own.value)
     allowed = list(map(value_text, own.allowed))
     if own.low is not None and own.high is not None:
@@ -90,7 +111,8 @@ def _row(own: Parameter) -> list[str | Gauge]:
         text = f"{value} ({value_text(own.low)} to {value_text(own.high)})"
         value = Gauge(text, share(float(own.value or 0)), (share(own.low), share(own.high)))
     joined = (", " if own.low is None else " to ").join(allowed)
-    return [own.parameter, value, value_text(own.start), joined, f"no: {own.note}" if own.flag else "yes"]
+    fixed = Marked(f"no: {own.note}", "warning") if own.flag else Marked("yes", "passed")
+    return [own.parameter, value, value_text(own.start), joined, fixed]
 
 
 def _differences_table(record: FitRecord) -> Table:
@@ -107,22 +129,15 @@ def _provenance(record: FitRecord) -> dict[str, str]:
     return record.settings | scenes | {f"SHA-256, {name}": digest for name, digest in record.hashes.items()}
 
 
-@house_style()
-def _gallery(fit: Fit) -> Figure:
-    rows = {}
-    for title, comparison, side in (
-        ("measured", fit.after, 0),
-        ("fitted", fit.after, 1),
-        ("at the start", fit.before, 1),
-    ):
-        shown = np.arange(len(comparison.scenes[side])) if side else np.flatnonzero(fit.held_out)
-        which = shown[evenly(len(shown), _CHIPS_A_ROW)]
-        values, scale = comparison.chips(side, which)  # at the measured levels, where those were matched
-        like = replace(
-            comparison.sides[0], values=values, kind=comparison.sides[side * (not comparison.level_map)].kind
-        )
-        rows[title] = stored_row(like, np.arange(len(which)), scale, comparison.dynamic_range_db)
-    return gallery_figure(rows)
+def _rows_of_chips(fit: Fit) -> dict[str, Row]:
+    def row(comparison: Comparison, side: int, among: Array) -> Row:
+        """All lie as the measured chips do, and have their levels where those were matched."""
+        values, scale = comparison.chips(side, among[evenly(len(among), _CHIPS_A_ROW)])
+        like = replace(comparison.sides[0], values=values)
+        return stored_row(like, np.arange(len(values)), scale, comparison.dynamic_range_db)
+
+    after, before = (row(own, 1, np.arange(len(own.scenes[1]))) for own in (fit.after, fit.before))
+    return {"Measured": row(fit.after, 0, np.flatnonzero(fit.held_out)), "Fitted": after, "At the start": before}
 
 
 def _call_blocks(record: FitRecord) -> list[Block]:
