@@ -7,6 +7,7 @@ import pytest
 
 import sas_fidelity as sf
 from benchmarks.sonar import baseband_against_passband, focus_m
+from sas_fidelity.imaging.chipping import form_chips
 from sas_fidelity.imaging.defaults import default_pixel_m, default_spans_m
 from tests.imaging.reference import Tones, track_m
 from tests.measures import error_db
@@ -104,6 +105,13 @@ def test_the_default_image_of_baseband_follows_the_band_and_the_gate():
     (west_m, east_m), (south_m, north_m) = default_spans_m(pings, 0)
     assert (west_m, east_m) == pytest.approx(pings.tx_m[[0, -1], 0], abs=0.3)
     assert 28 < south_m < 30 < 60 < north_m < 64
+
+
+def test_the_studys_chain_images_raw_baseband():
+    pings = sf.simulate_points([[0, 45, 0]], [1], WATER.covering(AXIS_M, 45 + AXIS_M))
+    options = {"side_px": AXIS_M.size, "pixel_m": 0.003, "field_of_view_deg": 120, "low_hz": 10e3}
+    chip = form_chips(sf.Recording(pings, WATER.pulse), [(0, 45)], **options).values[0]
+    assert error_db(chip, sf.beamform(sf.compress(pings, WATER.pulse), AXIS_M, 45 + AXIS_M)) < -40
 
 
 def test_real_samples_cannot_be_baseband():

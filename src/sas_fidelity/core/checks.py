@@ -30,6 +30,11 @@ def finite_array(name: str, value: ArrayLike, shape: tuple[int | str, ...], *, r
     return array
 
 
+def has_rows(value: ArrayLike) -> bool:
+    """Whether it has two axes or more. Ragged lists have not, and are left for `finite_array` to refuse."""
+    return np.asarray(value, object if isinstance(value, list | tuple) else None).ndim > 1
+
+
 def finite_number(name: str, value: ArrayLike) -> float:
     """`value` as a finite float."""
     return float(finite_array(name, value, ()))

@@ -10,6 +10,7 @@ from sas_fidelity.core.checks import (
     Array,
     finite_array,
     finite_number,
+    has_rows,
     non_negative_number,
     positive_number,
 )
@@ -31,7 +32,7 @@ def sound_speed_per_ping(sound_speed_m_s: ArrayLike, n_pings: int) -> Array:
 
 def checked_velocity(velocity_m_s: ArrayLike, sound_speed_m_s: Array) -> Array:
     """One velocity (3,), or one for each ping (pings, 3)."""
-    shape = (len(sound_speed_m_s), 3) if np.ndim(velocity_m_s) > 1 else (3,)
+    shape = (len(sound_speed_m_s), 3) if has_rows(velocity_m_s) else (3,)
     velocity_m_s = finite_array("velocity_m_s", velocity_m_s, shape).astype(float)
     if (mach := (np.linalg.norm(velocity_m_s, axis=-1) / sound_speed_m_s).max(initial=0)) > _MOST_MACH:
         raise InputError(f"velocity_m_s reaches {mach:.2g} of the sound speed, but the limit is {_MOST_MACH}")

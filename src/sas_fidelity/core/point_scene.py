@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from sas_fidelity.core.checks import Array, finite_array, positive_count
+from sas_fidelity.core.checks import Array, finite_array, has_rows, positive_count
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import Fields, reading, write_file
 from sas_fidelity.core.pings import MOST_PINGS
@@ -33,8 +32,7 @@ class PointScene:
 
     def __post_init__(self) -> None:
         vars(self)["points_m"] = finite_array("points_m", self.points_m, ("points", 3))
-        by_ping = np.asarray(self.amplitudes, object if isinstance(self.amplitudes, list) else None).ndim > 1
-        shape = (self.sonar.n_pings, len(self.points_m)) if by_ping else (len(self.points_m),)
+        shape = (self.sonar.n_pings, len(self.points_m)) if has_rows(self.amplitudes) else (len(self.points_m),)
         vars(self)["amplitudes"] = finite_array("amplitudes", self.amplitudes, shape, real=False)
 
 
@@ -96,7 +94,8 @@ def _read_absorption(file: Fields) -> float | Callable[[Array], Array]:
     at_hz = finite_array("absorption_hz", file.vector("absorption_hz"), ("frequencies",))
     if at_hz.size == 0 or (np.diff(at_hz) <= 0).any():
         raise InputError("absorption_hz must ascend")
-    return partial(np.interp, xp=at_hz, fp=finite_array("absorption_db_m", file.vector("absorption_db_m"), at_hz.shape))
+    loss_db_m = finite_array("absorption_db_m", file.vector("absorption_db_m"), at_hz.shape)
+    return lambda frequencies_hz: np.interp(frequencies_hz, at_hz, loss_db_m)
 
 
 def _read_transducer(file: Fields, side: str) -> Transducer:

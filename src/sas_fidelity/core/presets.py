@@ -116,10 +116,10 @@ class Water300Khz(Settings):
                 "the aperture undersampled: lower speed_m_s or range_m, or raise n_receivers"
             )
         step_m, spare_m = self.speed_m_s * interval_s, beam_sine * far_m
-        ends_m = step_m * np.array(
-            [np.floor((self.x_m[0] - spare_m) / step_m), np.ceil((self.x_m[1] + spare_m) / step_m)]
+        first, last = np.floor((self.x_m[0] - spare_m) / step_m), np.ceil((self.x_m[1] + spare_m) / step_m)
+        track = Track.straight(
+            [first * step_m, 0, self.altitude_m], [last * step_m, 0, self.altitude_m], self.speed_m_s
         )
-        track = Track.straight(*([x_m, 0, self.altitude_m] for x_m in ends_m), speed_m_s=self.speed_m_s)
         tilt_rad = np.arctan2(self.altitude_m, self.range_m).mean()
         transmitter, receiver = (
             Transducer(

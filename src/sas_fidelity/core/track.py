@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.core.checks import Array, finite_array, finite_number, positive_number
+from sas_fidelity.core.checks import Array, finite_array, finite_number, has_rows, positive_number
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import MOST_PINGS
 
@@ -33,9 +33,7 @@ class Track:
         if attitude_deg is None:
             east_m_s, north_m_s, _ = _splined(time_s, position_m, time_s, derivative=1).T
             attitude_deg = np.outer(np.degrees(np.arctan2(north_m_s, east_m_s)), [0, 0, 1])
-        attitude_deg = finite_array(
-            "attitude_deg", attitude_deg, position_m.shape if np.ndim(attitude_deg) > 1 else (3,)
-        )
+        attitude_deg = finite_array("attitude_deg", attitude_deg, position_m.shape if has_rows(attitude_deg) else (3,))
         attitude_deg = np.unwrap(np.broadcast_to(attitude_deg, position_m.shape).astype(float), period=360, axis=0)
         vars(self).update(time_s=time_s, position_m=position_m, attitude_deg=attitude_deg)
 

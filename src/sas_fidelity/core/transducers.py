@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.core.checks import Array, finite_array, non_negative_number, positive_number
+from sas_fidelity.core.checks import Array, finite_array, has_rows, non_negative_number, positive_number
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.hdf5 import Fields
 
@@ -136,7 +136,7 @@ class Transducer:
     def __post_init__(self) -> None:
         for name in ("axis", "along"):
             given = getattr(self, name)
-            direction = finite_array(name, given, ("pings", 3) if np.ndim(given) > 1 else (3,))
+            direction = finite_array(name, given, ("pings", 3) if has_rows(given) else (3,))
             length = np.linalg.norm(direction, axis=-1, keepdims=True)
             if (length == 0).any():
                 raise InputError(f"{name} must be a direction, not zero")

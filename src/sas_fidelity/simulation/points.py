@@ -115,7 +115,7 @@ def point_sum(
 def _in_blocks(rows: Array, dtype: type, spare: Literal["constant", "edge"] = "constant") -> Array:
     """(rows, points) as (rows, blocks, points). The last block is filled with silent copies of the last point."""
     size = min(_BLOCK_POINTS, rows.shape[1])
-    filled = np.pad(rows.astype(dtype, order="C"), ((0, 0), (0, -rows.shape[1] % size)), spare)
+    filled: Array = np.pad(rows.astype(dtype, order="C"), ((0, 0), (0, -rows.shape[1] % size)), spare)
     return filled.reshape(len(rows), -1, size)
 
 
