@@ -170,22 +170,23 @@ class _NoTracker:
 
 
 def peers(trials: range) -> None:
-    budgets = [60, 150, 300, 600]
+    budgets = [60, 300, 600]
     range_db = max(needed_range_db(hidden(trial)[1].chips, "linear") for trial in trials)
     problems = [Problem(trial, range_db) for trial in trials]
     print("The worst of the five errors, as a share of its range, in each trial")
 
-    def report(name: str, errors, calls) -> None:
-        for count, column in zip(calls, np.transpose(errors), strict=True):
-            print(f"{name:7}{count:5} calls: {'  '.join(f'{error:5.1%}' for error in column)}", flush=True)
+    def report(name: str, trial: int, errors, calls) -> None:
+        print(f"{name:7}trial {trial}:", "; ".join(map("{:.1%} after {} calls".format, errors, calls)), flush=True)
 
-    own = [fitted(trial, "smooth") for trial in trials]
-    report("sf.fit", [[errors.max()] for errors, *_ in own], [max(calls for *_, calls in own)])
-    report("TPE", [tpe_errors(*pair, range_db, budgets) for pair in zip(problems, trials, strict=True)], budgets)
     try:
-        report("NPE", npe_errors(problems, range_db, budgets), budgets)
+        for trial, errors in zip(trials, npe_errors(problems, range_db, budgets), strict=True):
+            report("NPE", trial, errors, budgets)
     except ImportError as error:
         print(f"NPE is left out, since {error.name} is not installed")
+    for trial, problem in zip(trials, problems, strict=True):
+        errors, _, _, calls = fitted(trial, "smooth")
+        report("sf.fit", trial, [errors.max()], [calls])
+        report("TPE", trial, tpe_errors(problem, trial, range_db, budgets), budgets)
 
 
 if __name__ == "__main__":
@@ -194,6 +195,6 @@ if __name__ == "__main__":
     parser.add_argument("--trials", type=int)
     parser.add_argument("--first-seed", type=int, default=1000)
     given = parser.parse_args()
-    part, usual = {"recovery": (recovery, 36), "many": (many, 1), "peers": (peers, 2)}[given.part]
+    part, usual = {"recovery": (recovery, 36), "many": (many, 1), "peers": (peers, 3)}[given.part]
     part(range(given.first_seed, given.first_seed + (given.trials or usual)))
     print(f"{time.process_time():.0f} CPU seconds")

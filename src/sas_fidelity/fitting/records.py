@@ -126,7 +126,7 @@ class FitRecord(Settings):
         most = self.differences[0]
         return (
             "Read these values as a compromise: the simulator needs more physics, other parameters or wider ranges."
-            f" The plainest fault is too {'high' if most.after > 0 else 'low'} a {most.of} of this: {most.meaning}."
+            f" The plainest fault is too {'high' if most.after > 0 else 'low'} a {most.of} of {most.statistic}."
         )
 
 

@@ -120,7 +120,10 @@ def _differences_table(record: FitRecord) -> Table:
         "The differences that chance explains least after the fit: simulated less measured, in units of how much"
         " measured chips differ among themselves. A spread is the mean distance between chips of different scenes."
     )
-    rows = [[own.meaning, own.of, f"{own.before:+.2f}", f"{own.after:+.2f}"] for own in record.differences]
+    rows = [
+        [f"{own.statistic}: {own.meaning}", own.of, f"{own.before:+.2f}", f"{own.after:+.2f}"]
+        for own in record.differences
+    ]
     return Table(caption, ["Statistic", "Its", "At the start", "Fitted"], rows)
 
 
