@@ -136,10 +136,10 @@ ladder: # docs/beyond.md: the α that each effect buys
 
 transfer: # docs/beyond.md: what a target classifier loses by training on simulated chips
   enabled: false
-  networks: [K, L, M]
+  networks: [K, L, M] # the judges of alpha
   tasks: [detection, letters] # target against background; O against Q
   target_gain_db: {detection: -15, letters: 0} # weakens the targets of both sides
-  measured_percent: [25] # of the training scenes, in each mixture
+  measured_percent: [25] # of the measured training scenes, that joins the simulation in each mixture
   simulators: # the model with these effects; a density of null is the dense limit
     sparse: {density: 32, effects: []}
     paper: {density: 128, effects: []}

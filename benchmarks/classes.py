@@ -4,6 +4,7 @@ import argparse
 import time
 from collections import Counter
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +14,7 @@ from scipy import stats
 
 import sas_fidelity as sf
 from benchmarks.mines import CLASSES, FAULTS, Mines, draw, faulty
-from sas_fidelity.sim_to_real.result import Worth
 
-NETWORKS = "E,H"  # the finest of those that fit these chips and are cheap
 OTHER_MIXES = {
     "mixed scenes": (("mine",) * 4 + ("rock", "seabed"), ("mine", "rock") + ("seabed",) * 4),
     "rare class": (("mine",) + ("rock", "seabed") * 4, ("mine",) * 4 + ("rock", "seabed")),
@@ -25,10 +24,6 @@ OTHER_MIXES = {
 def _side(model: Mines, seed: int, scenes: int = 24, classes: tuple[str, ...] = CLASSES) -> sf.ChipSet:
     chips, labels, names = draw(model, seed, scenes, classes)
     return sf.ChipSet(chips, names, labels=labels)
-
-
-def _worth(measured: sf.ChipSet, simulated: sf.ChipSet, store: str, seed: int = 0) -> Worth:
-    return sf.transfer(measured, simulated, seed=seed, measured_percent=(), store=store)
 
 
 def mix(trials: int = 20) -> None:
@@ -46,47 +41,37 @@ def mix(trials: int = 20) -> None:
         print(f"    The gap's interval lay above 0 in {by_gap}, and without labels in {unlabelled}.", flush=True)
 
 
-def losses(trials: int = 20) -> None:
+def losses(trials: int = 10) -> None:
     """Every trial has fresh scenes on both sides. A true simulator's loss is 0, which its interval should cover."""
     models = {"true": Mines(), "15 % too sharp": Mines(resolution_px=0.85 * Mines().resolution_px)}
     models["half-length mines"] = faulty("short mines")
     with TemporaryDirectory() as store:
         for place, (name, model) in enumerate(models.items(), 1):
-            seeds = range(trials if name == "true" else trials // 4)
-            found = [
-                _worth(_side(Mines(), 1000 + seed), _side(model, 1000 + 100 * place + seed), store, seed)
-                for seed in seeds
-            ]
+            found = []
+            for seed in range(1000, 1000 + (trials if name == "true" else trials // 3)):
+                sides = _side(Mines(), seed), _side(model, seed + 100 * place)
+                found.append(sf.transfer(*sides, seed=seed, measured_percent=(), store=store))
             values, reaches = [own.loss for own in found], [own.loss_high - own.loss for own in found]
-            covered, worst = (
-                sum(own.loss_low <= 0 <= own.loss_high for own in found),
-                [own.table.label[0] for own in found],
-            )
             print(
                 f"{name}: mean loss {np.mean(values):.3f} ({min(values):.3f} to {max(values):.3f}), intervals of"
-                f" ±{np.mean(reaches):.3f} that cover 0 in {covered} of {len(found)}; worst {dict(Counter(worst))}",
+                f" ±{np.mean(reaches):.3f} that cover 0 in {sum(own.loss_low <= 0 <= own.loss_high for own in found)}"
+                f" of {len(found)}; the worst class was {dict(Counter(own.table.label[0] for own in found))}",
                 flush=True,
             )
 
 
-def prediction(scenes: int = 48) -> None:
-    """Each fault at half and at full strength, against one measured side."""
+def prediction(scenes: int = 64) -> None:
+    """Each fault at half and at full strength, against one measured side, whose classifiers are trained once."""
     measured, rows = _side(Mines(), 2000, scenes), []
     with TemporaryDirectory() as store:
-        for seed, (fault, strength) in enumerate(((name, own) for name in FAULTS for own in (0.5, 1)), 2001):
+        for seed, (fault, strength) in enumerate(product(FAULTS, (0.5, 1)), 2001):
             simulated = _side(faulty(fault, strength), seed, scenes)
-            result, worth = (
-                sf.score(measured, simulated, networks=NETWORKS, controls=False),
-                _worth(measured, simulated, store),
-            )
-            scores = {
-                "1 - alpha": 1 - result.verdict.alpha,
-                "gap": result.gap.value,
-                "worst gap": result.classes.gap[0],
-            }
+            result = sf.score(measured, simulated, networks="H", controls=False)
+            worth = sf.transfer(measured, simulated, folds=2, repeats=2, measured_percent=(), store=store)
+            scores = {"-alpha": -result.verdict.alpha, "gap": result.gap.value, "worst gap": result.classes.gap[0]}
             rows.append({"fault": fault, "strength": strength, "loss": worth.loss, "low": worth.loss_low, **scores})
+            print(*(f"{own:.3f}" if isinstance(own, float) else own for own in rows[-1].values()), sep="\t", flush=True)
     table = pd.DataFrame(rows)
-    print(table.round(3).to_string(index=False))
     for name in scores:
         print(f"{name}: rank correlation with the loss {stats.spearmanr(table[name], table.loss).statistic:.2f}")
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from benchmarks.mines import Mines, draw
 from tests.airsas.airsas_writer import write_data_set
 from tests.airsas.figshare_server import Figshare
 from tests.classifier.made_up import speckle
@@ -84,6 +85,11 @@ def study(tmp_path_factory):
         for scene in range(12):
             (folder / side).mkdir(exist_ok=True)
             np.save(folder / side / f"scene{scene}.npy", speckle(100 * blur + scene, 4, (96, 96), blur))
+    for seed, side in enumerate(("survey", "synthetic")):
+        drawn = draw(Mines(), seed, scenes=12)
+        for label, scene in set(zip(drawn.labels, drawn.scenes, strict=True)):
+            (folder / side / label).mkdir(parents=True, exist_ok=True)
+            np.save(folder / side / label / scene, drawn.chips[(drawn.labels == label) & (drawn.scenes == scene)])
     savemat(folder / "sea.mat", {"chips": speckle(0, 32, (96, 96)).transpose(1, 2, 0)})
     np.save(folder / "model.npy", speckle(1, 32, (96, 96), 2))
     commit(folder)

@@ -40,6 +40,7 @@ def test_folders_name_the_classes_and_the_other_folders_the_scenes(tmp_path, pat
 def test_stacks_of_one_class_are_no_scenes_and_a_scenes_stacks_stay_together(tmp_path):
     by_class = sf.read_chip_set(write(tmp_path / "a", "mine", "rock", count=2), labels="files")
     assert (by_class.labels.tolist(), by_class.scenes) == (["mine", "mine", "rock", "rock"], None)
+    assert sf.read_chip_set(write(tmp_path / "c", "mine/all", "rock/all", count=2), labels="folders").scenes is None
     both = sf.read_chip_set(write(tmp_path / "b", "mine/x", "mine/y", "rock/x", count=2), labels="folders")
     assert both.scenes.tolist() == list("xxyyxx")
 
@@ -63,6 +64,8 @@ def test_a_table_labels_files(tmp_path, text):
     [
         ("target\nclutter\nTarget\n", None),
         ("Class\ntarget\nclutter\ntarget\n", None),
+        ("label,\ntarget,\nclutter,\ntarget,\n", None),
+        ("label,note\ntarget,a\nclutter,\ntarget,b\n", None),
         (",label\n0,target\n1,clutter\n2,target\n", None),
         ("chip,label\n3,target\n2,clutter\n1,target\n", None),
         ("label,scene\ntarget,x\nclutter,x\ntarget,y\n", ["x", "x", "y"]),
@@ -88,6 +91,12 @@ def test_a_table_that_leaves_doubt_is_refused(tmp_path, text, words):
     (tmp_path / "labels.csv").write_text(text)
     with pytest.raises(sf.InputError, match=words):
         sf.read_chip_set(write(tmp_path / "chips", "a", "b"), labels=tmp_path / "labels.csv")
+
+
+def test_a_short_table_in_utf_8_is_not_taken_for_another_encoding(tmp_path):
+    (tmp_path / "labels.csv").write_text("file,label\na1.npy,mine\nΩ3.npy,sea grass\n", "utf-8")
+    chips = sf.read_chip_set(write(tmp_path / "chips", "a1", "Ω3"), labels=tmp_path / "labels.csv")
+    assert chips.labels.tolist() == ["mine", "sea grass"]
 
 
 def test_tiles_keep_the_class_of_their_image(tmp_path):

@@ -51,8 +51,9 @@ def _header(table: Table, subject: Subject) -> tuple[dict[str, int], list[Row]]:
     for index, row in enumerate(table.rows):
         words = [re.sub(r"[\W_]", "", plain(cell)) for cell in row.cells]
         found = {key: words.index(word) for key, known in _HEADINGS.items() for word in known[::-1] if word in words}
-        # A heading that stands alone could be a value, if it is the name of a common class.
-        if subject in found and (len(found) > 1 or (table.width == 1 and words[0] != "target")):
+        # A lone known heading must come first. Even so it could be a value, if it is the name of a common class.
+        leads = found.get(subject) == 0 and row.n_filled == table.width and words[0] != "target"
+        if leads or (subject in found and len(found) > 1):
             return found, table.rows[index + 1 :]
     return {}, table.rows
 
@@ -60,7 +61,8 @@ def _header(table: Table, subject: Subject) -> tuple[dict[str, int], list[Row]]:
 def _columns(table: Table, listing: Listing, subject: Subject) -> tuple[dict[str, int], list[Row]]:
     """With no known header, there must be two columns, or one for the chips of one file in their order."""
     found, rows = _header(table, subject)
-    rows = [row for row in rows if row.n_filled >= min(table.width, 2)]  # the others are titles and notes
+    if len(found) != 1:
+        rows = [row for row in rows if row.n_filled >= min(table.width, 2)]  # the others are titles and notes
     if "chip" in found and "file" not in found and len(listing.files) > 1:
         found["file"] = found.pop("chip")  # chips that are files go by their names
     if found or table.width == 1:

@@ -47,7 +47,7 @@ def _evident_groups(listing: Listing) -> str:
         groups, names = "files", [path.with_suffix("").as_posix() for path in paths]
     else:
         return "none"
-    if listing.labels is not None and not _are_the_classes(listing.by_image(names), listing.labels):
+    if listing.labels is not None and _say_more(listing.by_image(names), listing.labels):
         return groups
     names = list(dict.fromkeys(names))
     if name_scenes(names) or (groups == "files" and is_imaged):
@@ -57,8 +57,10 @@ def _evident_groups(listing: Listing) -> str:
     raise InputError(f"{listing.root}: {class_question(groups, names, paths, max(listing.counts) > 1)}")
 
 
-def _are_the_classes(names: list[str], labels: Array) -> bool:
-    return len(set(zip(names, labels, strict=True))) == len(set(labels)) == len(set(names))
+def _say_more(names: list[str], labels: Array) -> bool:
+    """Whether the images' names are several, and are not just their classes again."""
+    pairs, count = len(set(zip(names, labels, strict=True))), len(set(names))
+    return count > 1 and not pairs == count == len(set(labels))
 
 
 def _chip_groups(listing: Listing, groups: str | None, pattern: str | None = None) -> list[str] | None:

@@ -50,5 +50,5 @@ def class_question(groups: str, names: list[str], paths: list[Path], has_stacks:
     shown = ", ".join(map(repr, names[:3])) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
     return (
         f"are the {groups} {shown} scenes, or classes? If scenes, pass --groups {groups}. "
-        f"If classes, say what the scenes are: {', '.join(options[:-1])}, or {options[-1]}"
+        f"If classes, pass --labels {groups}, or say what the scenes are: {', '.join(options[:-1])}, or {options[-1]}"
     )

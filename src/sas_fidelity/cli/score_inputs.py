@@ -34,8 +34,9 @@ def read_sets(
         check_sizes(first.shape, other.shape)
         check_compression(first.compression, other.compression)
     if needs_labels or set(per_side.get("labels") or ()) - {"none", "auto"}:
-        for listing in (own for own in (first, *others) if own.labels is None):
-            raise InputError(f"{listing.root}: each chip's class is needed; pass --labels folders, files or FILE.csv")
+        for own in (first, *others):
+            if own.labels is None:
+                raise InputError(f"{own.root}: each chip's class is needed; pass --labels folders, files or FILE.csv")
     if not needs_labels:
         checked_networks(networks, first.shape[1:])
     sets = [harmless(as_magnitudes(load_chip_set(listing))) for listing in (first, *others)]

@@ -61,10 +61,17 @@ def _split(text: str, separator: str) -> list[Row]:
 
 
 def text_of(path: Path, kind: str) -> str:
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # In a short table, cp1252's misreading of a letter or two can look the likelier.
+    decoded = next((own for own in readings if own.encoding == "utf_8" and own.multi_byte_usage), readings.best())
     if decoded is None:
         raise InputError(f"{path}: not a text file; save it as {kind} UTF-8")
     return str(decoded).replace("\N{MINUS SIGN}", "-")
+
+
+def _cut_rows(rows: list[Row]) -> tuple[int, int]:
+    """How well a separator fits: the rows with several values, and then those with several cells."""
+    return sum(row.n_filled > 1 for row in rows), sum(len(row.cells) > 1 for row in rows)
 
 
 def read_table(path: Path, *, keep_single_cells: bool = False) -> Table:
@@ -75,8 +82,7 @@ def read_table(path: Path, *, keep_single_cells: bool = False) -> Table:
         raise InputError(f"{path}: a table may hold at most {MAX_TABLE_BYTES // 2**20} MiB")
     text = text_of(path, "CSV")
     try:
-        separator = max(_SEPARATORS, key=lambda mark: sum(row.n_filled > 1 for row in _split(text, mark)))
-        rows = _split(text, separator)
+        rows = max((_split(text, mark) for mark in _SEPARATORS), key=_cut_rows)
     except csv.Error as error:
         raise InputError(f"{path}: not a CSV file ({error})") from None
     full = [row for row in rows if row.n_filled > 1]
