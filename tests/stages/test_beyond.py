@@ -34,7 +34,7 @@ TRANSFER = {
     "networks": ["N"],
     "tasks": ["detection"],
     "target_gain_db": {"detection": -10, "letters": 0},
-    "measured_percent": [30],
+    "measured_percent": [50],
     "simulators": {"sparse": {"density": 32, "effects": []}},
 }
 VERY_SMALL = {
@@ -171,7 +171,7 @@ def test_transfer_gives_alpha_and_the_loss_and_reuses_the_studys_chips(study, mo
     (section,) = transfer_sections(result)
     picture, table = (block for block in section.blocks if isinstance(block, Picture | Table))
     assert "stand-in" in picture.figure.get_suptitle()
-    assert [row[2] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 3 scenes measured"]
+    assert [row[2] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 2 scenes measured"]
 
 
 def test_a_transfer_record_of_format_1_is_shown_with_its_aucs():
@@ -197,7 +197,7 @@ def count_calls(monkeypatch, module, name, fail_at=None):
     return calls
 
 
-@pytest.mark.parametrize(("stage", "scenes", "networks"), [(run_ladder, 12, 3), (run_transfer, 8, 28)])
+@pytest.mark.parametrize(("stage", "scenes", "networks"), [(run_ladder, 12, 3), (run_transfer, 8, 14)])
 def test_a_broken_stage_makes_no_scene_or_network_twice(study, stage, scenes, networks, monkeypatch):
     forget_the_studys_chips()
     unbroken = stage()

@@ -138,6 +138,7 @@ class _TransferStudy:
             range_axis=("y", "y"),
             dynamic_range_db=setup.levels.dynamic_range_db,
             schedule={"max_steps": setup.schedule.costly_steps, "device": setup.schedule.device},
+            folds=2,  # these chips are large
             measured_percent=self._wanted.measured_percent,
             store=self._bench.folder,
             progress=True,
