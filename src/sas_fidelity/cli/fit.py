@@ -72,7 +72,7 @@ def fit(
     ranges = Space.of(parameters).ranges
     starts = {name: _number(name, at) if name in ranges else at for name, at in _assigned("--start", start).items()}
     per_side = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
-    shared = {"tile": tile, "crop": crop, "independent": independent}
+    shared: dict[str, Any] = {"tile": tile, "crop": crop, "independent": independent}
     readings = [shared | of_side(side, per_side | {"range_axis": range_axis, "labels": labels}) for side in (0, 1)]
     program = Program(command, readings[1])
     program.check(parameters)

@@ -156,7 +156,8 @@ class Calls:
             return True
         if _are_equal(again, self._again(request, describe)):
             return False
-        return gap_between(before, Sample(again.statistics, np.char.add("again ", again.scenes))).p_value > _CHANGED_P
+        gap = gap_between(before, Sample(again.statistics, np.char.add("again ", again.scenes)))
+        return (gap.p_value or 0) > _CHANGED_P and (gap.low or 0) <= 0
 
     def _last_kept(self) -> dict[str, Any] | None:
         kept = map(_read, sorted(self.folder.glob("statistics-*"), key=lambda path: -path.stat().st_mtime))

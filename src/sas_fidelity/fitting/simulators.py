@@ -17,7 +17,6 @@ import cloudpickle
 import numpy as np
 
 from sas_fidelity.chip_files.loading import read_chip_set
-from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fitting.space import Values
@@ -163,6 +162,6 @@ def arrays_of(side: ChipSet) -> dict[str, Any]:
     return {name: value for name, value in vars(side).items() if value is not None}
 
 
-def chip_set_of(arrays: Mapping[str, Array]) -> ChipSet:
+def chip_set_of(arrays: Mapping[str, Any]) -> ChipSet:
     known = {name: arrays[name] for name in ChipSet.__dataclass_fields__ if name in arrays}
     return ChipSet(**{name: array if array.ndim else array.item() for name, array in known.items()})

@@ -10,9 +10,10 @@ _LONGEST_TEXT = 500
 def fit_entry(record: FitRecord, label: str | None = None) -> Entry:
     """One run, whose steps are the calls. How long those took is no part of its key."""
     key = sha256([record.model_dump_json(exclude={"calls": {"__all__": {"seconds"}}})])
-    single = {"calls": len(record.calls), "failed_calls": len(record.failures), "gap_before": record.gap_before.value}
+    single: dict[str, Any] = {"calls": len(record.calls), "failed_calls": len(record.failures)}
+    single["gap_before"] = record.gap_before.value
     single |= {"gap": record.gap_after.value, "gap_low": record.gap_after.low, "gap_high": record.gap_after.high}
-    curves = {"misfit": {step: call.misfit for step, call in enumerate(record.calls, 1) if call.misfit is not None}}
+    curves = dict[str, Any](misfit={step: call.misfit for step, call in enumerate(record.calls, 1) if call.misfit})
     parameters = {"simulator": record.simulator, **record.settings}
     tags = {KEY_TAG: key, "measured_source": record.measured_source, "fit_sentence": record.sentence}
     for name, own in zip(mlflow_names([own.parameter for own in record.parameters]), record.parameters, strict=True):
