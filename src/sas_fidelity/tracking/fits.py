@@ -1,5 +1,7 @@
 """What MLflow is told of a fit."""
 
+from typing import Any
+
 from sas_fidelity.fitting.records import FitRecord
 from sas_fidelity.runtime.fingerprints import sha256
 from sas_fidelity.tracking.entries import KEY_TAG, Entry, as_curves, mlflow_names
