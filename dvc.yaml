@@ -31,6 +31,8 @@ stages:
       - ${src}/simulation
       - ${src}/airsas
       - ${src}/chip_files
+      - ${src}/imaging
+      - ${src}/rendering
       - ${src}/classifier
       - ${src}/fidelity
       - ${src}/diagnosis
@@ -86,20 +88,13 @@ stages:
     outs: [data/pings]
 
   image:
-    desc: Clean, compress and beamform every set, and add targets to backgrounds.
+    desc: Clean, compress and beamform every set, or render it from a scene file, and add targets to backgrounds.
     cmd: ${run} image
     deps:
-      - data/sonar
-      - data/inputs/plan.json
-      - data/pings
-      - ${src}/runtime
-      - ${src}/core
-      - ${src}/imaging
-      - ${src}/study/common
-      - ${src}/study/sets
-      - ${src}/stages/__main__.py
-      - ${src}/stages/image.py
-    params: [scenes, imaging.chip_px, imaging.pixel_m, imaging.field_of_view_deg, targets.nominal_m]
+      [data/sonar, data/inputs/plan.json, data/inputs/simulated_background.json, data/pings, "${src}/runtime",
+       "${src}/core", "${src}/simulation", "${src}/airsas", "${src}/chip_files", "${src}/imaging", "${src}/rendering",
+       "${src}/study/common", "${src}/study/sets", "${src}/stages/__main__.py", "${src}/stages/image.py"]
+    params: [scenes, seeds.scenes, imaging.chip_px, imaging.pixel_m, imaging.field_of_view_deg, targets.nominal_m]
     outs: [data/chips, data/composites]
 
   train:
@@ -147,7 +142,8 @@ stages:
        "${src}/runtime", "${src}/core", "${src}/simulation", "${src}/imaging", "${src}/classifier", "${src}/statistics",
        "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets", "${src}/study/runs",
        "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
-       "${src}/sim_to_real"]
+       "${src}/sim_to_real", "${src}/airsas", "${src}/chip_files", "${src}/rendering",
+       data/inputs/simulated_background.json]
     params: [ladder, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
     outs: [reports/records/ladder.json, reports/records/ladder_runs.json, reports/records/ladder_seconds.json]
 

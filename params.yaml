@@ -34,7 +34,7 @@ measured:
 
 simulated: # folders of your own pings or chips; null uses the paper's model
   targets_path: null
-  background_path: null
+  background_path: null # or a scene file, such as examples/real_seabed.yaml: see docs/real-seabed.md
 
 sonar: # with measured.path, all but tilt_deg come from the files
   first_x_m: 0.25

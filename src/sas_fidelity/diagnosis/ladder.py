@@ -2,7 +2,7 @@
 
 One fault that remains hides every other gain, so a climb alone credits whichever effect comes last. Each effect is
 therefore also left out of the top rung, alone. A shadow joins the two parts, so its rung is on a third ladder, of whole
-scenes.
+scenes. A scene file has effects of its own, and one ladder of them: the seabed's.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from sas_fidelity.core.settings import Settings
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.simulation.model import Effect, Part, acting_on
 
-Climber = Literal[Part, "scene"]
+Climber = Literal[Part, "scene", "seabed"]
 
 
 class Plan(NamedTuple):
@@ -36,7 +36,7 @@ def plan_ladder(part: Climber, effects: Sequence[Effect]) -> Plan:
     if part == "scene":
         others = tuple(effect for effect in effects if effect != "shadow")
         return Plan({"both_parts": others, "plus_shadow": (*others, "shadow")}, {})
-    own = acting_on(part, effects)
+    own = tuple(effects) if part == "seabed" else acting_on(part, effects)
     climb = {"model": ()} | {f"plus_{effect}": own[:count] for count, effect in enumerate(own, 1)}
     return Plan(climb, {f"without_{effect}": tuple(other for other in own if other != effect) for effect in own[:-1]})
 
@@ -46,7 +46,7 @@ class Rung(Settings):
 
     part: Climber
     name: str
-    effects: tuple[Effect, ...]
+    effects: tuple[str, ...]
     gain_db: float
     verdict: Verdict
     still_learning: bool  # some network was, so α is an upper bound
@@ -58,10 +58,14 @@ class Ladder(Settings):
     format_version: Literal[1] = 1
     measured_source: str | None = None
     measured_shadows: bool = False
-    effects: tuple[Effect, ...] = ()
+    effects: tuple[str, ...] = ()
     rungs: list[Rung] = Field(default_factory=list)
     provenance: dict[str, str] = Field(default_factory=dict)
     left_out: dict[str, str] = Field(default_factory=dict)  # what the data cannot serve, and why
+
+    @property
+    def parts(self) -> list[Climber]:
+        return list(dict.fromkeys(rung.part for rung in self.rungs))
 
     def rung(self, part: Climber, effects: Sequence[Effect]) -> Rung:
         return next(rung for rung in self.rungs if rung.part == part and set(rung.effects) == set(effects))

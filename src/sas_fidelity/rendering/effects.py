@@ -1,6 +1,6 @@
 """The pieces of physics in a drawn scene, each of which can be taken out to see what it bought."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
@@ -43,3 +43,13 @@ def keeping(drawn: Drawn, effects: Collection[str], points_per_m: float | None =
         sonar=drawn.sonar if "noise" in effects else replace(drawn.sonar, noise_rms=0.0),
         focus=drawn.focus.model_copy(update=defaults(type(drawn.focus), _OF_THE_FOCUS)),
     )
+
+
+def effects_in(scenes: Sequence[Drawn]) -> tuple[SceneEffect, ...]:
+    """Those whose absence would change any of these scenes."""
+
+    def physics(effects: Collection[str]) -> list[object]:
+        return [(own.scene.seabed, own.focus, own.sonar.noise_rms) for own in (keeping(s, effects) for s in scenes)]
+
+    whole = physics(SCENE_EFFECTS)
+    return tuple(effect for effect in SCENE_EFFECTS if physics({*SCENE_EFFECTS} - {effect}) != whole)

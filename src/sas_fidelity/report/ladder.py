@@ -6,7 +6,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, climbers, plan_ladder
+from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, plan_ladder
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import FAINT, GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
@@ -17,7 +17,9 @@ _PARTS: dict[Climber, str] = {
     "targets": "Simulated targets on the measured background",
     "background": "Simulated background under the measured targets",
     "scene": "Simulated targets on the simulated background",
+    "seabed": "The scene file's seabed against the measured background",
 }
+_FEET = {"scene": "both top rungs", "seabed": "a flat seabed"}
 _CLIMB, _LEFT_OUT = "#0072b2", "#d55e00"  # Okabe and Ito
 
 
@@ -33,7 +35,7 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
     """Empty where the ladder is off."""
     if ladder.measured_source is None:
         return []
-    rows = {part: _rows(ladder, costs, part) for part in climbers(ladder.effects)}
+    rows = {part: _rows(ladder, costs, part) for part in ladder.parts}
     note = measured_note(ladder.measured_source)
     blocks: list[Block] = [
         f"{note}. Effects are added to the model one at a time. One fault that remains can hide every other"
@@ -63,7 +65,7 @@ def alpha_cell(verdict: Verdict, still_learning: bool) -> Gauge | str:
 def _rows(ladder: Ladder, costs: Costs, part: Climber) -> list[_Row]:
     climb = [ladder.rung(part, effects) for effects in plan_ladder(part, ladder.effects).climb.values()]
     top, cost = climb[-1], costs.rungs[part]
-    rows = [_Row("both top rungs" if part == "scene" else "the model", climb[0], cost[climb[0].name], None, True)]
+    rows = [_Row(_FEET.get(part, "the model"), climb[0], cost[climb[0].name], None, True)]
     for below, rung in pairwise(climb):
         rows.append(_Row(f"+ {_words(rung.effects[-1])}", rung, cost[rung.name], below, True))
     for effect in top.effects if part != "scene" else ():
@@ -116,7 +118,9 @@ def _table(title: str, rows: list[_Row]) -> Table:
 def _figure(rows: dict[Climber, list[_Row]], note: str) -> Figure:
     heights = [len(own) + 1 for own in rows.values()]
     figure = new_figure(1.1 + 0.19 * sum(heights))
-    grid = figure.subplots(len(rows), 2, sharex="col", sharey="row", width_ratios=(2, 1), height_ratios=heights)
+    grid = figure.subplots(
+        len(rows), 2, sharex="col", sharey="row", squeeze=False, width_ratios=(2, 1), height_ratios=heights
+    )
     for (part, own), (left, right) in zip(rows.items(), grid, strict=True):
         left.set_title(_PARTS[part], fontsize=TEXT_PT, loc="left")
         _draw_part(left, right, own)

@@ -15,6 +15,10 @@ def main() -> None:
     imaging, letters = params.read("imaging", Imaging), params.read("transfer", TransferSettings).needs_letters
     sweep, chosen = params.read("sweep.densities", list[Density]), params.read("background.density", Density)
     inputs = outside_files(measured, simulated, params.read("scenes", SceneCount), {*sweep, chosen}, letters)
+    if simulated.scene_file:
+        from sas_fidelity.study.sets.scene_files import scene_file_input  # loads the simulator
+
+        inputs["simulated_background"] = scene_file_input(simulated.scene_file, measured, imaging.chip_px)
     list_and_link(inputs, measured, imaging.chip_px)
     # DVC fails on a listed parameter that params.yaml lacks, so those with defaults reach it through files.
     write_json(INPUTS / "levels.json", {"match": measured.match_levels, "dynamic_range_db": imaging.dynamic_range_db})

@@ -100,6 +100,10 @@ def _check_sizes(study: Study, plan: Plan) -> None:
             f" so {2 * math.ceil(MIN_CHIPS / chips)} scenes of {chips}"
         )
     samples, pixels = study.sonar.n_pings * study.sonar.n_samples, chips * study.imaging.chip_px**2
+    if path := study.simulated.scene_file:
+        from sas_fidelity.study.sets.scene_files import checked_scene_file  # loads the simulator
+
+        pixels = math.prod(checked_scene_file(path, study.measured, study.imaging.chip_px).shape)
     optional_sets = max(study.ladder.most_sets, study.transfer.most_sets, 2 * bool(study.enabled_fit))
     check_needs(study.scenes, samples, pixels, len(plan.sets), len(plan.composites), optional_sets)
 

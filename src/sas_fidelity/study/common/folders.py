@@ -102,6 +102,12 @@ def supplied(name: str) -> Path | None:
     return LINKS.absolute() / name if listing(name)["sha256"] else None
 
 
+def scene_file() -> Path | None:
+    """The scene file that is the simulated background, if there is one: in its own folder, beside what it names."""
+    name = listing("simulated_background").get("scene_file")
+    return (LINKS / "simulated_background" / name).resolve() if name else None
+
+
 def listing(name: str) -> dict[str, Any]:
     """An input's files with their hashes, and what the `inputs` stage noted of them."""
     return dict(json.loads((INPUTS / f"{name}.json").read_bytes()))

@@ -11,7 +11,7 @@ from sas_fidelity.fidelity.jobs import Job
 from sas_fidelity.fidelity.records import RunRecord, write_records
 from sas_fidelity.simulation.model import Effect, Part, acting_on
 from sas_fidelity.simulation.stand_in import SOURCE
-from sas_fidelity.study.common.folders import LADDER, LADDER_RUNS, LADDER_SECONDS, write_json
+from sas_fidelity.study.common.folders import LADDER, LADDER_RUNS, LADDER_SECONDS, scene_file, write_json
 from sas_fidelity.study.common.params import Params
 from sas_fidelity.study.common.plan import (
     MEASURED,
@@ -20,6 +20,7 @@ from sas_fidelity.study.common.plan import (
     other_measured,
     simulated_background,
 )
+from sas_fidelity.study.optional.seabed_ladder import climb_seabed
 from sas_fidelity.study.optional.settings import LadderSettings
 from sas_fidelity.study.optional.workbench import (
     Files,
@@ -44,7 +45,9 @@ class _Step(NamedTuple):
 def write_ladder() -> None:
     params = Params()
     wanted = params.read("ladder", LadderSettings)
-    if reason := why_no_other_simulators():
+    if scene_file():
+        ladder, records, costs = climb_seabed()
+    elif reason := why_no_other_simulators():
         ladder, records, costs = Ladder(left_out={"ladder": reason}), list[RunRecord](), Costs()
     else:
         work = partial(_climb, wanted, params.used)

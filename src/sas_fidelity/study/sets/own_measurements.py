@@ -125,7 +125,13 @@ def _check_format(chips: ChipSet, reading: Reading, source: str) -> None:
             " compression, so export the images again without it"
         )
     is_float = chips.kind == "floating-point"
-    if not (reading.match_levels or chips.kind == "complex" or (is_float and chips.scale in ("linear", "db"))):
+    if listing("simulated_background").get("display"):
+        if not (reading.match_levels or (chips.kind == "8-bit" and chips.scale in (None, "display"))):
+            raise InputError(
+                f"params.yaml: the scene file has a display, so it gives 8-bit pictures, which {source} does not hold;"
+                " take out its display block"
+            )
+    elif not (reading.match_levels or chips.kind == "complex" or (is_float and chips.scale in ("linear", "db"))):
         raise InputError(
             f"params.yaml: {source} holds {chips.kind} levels, and the simulator gives complex amplitudes; set"
             f" {'measured.scale to linear or db, or ' * is_float}measured.match_levels to true, which compares all but"

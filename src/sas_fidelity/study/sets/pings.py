@@ -16,7 +16,16 @@ from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.seabed.interface import Interface
 from sas_fidelity.simulation.simulator import Simulator
 from sas_fidelity.simulation.targets.placing import Targets
-from sas_fidelity.study.common.folders import POINT_MODEL, SONAR, About, Origin, listing, missing_parts, supplied
+from sas_fidelity.study.common.folders import (
+    POINT_MODEL,
+    SONAR,
+    About,
+    Origin,
+    listing,
+    missing_parts,
+    scene_file,
+    supplied,
+)
 from sas_fidelity.study.common.params import Params, SceneCount, Seed
 from sas_fidelity.study.common.plan import SceneSet
 from sas_fidelity.study.sets.scenes import Recipe, Scenes, Writer, left_out, scene_rng
@@ -45,6 +54,8 @@ def _measured(own: SceneSet) -> Recipe:
 
 
 def _simulated(own: SceneSet) -> Recipe:
+    if own.part == "background" and scene_file():
+        return left_out("a scene file is rendered with no pings")
     is_dense_limit = own.part == "background" and own.density is None
     if not is_dense_limit and (root := supplied(f"simulated_{own.part}")):
         by_density = root / str(own.density)

@@ -99,6 +99,10 @@ class Simulated(Settings):
     targets_path: Text | None
     background_path: Text | None
 
+    @property
+    def scene_file(self) -> Path | None:
+        return place if self.background_path and (place := _place(self.background_path)).is_file() else None
+
 
 class Input(Settings):
     """The files in use: their names among the links, and their places. `notes` are for the stage that reads them."""
@@ -124,7 +128,7 @@ def source_name(path: str) -> str:
 def outside_files(
     measured: Measured, simulated: Simulated, scenes: int, densities: set[int], letters: bool
 ) -> dict[str, Input]:
-    """Each input, empty where no parameter names it. Files that a stage could delete are refused."""
+    """Each input but a scene file, empty where no parameter names it. Files that a stage could delete are refused."""
     inputs = {f"{side}_{part}": Input() for side in ("measured", "simulated") for part in PARTS}
     inputs |= {"measured": Input(), "measured_letters": Input()}
     paths = named_paths(measured, simulated)
@@ -136,7 +140,7 @@ def outside_files(
     for part in PARTS:
         if part in measured.own_paths:
             inputs[f"measured_{part}"] = finder.measured_part(part)
-        if f"simulated.{part}_path" in paths:
+        if f"simulated.{part}_path" in paths and not (part == "background" and simulated.scene_file):
             inputs[f"simulated_{part}"] = finder.simulated_part(part, densities)
     finder.check_left_out()
     return inputs
