@@ -24,7 +24,7 @@ def sharp():
 def test_a_phase_error_moves_energy_along_track_alone(sharp, error):
     blurred = intensity(**error)
     assert blurred.max() < 0.75 * sharp.max()
-    assert blurred.sum(axis=1) == pytest.approx(sharp.sum(axis=1), abs=0.03 * sharp.sum(axis=1).max())
+    assert blurred.sum(axis=1) == pytest.approx(sharp.sum(axis=1), abs=0.03 * float(sharp.sum(axis=1).max()))
 
 
 def test_jitter_lowers_the_peak_as_ruze_says(sharp):

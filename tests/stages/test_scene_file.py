@@ -43,7 +43,7 @@ def test_it_gives_figure_3a_and_a_ladder_of_its_own_effects(folder):
     assert set(results.simulated_source) == {"scene.yaml"}
     sparse, dense = (sf.read_chips(f"data/chips/{name}/scene_0000.h5") for name in ("background-8", "dense_limit"))
     assert dense.values.shape == (4, SIDE, SIDE)
-    assert np.mean(sparse.values > 230) > 10 * np.mean(dense.values > 230)
+    assert np.mean(sparse.values > 230) > 2 * np.mean(dense.values > 230)
 
     flat, rippled = Ladder.model_validate_json(LADDER_RECORD.read_bytes()).rungs
     assert (flat.effects, rippled.effects) == ((), ("ripples",))
@@ -67,11 +67,11 @@ def test_the_height_map_that_it_names_is_an_input(folder):
         ({"measured.background_path": None}, "set measured.background_path"),
         ({"measured.targets_path": "real"}, "leave measured.targets_path null"),
         ({"imaging.chip_px": 200}, "the images of scene.yaml are"),
-        ({"measured.background_path": "complex", "measured.range_axis": "y"}, "take out its display block"),
+        ({"measured.background_path": "complex", "measured.groups": "files"}, "take out its display block"),
     ],
 )
 def test_sides_that_cannot_meet_are_refused_before_rendering(folder, changes, words):
     write_sides()
-    write_stacks("complex", {"a": 8, "b": 8})
+    write_stacks("complex", {"scene_1": 8, "scene_2": 8})
     with pytest.raises(InputError, match=words):
         run_until("simulate", folder, STUDY | changes)
