@@ -83,7 +83,7 @@ class Aperture:
 
     def beams(self, directions: Array, frequencies_hz: Array) -> Array:
         """The two-way gain (..., frequencies) of a straight pass, toward unit vectors (..., 3)."""
-        transmitter, receiver = (each.at(0) for each in (self.sonar.transmitter, self.sonar.receiver))
+        transmitter, receiver = (each.at(np.array(0)) for each in (self.sonar.transmitter, self.sonar.receiver))
         return np.asarray(transmitter.gain(directions, frequencies_hz) * receiver.gain(directions, frequencies_hz))
 
     def broadside_gain(self, slant_m: Array, z_m: Array | float) -> Array:
@@ -99,7 +99,7 @@ class Aperture:
 
     def levels(self, part: Sonar, x_m: float, y_m: Array) -> tuple[Array, Array]:
         """At each y_m: the peak of a unit point on z = 0 in the sum of these pings, and the rms of their noise."""
-        frequencies_hz = np.linspace(*self.band_hz, 18)[1:-1]
+        frequencies_hz = np.linspace(self.band_hz[0], self.band_hz[1], 18)[1:-1]
         shares = self.band_window(frequencies_hz) * (frequencies_hz[1] - frequencies_hz[0]) / part.sample_rate_hz
         shares *= 1 if part.carrier_hz else 4  # a real ping and a real pulse are each doubled as they are made analytic
         nodes_m = np.linspace(y_m.min(), y_m.max(), 3 + int(np.ptp(y_m) / self.slant_m(y_m.min()) * 40))

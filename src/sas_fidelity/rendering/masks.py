@@ -40,7 +40,7 @@ def masks(scene: Scene, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int 
             "masks need a sonar that looks along +y throughout; from all sides, a target has no one shadow"
         )
     check_pixel_count("targets, x_m and y_m", len(drawing.targets) * rows_m.size * columns_m.size)
-    highlight, shadow = np.zeros((2, len(drawing.targets), rows_m.size, columns_m.size), bool)
+    highlight, shadow = np.zeros((2, len(drawing.targets), rows_m.size, columns_m.size), np.bool_)
     screens = [Screen(target.solid_m, aperture.line_m, 1e-6) for target in drawing.targets]
     for rows, columns in tiled(aperture, columns_m, rows_m) if screens else ():
         tile, cells = Tile(aperture, columns_m[columns], rows_m[rows]), np.ix_(rows, columns)

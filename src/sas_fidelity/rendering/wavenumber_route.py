@@ -170,7 +170,7 @@ class TileSum:
         """(rows, columns): the beams and the absorption toward the middle of the tile, to any scale."""
         tile, aperture = self._tile, self._aperture
         squints = np.linspace(-aperture.most_squint, aperture.most_squint, _TABLE[0])
-        frequencies_hz, slant_m = np.linspace(*aperture.band_hz, _TABLE[1]), tile.slant_m.mean()
+        frequencies_hz, slant_m = np.linspace(aperture.band_hz[0], aperture.band_hz[1], _TABLE[1]), tile.slant_m.mean()
         toward_m = np.array([aperture.ground_m(slant_m), 0]) - aperture.line_m
         steps_m = np.column_stack([squints * slant_m, np.tile(toward_m, (len(squints), 1))])
         lengths_m = np.linalg.norm(steps_m, axis=1)

@@ -124,7 +124,8 @@ class Placed:
         """It rests at the seabed's mean height beneath it."""
         solid_m = body.posed(sonar.wavelength_m)
         low_m, high_m = solid_m.min(axis=(0, 1)), solid_m.max(axis=(0, 1))
-        beneath_m = seabed.surface(*np.linspace(low_m[:2], high_m[:2] + 1e-6, 32).T.copy(), streams).heights_m
+        x_m, y_m = np.linspace(low_m[:2], high_m[:2] + 1e-6, 32).T.copy()
+        beneath_m = seabed.surface(x_m, y_m, streams).heights_m
         solid_m[..., 2] += beneath_m.mean()
         floor_m = float(beneath_m.min())
         if (top_m := solid_m[..., 2].max()) >= (altitude_m := sonar.tx_m[:, 2].min()):

@@ -46,6 +46,13 @@ class Scene:
 class Drawing:
     """One random draw of a scene, as finely as a sonar needs. Any rectangle of it can be had alone."""
 
+    seabed: Seabed
+    sonar: Sonar
+    streams: Streams
+    steps_m: tuple[float, float]  # between the ground's scatterers
+    cell_m2: float
+    targets: list[Placed]
+
     def __init__(self, scene: Scene, sonar: Sonar, seed: int) -> None:
         for name, value, kind in (("scene", scene, Scene), ("sonar", sonar, Sonar)):
             if not isinstance(value, kind):

@@ -144,7 +144,7 @@ def dim_hidden(lit: Array, words: Array) -> None:
         for look in range(lit.shape[1]):
             blocked = 0
             for ray in range(look * rays, (look + 1) * rays):
-                blocked += np.int64(words[j] >> np.uint64(ray)) & 1
+                blocked += int((words[j] >> np.uint64(ray)) & np.uint64(1) != 0)
             lit[j, look] *= 1 - blocked / rays
 
 
