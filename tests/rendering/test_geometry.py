@@ -97,6 +97,13 @@ def test_masks_cover_the_highlight_and_the_shadow_of_each_target():
         assert 20 * np.log10(np.median(np.abs(image[dark]))) < rest_db - 15
 
 
+def test_a_wholly_buried_target_is_silent_and_says_so(capsys):
+    scene, pixels_m = sf.Scene(targets=[sf.Box(at_m=(0, 45), burial_m=0.6)]), (np.arange(-1, 1, 0.1), [44.7, 45, 45.5])
+    assert error_db(sf.render(scene, SONAR, *pixels_m), sf.render(sf.Scene(), SONAR, *pixels_m)) < -35
+    assert not np.any(sf.masks(scene, SONAR, *pixels_m))
+    assert "targets[0] lies wholly under the seabed" in capsys.readouterr().err
+
+
 def test_any_window_shows_the_same_scene_in_any_order_of_pixels():
     seabed = sf.Seabed(ripples={"amplitude_m": 0.02, "wavelength_m": 0.4}, rocks={"per_m2": 1}, roughness_m=0.01)
     scene = sf.Scene(seabed, [sf.Cylinder(at_m=(0, 44), heading_deg=30)])

@@ -88,7 +88,6 @@ def test_a_scenes_pings_are_baseband_and_beamform_to_the_rendered_speckle():
         ({"scene": sf.Seabed()}, "scene must be a Scene"),
         ({"sonar": SONAR.at(slice(None, None, 3))}, "undersampled"),
         ({"scene": sf.Scene(targets=[sf.Box(at_m=(0, 10), height_m=4)])}, r"targets\[0\] reaches z = 4"),
-        ({"scene": sf.Scene(targets=[sf.Box(at_m=(0, 10), burial_m=1)])}, "wholly under the seabed"),
         ({"scene": sf.Scene(sf.Seabed(roughness_m=2))}, "must lie under the sonar"),
     ],
 )

@@ -41,4 +41,5 @@ def test_the_sweep_of_horizons_agrees_with_marching_each_ray():
         towards[:, 0] = -squint * np.hypot(towards[:, 1], towards[:, 2])
         marched = ground.cleared(points_m, towards)
         assert 0.3 < marched.mean() < 0.9
-        assert error_db(lit[inside], marched[inside]) < -26
+        echoes = inside * np.maximum(np.sum(towards * ground.normals.reshape(-1, 3), axis=1), 0)
+        assert error_db(echoes * lit, echoes * marched) < -28  # each cell counts as it does in an image

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sas_fidelity.core.checks import Array
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.errors import InputError, announce
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.simulation import sight
 from sas_fidelity.simulation.paths import MIRROR
@@ -107,6 +107,9 @@ class Path(NamedTuple):
     strength: complex
 
 
+STRAIGHT = Path(False, False, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Placed:
     """A target on the seabed. Bounces mirror it in the level floor_m, and `exposed_m` is its part above that."""
@@ -134,7 +137,8 @@ class Placed:
             )
         exposed_m = above(solid_m, floor_m)
         if len(exposed_m) == 0:
-            raise InputError(f"{name} lies wholly under the seabed, where sound is not followed: lower its burial_m")
+            announce(f"{name} lies wholly under the seabed, where sound is not followed, so it is silent")
+            return cls(body, name, solid_m, exposed_m, floor_m, [STRAIGHT], np.inf)
         range_m = np.linalg.norm(sonar.tx_m - [*body.at_m, floor_m], axis=1)
         grazing_rad = np.arcsin((sonar.tx_m[range_m.argmin(), 2] - floor_m) / range_m.min())
         reflection = seabed.material.reflection(grazing_rad, sonar.wavelength_m)

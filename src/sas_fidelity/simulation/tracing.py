@@ -14,12 +14,11 @@ from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.simulation.paths import leg
 from sas_fidelity.simulation.points import point_sum
-from sas_fidelity.simulation.scatterers import Ground, Path, Placed, Scatterers, shared_corners
+from sas_fidelity.simulation.scatterers import STRAIGHT, Ground, Path, Placed, Scatterers, shared_corners
 from sas_fidelity.simulation.sight import Screen
 from sas_fidelity.simulation.targets.kirchhoff import corner_impulses
 from sas_fidelity.simulation.targets.triangles import quartered
 
-_STRAIGHT = Path(False, False, 1)
 _FACET_PINGS = 8  # summed in one call, in which each must also pass over the impulses that are the others' own
 
 
@@ -95,7 +94,7 @@ def traced_echoes(
     return samples
 
 
-def _lambert_echoes(sonar: Sonar, amplitudes: Array, out: _Tracer, back: _Tracer, path: Path = _STRAIGHT) -> Array:
+def _lambert_echoes(sonar: Sonar, amplitudes: Array, out: _Tracer, back: _Tracer, path: Path = STRAIGHT) -> Array:
     """Each amplitude is multiplied by sqrt(cos θ_in cos θ_out), and by the worse lit of its two legs."""
 
     def heard(pings: slice) -> Array:
