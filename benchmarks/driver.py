@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import joblib
 
-from benchmarks import backgrounds, beamforming, calibration, scenes, scoring, sonar, study, training
+from benchmarks import backgrounds, beamforming, calibration, generating, scenes, scoring, sonar, study, training
 from benchmarks.commands import command_cost
 from benchmarks.yardsticks import Yardsticks, load_yardsticks
 from sas_fidelity.classifier.architecture import NETWORKS
@@ -98,6 +98,7 @@ PARTS: dict[str, Callable[[Yardsticks], None]] = {
     "calibration": lambda _: calibration.run([]),
     "sonar": lambda _: sonar.run(),
     "scenes": lambda _: scenes.run(),
+    "generating": lambda _: generating.run(),
 }
 
 

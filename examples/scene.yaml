@@ -21,6 +21,7 @@ seabed:
     - weight: 3 # sand ripples
       roughness_m: [0.005, 0.015]
       ripples: {amplitude_m: [0.01, 0.035], wavelength_m: [0.35, 0.8], direction_deg: [40, 140]}
+      ripple_sharpness: [0.1, 0.4]
     - weight: 2 # patches of rippled sand in silt
       sediment: silt
       strength_db: [0, 3]
@@ -28,8 +29,11 @@ seabed:
       patches:
         - share: [0.3, 0.7]
           length_m: [2, 4]
+          edge: 0.2
+          raggedness: 0.03
           seabed:
             ripples: {amplitude_m: [0.015, 0.035], wavelength_m: [0.35, 0.7], direction_deg: [50, 130]}
+            ripple_sharpness: [0.1, 0.4]
     - weight: 1 # mud
       sediment: mud
       strength_db: [2, 5]
@@ -44,6 +48,7 @@ targets: # for every class, unless it says otherwise
   heading_deg: [0, 360]
   pitch_deg: [-4, 4]
   buried_share: [0, 0.3] # of its height
+  diffuse_db: [-24, -14] # from clean to fouled
   offset_x_m: [-0.5, 0.5] # from the chip's middle
   offset_y_m: [-1.3, -0.7] # toward the sonar, which leaves room for the shadow
 
