@@ -43,6 +43,14 @@ def test_a_bound_moves_its_own_draws_smoothly_and_no_others():
     assert DESCRIPTION["even"] == [2, 4] and draws(DESCRIPTION, 1, seed=1) != draws(DESCRIPTION, 2)[1:]
 
 
+def test_the_order_of_a_blocks_keys_changes_no_draw():
+    assert draws({"one_of": {"sand": 3, "mud": 1}}, 20) == draws({"one_of": {"mud": 1, "sand": 3}}, 20)
+
+
+def test_stratified_draws_fall_once_in_each_sixteenth():
+    assert sorted(int(Population([0, 16]).draw(0, number, stratified=True)) for number in range(16, 32)) == [*range(16)]
+
+
 def test_extremes_take_every_option_and_every_pair_of_ends():
     extremes = list(Population(DESCRIPTION | {name: [0, 1] for name in "pqrst"}, fixed={"at_m"}).extremes())
     assert {each["block"]["kind"] for each in extremes} == set("abc")
@@ -54,8 +62,8 @@ def test_extremes_take_every_option_and_every_pair_of_ends():
 @pytest.mark.parametrize(
     ("value", "words"),
     [
-        ([1, 2, 3], "a range is two numbers"),
-        ([1, "2"], "a range is two numbers"),
+        ([1, 2, 3], "a range is two bare numbers"),
+        (["1", "2"], "a range is two bare numbers"),
         ([0, float("inf")], "finite"),
         ({"log": [0, 1]}, "above 0"),
         ({"one_of": []}, "weights"),

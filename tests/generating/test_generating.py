@@ -137,7 +137,7 @@ def test_nothing_of_another_set_or_of_the_users_is_touched(copy, change, options
 
 
 def test_a_busy_folder_a_full_disk_and_another_simulator_are_refused(copy, monkeypatch):
-    with FileLock("set/.lock"), pytest.raises(sf.InputError, match="is writing to set"):
+    with FileLock("set/.sasfid-generate.lock"), pytest.raises(sf.InputError, match="is writing to set"):
         sf.generate("scene.yaml", 8, "set")
     full = shutil.disk_usage(copy)._replace(free=1000)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: full)

@@ -82,6 +82,7 @@ def test_a_fit_sees_chips_change_smoothly_with_a_bound():
         ("sonar: {altitude: 3}", "sonar: the preset water-300khz has no option altitude"),
         ("sonar: {ping_interval_s: [0.3, 0.6]}", "undersampled"),
         ("range_m: [40, 59]", "the sonar's swath is 30 to 60 m"),
+        ("sonar: {x_m: [0, 0]}\nchip: {size_px: 512}\nrange_m: 50", "the track is too short"),
         ("targets: {heading: 3}", "targets.heading: is not a key"),
         ("classes: {a: {shape: cylinder, lenght_m: 1}}", "classes.a.lenght_m: no such key"),
         ("classes: {a: {shap: box}}", "classes.a: give either a mesh or a shape"),

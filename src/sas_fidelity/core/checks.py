@@ -1,5 +1,6 @@
 """Checks that run before any kernel does, since kernels trust their input."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -62,3 +63,8 @@ def positive_count(name: str, value: ArrayLike) -> int:
     if number % 1:
         raise InputError(f"{name} must be a whole number, not {number:g}")
     return int(number)
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")

@@ -13,6 +13,7 @@ moves smoothly with its bounds.
 
 import copy
 import math
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -27,6 +28,7 @@ from sas_fidelity.core.errors import InputError
 
 MOST_ENTRIES, MOST_DEPTH = 5000, 20
 _STRATA = 16
+_NUMERAL = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?")  # in quotes, the ends of a range would pass for two words
 
 
 class Range(NamedTuple):
@@ -96,7 +98,7 @@ class Population:
         if not isinstance(given, list | tuple):
             return given
         if name.rpartition(".")[2] not in self._fixed and given:
-            if any(map(_is_number, given)):
+            if any(_is_number(entry) or (isinstance(entry, str) and _NUMERAL.fullmatch(entry)) for entry in given):
                 return _range(name, given)
             if all(isinstance(entry, str | bool) for entry in given):
                 return Choice(name, list(given), [1.0] * len(given))
@@ -135,7 +137,7 @@ def _is_number(value: Any) -> bool:
 
 def _range(name: str, ends: Any, is_logarithmic: bool = False) -> Range:
     if not (isinstance(ends, list | tuple) and len(ends) == 2 and all(map(_is_number, ends))):
-        raise InputError(f"{name}: a range is two numbers, as in [0.5, 2], and a choice is {{one_of: [1, 2, 4]}}")
+        raise InputError(f"{name}: a range is two bare numbers, as in [0.5, 2], and a choice is {{one_of: [1, 2, 4]}}")
     if not all(map(math.isfinite, ends)) or (is_logarithmic and min(ends) <= 0):
         raise InputError(f"{name}: both ends must be finite{' and above 0' * is_logarithmic}, not {list(ends)}")
     return Range(name, float(ends[0]), float(ends[1]), is_logarithmic)
@@ -143,7 +145,8 @@ def _range(name: str, ends: Any, is_logarithmic: bool = False) -> Range:
 
 def _weighted(name: str, given: Any) -> tuple[list[Any], list[float]]:
     if isinstance(given, Mapping):
-        options, weights = list(given), list(given.values())
+        options = sorted(given, key=str)  # equal descriptions must draw alike, in whatever order they are written
+        weights = [given[option] for option in options]
     elif isinstance(given, list | tuple):
         options = [dict(each) if isinstance(each, Mapping) else each for each in given]
         weights = [each.pop("weight", 1) if isinstance(each, dict) else 1 for each in options]

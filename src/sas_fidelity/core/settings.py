@@ -39,7 +39,7 @@ def parsed_yaml(name: str, text: str) -> Any:
 
     try:
         return YAML(typ="safe").load(text)
-    except (YAMLError, ValueError) as error:  # the second for a date that cannot be
+    except (YAMLError, RecursionError, ValueError) as error:  # the last for a date that cannot be
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
         where = f" at line {mark.line + 1}" if mark else ""
         raise InputError(f"{name} is not valid YAML{where}: {cause.splitlines()[0]}") from None

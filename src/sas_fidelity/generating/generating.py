@@ -12,7 +12,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from pydantic_core import to_jsonable_python
 
-from sas_fidelity.core.checks import positive_count
+from sas_fidelity.core.checks import check_seed, positive_count
 from sas_fidelity.core.errors import InputError, naming
 from sas_fidelity.generating.folder import (
     CHIPS,
@@ -27,7 +27,7 @@ from sas_fidelity.generating.folder import (
     write_chip,
 )
 from sas_fidelity.generating.training_set import TrainingSet, table_of
-from sas_fidelity.rendering.recipe import Recipe, check_seed, scene_name
+from sas_fidelity.rendering.recipe import Recipe, scene_name
 from sas_fidelity.report.contact_sheet import CHIPS_A_CLASS, MOST_ROWS, draw_contact_sheet
 from sas_fidelity.report.spreadsheets import csv_text
 from sas_fidelity.runtime.atomic import remove_stale_scratch, write_text
@@ -36,6 +36,7 @@ from sas_fidelity.runtime.fingerprints import file_sha256, sha256, source_sha256
 
 MOST_CHIPS = 100_000
 _PIXEL_BYTES, _HEADER_BYTES = 10, 16_000  # of a chip's file
+_LOCK = ".sasfid-generate.lock"
 _DIFFERENCES = {
     "recipe": "another recipe",
     "classes": "the classes in another order",
@@ -94,7 +95,7 @@ def _claimed(out: Path, origin: Origin) -> Iterator[Record]:
         raise InputError(f"{out} holds other files, such as {other.name}: choose a new or empty folder")
     out.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(out / ".lock", timeout=0).acquire()
+        held = FileLock(out / _LOCK, timeout=0).acquire()
     except Timeout:
         raise InputError(f"another `sasfid generate` is writing to {out}") from None
     with held:
@@ -140,9 +141,9 @@ def _finished(out: Path, record: Record, count: int) -> TrainingSet:
     chips = TrainingSet(out)
     present = [label for label in chips.classes if (table.label == label).any()]
     shown = {label: table.index[table.label == label][:CHIPS_A_CLASS] for label in present[:MOST_ROWS]}
-    title = f"Simulated: the first of {count:,} chips" + f", in {MOST_ROWS} of {len(present)} classes" * (
-        len(present) > MOST_ROWS
-    )
+    title = f"Simulated: the first of {count:,} chips"
+    if len(shown) < len(present):
+        title += f", in {len(shown)} of {len(present)} classes"
     rows = ((label, [chips[number] for number in numbers]) for label, numbers in shown.items())
     draw_contact_sheet(rows, chips.span_db, out / SHEET, title)
     return chips

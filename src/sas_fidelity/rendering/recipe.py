@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
 from sas_fidelity.chip_files.formats.stored import MIN_SIDE
-from sas_fidelity.core.checks import Array, positive_count
+from sas_fidelity.core.checks import Array, check_seed, positive_count
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import MAX_SIDE
 from sas_fidelity.core.errors import InputError, decoding, naming
@@ -24,6 +23,7 @@ from sas_fidelity.core.presets import PRESETS, Water300Khz, preset
 from sas_fidelity.core.settings import Settings, first_fault, parsed_yaml
 from sas_fidelity.core.sonar import Sonar
 from sas_fidelity.core.tables import text_of
+from sas_fidelity.rendering.aperture import Aperture
 from sas_fidelity.rendering.focus import Focus
 from sas_fidelity.rendering.masks import Masks, masks
 from sas_fidelity.rendering.pictures import Display
@@ -96,7 +96,9 @@ class Drawn:
     values: dict[str, Any]
 
     def image(self) -> Array:
-        return render(self.scene, self.sonar, self.x_m, self.y_m, self.seed, looks=self.looks, focus=self.focus)
+        request = self.scene, self.sonar, self.x_m, self.y_m, self.seed
+        route: Any = "fastest" if Aperture(self.sonar).is_straight else "pings"  # or every chip would print a note
+        return render(*request, route=route, looks=self.looks, focus=self.focus)
 
     def shown(self) -> Array:
         """The image's 8-bit picture, or with no display the image itself."""
@@ -157,7 +159,9 @@ class Recipe:
 
     def _checked(self, *parts: dict[str, Any]) -> None:
         drawn = self._drawn(0, *parts)
-        checked_request(drawn.scene, drawn.sonar, drawn.x_m, drawn.y_m, 0, drawn.focus)
+        _, aperture, x_m, y_m = checked_request(drawn.scene, drawn.sonar, drawn.x_m, drawn.y_m, 0, drawn.focus)
+        if aperture.is_straight and not aperture.reaches(x_m, y_m):
+            raise InputError(f"sonar.x_m: the track is too short for a chip {np.ptp(x_m):.3g} m wide: widen it")
 
     def draw(self, seed: int, number: int, stratified: bool = False) -> Drawn:
         """The scene `number`. Classes come in their shares in every 16, and with `stratified` so do all ranges."""
@@ -270,11 +274,6 @@ class Recipe:
 
 def scene_name(number: int) -> str:
     return f"scene_{number:06d}"
-
-
-def check_seed(seed: int) -> None:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
 
 
 def _read(path: Path) -> Any:

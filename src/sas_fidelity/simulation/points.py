@@ -3,13 +3,12 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.core.checks import Array
+from sas_fidelity.core.checks import Array, check_seed
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Pings
 from sas_fidelity.core.point_scene import PointScene
@@ -44,8 +43,7 @@ def simulate_points(
 
 def simulate_scene(scene: PointScene, seed: int = 0) -> Pings:
     """Echoes follow the true places and sound speeds. The record holds the nominal ones, as errors are unknown."""
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
+    check_seed(seed)
     sonar, given, rng = scene.sonar, scene.amplitudes, np.random.default_rng(seed)
     _refuse_contact(scene.points_m, np.concatenate([sonar.tx_m, sonar.rx_m]))
     true = sonar.with_errors(rng) if sonar.position_error_m or sonar.sound_speed_error_m_s else sonar

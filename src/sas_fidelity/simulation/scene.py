@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sas_fidelity.core.checks import finite_array
+from sas_fidelity.core.checks import check_seed, finite_array
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import Pings
 from sas_fidelity.core.sonar import Sonar
@@ -57,8 +56,7 @@ class Drawing:
         for name, value, kind in (("scene", scene, Scene), ("sonar", sonar, Sonar)):
             if not isinstance(value, kind):
                 raise InputError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
-        if not isinstance(seed, Integral) or seed < 0:
-            raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
+        check_seed(seed)
         self.seabed, self.sonar, self.streams = scene.seabed, sonar, Streams(np.random.default_rng(seed))
         if (top_m := self.seabed.span_m[1]) >= (altitude_m := sonar.tx_m[:, 2].min()):
             raise InputError(
