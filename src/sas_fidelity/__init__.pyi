@@ -35,6 +35,7 @@ from .rendering.focus import Focus as Focus
 from .rendering.masks import masks as masks
 from .rendering.recipe import Recipe as Recipe
 from .rendering.render import render as render
+from .report.plotting import plot as plot
 from .sim_to_real.transferring import transfer as transfer
 from .simulation.points import simulate_points as simulate_points
 from .simulation.scene import Scene as Scene

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, climbers, plan_ladder
-from sas_fidelity.fidelity.findings import Verdict
+from sas_fidelity.fidelity.findings import Gap, Verdict
 from sas_fidelity.report.ladder import ladder_sections
 from sas_fidelity.report.sections import Picture, Table
 from sas_fidelity.simulation.model import Effect, Model, acting_on
@@ -50,6 +50,7 @@ def made_up_ladder(effects, needed):
                 auc=0.5 if alike else 1,
                 alpha=float(alike),
                 alpha_interval=(0.9, 1) if alike else (0, 0.1),
+                gap=Gap(value=1 / (1 + len(on)), low=0.1, high=1.1),
             )
             rungs.append(Rung(part=part, name=name, effects=on, gain_db=0, verdict=verdict, still_learning=False))
             costs[part][name] = Cost(setup_s=1, scene_s=len(on) / 10)
@@ -64,11 +65,15 @@ def test_the_section_names_the_effects_that_the_climb_hides():
     assert background.endswith("told apart without directivity, or without patchiness.")
     assert "without shadows, told apart; with them, not told apart" in scenes
     rows = {row[0]: row for row in [block for block in section.blocks if isinstance(block, Table)][1].rows}
-    changes = [rows[label][2] for label in ("+ directivity", "+ patchiness", "all but directivity", "all but noise")]
-    assert changes == ["+0.00", "+1.00", "-1.00", "+0.00"]
-    assert rows["all but noise"][5] == "0.40"
+    changes = [
+        rows[label][4][2:7] for label in ("+ directivity", "+ patchiness", "all but directivity", "all but noise")
+    ]
+    assert changes == ["+0.00", "+1.00", "−1.00", "+0.00"]
+    assert rows["all but noise"][6] == "0.40"
+    assert rows["all but noise"][3].startswith("0.200") and rows["all but noise"][4].endswith("+0.033")
     (picture,) = (block for block in section.blocks if isinstance(block, Picture))
     assert "stand-in" in picture.figure.get_suptitle()
+    assert [bar.get_width() for bar in picture.narrow.axes[1].patches[:2]] == [1, 0.5]
 
 
 def test_a_fault_that_is_not_on_the_ladder_is_reported():

@@ -16,8 +16,10 @@ from sas_fidelity.classifier.architecture import NETWORKS
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import RunRecord, Trial
 from sas_fidelity.tracking.entries import Entry
+from sas_fidelity.tracking.experiments import BY_DENSITY
 from sas_fidelity.tracking.location import database_uri
-from sas_fidelity.tracking.logging import track
+from sas_fidelity.tracking.logging import track, track_entries
+from sas_fidelity.tracking.sweeps import sweep_entries
 from tests.made_up_records import made_up_record, made_up_verdict
 
 RECORDS = [
@@ -61,7 +63,7 @@ def test_a_run_holds_parameters_scores_curves_hashes_and_files(root):
     client, record = own_client(root), RECORDS[0]
     run, dense, failed = runs(client)
     assert link == "http://127.0.0.1:5000/#/experiments/1/runs?workflowType=machine_learning&compareRunsMode=CHART"
-    assert run.info.run_name.startswith("K background_with_targets 128 (stand-in) ")
+    assert run.info.run_name.startswith("K 128/m background_with_targets (stand-in) ")
     assert run.data.params == {
         "condition": "background_with_targets",
         "density": "128",
@@ -82,6 +84,7 @@ def test_a_run_holds_parameters_scores_curves_hashes_and_files(root):
     assert (folder / "roc.png").read_bytes().startswith(b"\x89PNG")
     assert RunRecord.model_validate_json((folder / "record.json").read_bytes()) == record
     assert (dense.info.status, dense.data.metrics["alpha"]) == ("FINISHED", 0)
+    assert run.info.end_time is None and "Model training" in client.get_experiment("1").tags["mlflow.note.content"]
     assert failed.info.status == "FAILED" and not {"auc", "alpha", "roc"} & set(failed.data.metrics)
 
 
@@ -244,6 +247,27 @@ def test_a_server_gets_each_run_once_even_after_a_break(root, server, monkeypatc
         Path(client.download_artifacts(found[0].info.run_id, "weights.pt", str(root))).read_bytes() == b"weights of K"
     )
     assert not (root / "mlflow.db").exists() and not (root / "mlartifacts").exists()
+
+
+def test_a_server_gets_a_run_for_each_condition_whose_steps_are_the_densities(root, server, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server[0])
+    records = [
+        made_up_record(name, "my net?", auc, density=density, verdict=made_up_verdict(auc or 1, gap=32 / density))
+        for name in ("background", "dense_limit", "targets")
+        for density, auc in ((512, 0.5), (32, 1.0), (128, None))
+    ]
+    for _ in range(2):
+        track_entries(sweep_entries(records), root=root, experiment=BY_DENSITY)
+    client = MlflowClient(server[0])
+    background, dense = runs(client, BY_DENSITY)
+    assert background.info.run_name.startswith("background (stand-in)") and dense.info.end_time in (None, 0)
+
+    def curve(name):
+        return {point.step: point.value for point in client.get_metric_history(background.info.run_id, name)}
+
+    assert curve("gap") == {32: 1, 128: 0.25, 512: 0.0625} and curve("alpha") == {32: 0, 128: 0, 512: 1}
+    assert curve("network_my_net__alpha") == {32: 0, 512: 1}
+    assert "the step is the density" in client.get_experiment_by_name(BY_DENSITY).tags["mlflow.note.content"]
 
 
 def test_two_projects_that_race_for_a_server_leave_one_run_each(root, server, monkeypatch):

@@ -70,7 +70,7 @@ def test_a_folder_without_runs_is_named_and_gets_no_database(tmp_path, monkeypat
 
 
 def test_the_newest_runs_come_first_and_a_port_in_use_is_passed_over(tmp_path, monkeypatch):
-    for experiment in ("sas-fidelity", "sasfid score"):
+    for experiment in ("sas-fidelity", "sasfid score", "sas-fidelity by density"):
         track([made_up_record(auc=None)], root=tmp_path, experiment=experiment)
     served, shown = [], []
     monkeypatch.chdir(tmp_path)
@@ -82,7 +82,7 @@ def test_the_newest_runs_come_first_and_a_port_in_use_is_passed_over(tmp_path, m
         pages.show_runs(Path.cwd(), None, shown.append)
     ((database, (host, port)),), (links,) = served, shown
     assert (database, host) == (tmp_path / "mlflow.db", "127.0.0.1") and port != taken
-    assert list(links) == ["sasfid score", "sas-fidelity"]
+    assert list(links) == ["sasfid score", "sas-fidelity", "sas-fidelity by density"]
     assert links["sasfid score"].startswith(f"http://127.0.0.1:{port}/#/experiments/2/runs?")
 
 

@@ -3,28 +3,29 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sas_fidelity.classifier.normalisation import evenly
+from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.fidelity.findings import WHAT_THE_GAP_IS
 from sas_fidelity.fidelity.relabelling import LEVEL
 from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
 from sas_fidelity.report import blocks
-from sas_fidelity.report.gallery import gallery_figure, stored_row
+from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, stored_row
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Statement, Table
-from sas_fidelity.report.style import GREY, INK, TEXT_PT, house_style, literal, new_figure, tidy
+from sas_fidelity.report.sections import Answer, Block, Cell, Gallery, Mark, Picture, Reading, Section, Statement, Table
+from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, literal, new_figure, tidy
 from sas_fidelity.report.wording import measured_note
 
-_CHIPS_A_ROW, _MOST_ROWS = 6, 8
+_MOST_ROWS = 8
 
 
 def write_compare_page(path: Path, result: Versions) -> None:
     ranking = result.ranking
-    answer: list[Block] = [
+    ranked: list[Block] = [
         Statement(f"Closest: {ranking.versions[0].name}", ranking.sentence),
-        Statement("What to do next", _next_step(ranking)),
-        Picture("Each gap, with its 95 % interval over scenes. Further left is better.", _gaps_figure(ranking)),
+        Picture("Each gap, with its 95 % interval over scenes. Further left is better.", _figure(ranking)),
         _ranking_table(ranking),
     ]
     sets = [("measured", result.comparisons[ranking.versions[0].name].sides[0])]
@@ -33,16 +34,46 @@ def write_compare_page(path: Path, result: Versions) -> None:
     read = Table("The chips that were compared.", ["Input", "What was read"], rows)
     settings = {f"{own.name}: {key}": value for own in ranking.everything for key, value in own.settings.items()}
     sections = [
-        Section("Ranking", answer, settings),
-        Section("Chips", [Picture("Some chips of each set, the closest simulators first.", _gallery(result)), read]),
+        Section("Chips", [Gallery("Some chips of each set, the closest simulators first.", _rows(result))]),
+        Section("Ranking", [*ranked, read], settings),
         Section("Where the gap lies", [_parts_table(ranking)]),
     ]
-    if judged := [blocks.verdict_statement(own.name, own.verdict) for own in ranking.everything if own.verdict]:
-        sections.append(Section("Verdicts", [blocks.HOW_IT_IS_MEASURED, *judged]))
-    sources = ", ".join(dict.fromkeys(own.source for own in ranking.versions))
     lead = f"The gap says how far a simulator lies from the measurements. {WHAT_THE_GAP_IS}"
-    note = f"{measured_note(ranking.measured_source)}; simulated side: {sources}"
-    write_page(path, "Which simulator is closest?", lead, note, sections)
+    if judged := [blocks.verdict_statement(own.name, own.verdict) for own in ranking.everything if own.verdict]:
+        sections.append(Section("Verdicts", judged))
+        lead = blocks.HOW_IT_IS_MEASURED
+    write_page(path, "Which simulator is closest?", lead, _sources(ranking), sections, _answer(ranking, sets[0][1]))
+
+
+def _sources(ranking: Ranking) -> str:
+    sources = ", ".join(dict.fromkeys(own.source for own in ranking.versions))
+    return f"{measured_note(ranking.measured_source)}; simulated side: {sources}"
+
+
+def _answer(ranking: Ranking, measured: ChipSet) -> Answer:
+    """The mark is that of the closest simulator: to come first is not to pass."""
+    best, level = ranking.versions[0], ranking.level_with_best
+    mark: Mark = "undecided"
+    if best.verdict:
+        mark = blocks.verdict_mark(best.verdict)
+    if best.gap.p_value is not None and best.gap.p_value <= LEVEL:
+        mark = "failed"
+    outcomes = {
+        "passed": "and was not told from the measurements",
+        "failed": "but still differs from the measurements",
+        "undecided": "and has no verdict",
+    }
+    readings = [blocks.gap_reading(blocks.gap_text(best.gap), "Its gap")]
+    if best.verdict and best.verdict.alpha is not None:
+        readings.append(blocks.alpha_reading(f"{best.verdict.alpha:.2f}"))
+    if ranking.second_measured:
+        gap = blocks.gap_text(ranking.second_measured.gap)
+        readings.append(Reading("Real to real", gap, f"The gap of the {SECOND_MEASURED}."))
+    count = len(ranking.versions)
+    data = f"{count} simulator{'s' * (count > 1)} against {measured.path or 'the measured chips'}: {measured.summary}"
+    warnings = [f"Its lead over {', '.join(own.name for own in level)} may be chance."] * bool(level)
+    headline = f"{best.name} is the closest, {outcomes[mark]}."
+    return Answer(mark, headline, readings, data.rstrip(": ") + ".", _next_step(ranking), warnings)
 
 
 def _next_step(ranking: Ranking) -> str:
@@ -59,15 +90,15 @@ def _next_step(ranking: Ranking) -> str:
 
 
 def _ranking_table(ranking: Ranking) -> Table:
-    def row(own: Version) -> list[str | Gauge]:
+    def row(own: Version) -> list[Cell]:
         p_value = ranking.p_closer.get(ranking.versions[0].name, {}).get(own.name)
-        cells: list[str | Gauge] = [own.name, str(own.gap), blocks.p_text(p_value)]
+        cells: list[Cell] = [own.name, blocks.gap_text(own.gap), blocks.p_text(p_value)]
         if own.verdict:
-            cells += [blocks.alpha_gauge(own.verdict.alpha), own.verdict.finding]
+            cells += [blocks.alpha_gauge(own.verdict.alpha), blocks.verdict_cell(own.verdict)]
         return cells
 
     caption = "p is that of the claim that the first lies closer than this one, in a test paired over measured scenes."
-    columns = ["Name", "Gap", "p", *["α", "Finding"] * bool(ranking.versions[0].verdict)]
+    columns = ["Name", "Gap", "p", *["α, from 0 to 1", "Verdict"] * bool(ranking.versions[0].verdict)]
     return Table(caption, columns, list(map(row, ranking.everything)))
 
 
@@ -81,28 +112,31 @@ def _parts_table(ranking: Ranking) -> Table:
 
 
 @house_style()
-def _gaps_figure(ranking: Ranking) -> Figure:
+def _figure(ranking: Ranking) -> Figure:
     figure = new_figure(0.8 + 0.3 * len(ranking.everything), 5.0)
-    axes = figure.subplots()
+    draw_ranking(figure.subplots(), ranking)
+    return figure
+
+
+def draw_ranking(axes: Axes, ranking: Ranking) -> None:
     for place, own in enumerate(ranking.everything):
         is_real = own.name == SECOND_MEASURED
         axes.plot(np.array([own.gap.low, own.gap.high], float), [place] * 2, color=GREY)
         axes.plot(own.gap.value, place, "o", color=INK, markerfacecolor="white" if is_real else INK)
     axes.axvline(0, color=GREY, linewidth=0.6)
-    axes.set_yticks(range(len(ranking.everything)), [literal(own.name, 30) for own in ranking.everything])
+    axes.set_yticks(range(len(ranking.everything)), [literal(own.name, 22) for own in ranking.everything])
     axes.set_ylim(len(ranking.everything) - 0.5, -0.5)
-    axes.set_xlabel("Gap to the measurements", fontsize=TEXT_PT)
+    axes.set_xlabel("Gap to the measurements (best is 0)", fontsize=TEXT_PT)
+    axes.set_title(literal(_sources(ranking)), fontsize=SMALL_PT, fontstyle="italic")
     tidy(axes)
-    return figure
 
 
-@house_style()
-def _gallery(result: Versions) -> Figure:
+def _rows(result: Versions) -> dict[str, Row]:
     names = [own.name for own in result.ranking.everything[:_MOST_ROWS]]
     shown = [("measured", result.comparisons[names[0]], 0)]
     shown += [(f"{place}. {name}", result.comparisons[name], 1) for place, name in enumerate(names, 1)]
     rows = {}
     for title, comparison, side in shown:
-        which = evenly(len(comparison.sides[side].values), _CHIPS_A_ROW)
+        which = evenly(len(comparison.sides[side].values), CHIPS_A_ROW)
         rows[title] = stored_row(comparison.sides[side], which, comparison.scales[side], comparison.dynamic_range_db)
-    return gallery_figure(rows)
+    return rows

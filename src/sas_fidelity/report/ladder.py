@@ -1,4 +1,4 @@
-"""The ladder of physics as a section of the page: each simulator's α beside its cost."""
+"""The ladder of physics as a section of the page: each simulator's α and gap beside its cost."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,9 +8,23 @@ from matplotlib.figure import Figure
 
 from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, plan_ladder
 from sas_fidelity.fidelity.findings import Verdict
-from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
-from sas_fidelity.report.style import FAINT, GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
-from sas_fidelity.report.wording import INTERVALS_COVER, measured_note
+from sas_fidelity.report.blocks import gap_text, verdict_cell
+from sas_fidelity.report.gaps import GAP_LABEL
+from sas_fidelity.report.sections import Block, Cell, Gauge, Picture, Section, Table
+from sas_fidelity.report.style import (
+    FAINT,
+    GREY,
+    INK,
+    NARROW_WIDTH_IN,
+    PAGE_WIDTH_IN,
+    SMALL_PT,
+    TEXT_PT,
+    house_style,
+    literal,
+    new_figure,
+    tidy,
+)
+from sas_fidelity.report.wording import measured_note
 from sas_fidelity.simulation.model import Effect
 
 _PARTS: dict[Climber, str] = {
@@ -45,9 +59,10 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
             for part, own in rows.items()
         ),
         Picture(
-            "α of the best classifier on each rung, with its 95 % interval, beside the CPU time that simulating a"
-            f" scene takes. Intervals cover the {INTERVALS_COVER}.",
-            _figure(rows, note),
+            "Each rung's α, from its best classifier, and its gap, with 95 % intervals that cover the scenes but not the"
+            " training seed. A triangle was still learning, so its α may be lower. The tables also give the CPU time.",
+            _figure(rows, note, PAGE_WIDTH_IN),
+            _figure(rows, note, NARROW_WIDTH_IN),
         ),
         *(_table(_PARTS[part], own) for part, own in rows.items()),
     ]
@@ -97,54 +112,78 @@ def _shadow_reading(rows: list[_Row], measured_shadows: bool) -> str:
 
 
 def _table(title: str, rows: list[_Row]) -> Table:
-    def cells(row: _Row) -> list[str | Gauge]:
-        verdict, before = row.rung.verdict, row.against.verdict.alpha if row.against else None
+    def cells(row: _Row) -> list[Cell]:
+        verdict = row.rung.verdict
         return [
             row.label,
+            verdict_cell(verdict),
             alpha_cell(verdict, row.rung.still_learning),
-            "" if before is None or verdict.alpha is None else f"{verdict.alpha - before:+z.2f}",
-            f"{verdict.auc:.3f} ({verdict.classifier})",
-            verdict.finding,
+            gap_text(verdict.gap),
+            _changes(row.against.verdict, verdict) if row.against else "",
+            f"{verdict.auc:.3f} ({verdict.classifier.split()[0]})",
             f"{row.cost.scene_s:.2f}",
             f"{row.cost.setup_s:.1f}",
         ]
 
-    columns = ("Simulator", "α (95 %)", "Change in α", "Best AUC", "Verdict", "CPU s a scene", "Set-up s")
+    columns = ("Simulator", "Verdict", "α (95 %)", "Gap (95 %)", "Change", "Best AUC", "CPU s a scene", "Set-up s")
     caption = f"{title}. A change is from the rung below, or for “all but” from the top rung."
     return Table(caption, columns, list(map(cells, rows)))
 
 
+def _changes(before: Verdict, after: Verdict) -> str:
+    changes = []
+    if before.alpha is not None and after.alpha is not None:
+        changes.append(f"α\N{NO-BREAK SPACE}{after.alpha - before.alpha:+z.2f}")
+    if before.gap and after.gap:
+        changes.append(f"gap\N{NO-BREAK SPACE}{after.gap.value - before.gap.value:+z.3f}")
+    return ", ".join(changes).replace("-", "−")
+
+
 @house_style()
-def _figure(rows: dict[Climber, list[_Row]], note: str) -> Figure:
+def _figure(rows: dict[Climber, list[_Row]], note: str, width_in: float) -> Figure:
+    """A narrow one has no room for the cost."""
+    panels = [("α (best is 1)", _draw_alpha)]
+    if any(row.rung.verdict.gap for own in rows.values() for row in own):
+        panels.append((GAP_LABEL, _draw_gap))
+    if width_in >= PAGE_WIDTH_IN:
+        panels.append(("CPU seconds a scene", _draw_cost))
     heights = [len(own) + 1 for own in rows.values()]
-    figure = new_figure(1.1 + 0.19 * sum(heights))
-    grid = figure.subplots(
-        len(rows), 2, sharex="col", sharey="row", squeeze=False, width_ratios=(2, 1), height_ratios=heights
-    )
-    for (part, own), (left, right) in zip(rows.items(), grid, strict=True):
-        left.set_title(_PARTS[part], fontsize=TEXT_PT, loc="left")
-        _draw_part(left, right, own)
-    grid[-1, 0].set(xlim=(-0.03, 1.03))
-    grid[-1, 0].set_xlabel("Apparent fidelity α (◀ still learning: an upper bound)", fontsize=TEXT_PT)
-    grid[-1, 1].set_xlabel("CPU seconds a scene", fontsize=TEXT_PT)
-    figure.suptitle(note, fontsize=SMALL_PT, fontstyle="italic")
+    figure = new_figure(1.1 + 0.21 * sum(heights), width_in)
+    grid = figure.subplots(len(rows), len(panels), sharex="col", sharey="row", height_ratios=heights, squeeze=False)
+    for (part, own), line in zip(rows.items(), grid, strict=True):
+        places = [index + 0.6 * (not row.climbing) for index, row in enumerate(own)]
+        for axes, (_, draw) in zip(line, panels, strict=True):
+            for y, row in zip(places, own, strict=True):
+                draw(axes, y, row, _CLIMB if row.climbing else _LEFT_OUT)
+            tidy(axes)
+            axes.grid(False, axis="y")
+            axes.grid(axis="x", color=FAINT, linewidth=0.5)
+            axes.tick_params(axis="y", length=0)
+        line[0].set_yticks(places, [row.label for row in own], color=INK)
+        line[0].set_ylim(places[-1] + 0.7, -0.7)
+        line[-1].set_title(_PARTS[part], fontsize=TEXT_PT, loc="right")
+    for axes, (label, _) in zip(grid[-1], panels, strict=True):
+        axes.set_xlabel(label, fontsize=TEXT_PT)
+    grid[-1, 0].set(xlim=(-0.05, 1.05))
+    figure.suptitle(literal(note), fontsize=SMALL_PT, fontstyle="italic", wrap=True)
     return figure
 
 
-def _draw_part(left: Axes, right: Axes, rows: list[_Row]) -> None:
-    places = [index + 0.6 * (not row.climbing) for index, row in enumerate(rows)]
-    for y, row in zip(places, rows, strict=True):
-        verdict, colour = row.rung.verdict, _CLIMB if row.climbing else _LEFT_OUT
-        right.barh(y, row.cost.scene_s, 0.6, color=colour)
-        if verdict.alpha is None or verdict.alpha_interval is None:
-            left.text(0, y, f"no α: {verdict.finding}", fontsize=SMALL_PT, color=GREY, va="center")
-            continue
-        left.plot(verdict.alpha_interval, [y, y], color=colour, linewidth=1.2)
-        left.plot(verdict.alpha, y, "<" if row.rung.still_learning else "o", color=colour, markersize=4.5)
-    for axes in (left, right):
-        tidy(axes)
-        axes.grid(False, axis="y")
-        axes.grid(axis="x", color=FAINT, linewidth=0.5)
-        axes.tick_params(axis="y", length=0)
-    left.set_yticks(places, [row.label for row in rows], color=INK)
-    left.set_ylim(places[-1] + 0.7, -0.7)
+def _draw_alpha(axes: Axes, y: float, row: _Row, colour: str) -> None:
+    verdict = row.rung.verdict
+    if verdict.alpha is None or verdict.alpha_interval is None:
+        axes.text(0, y, "no α", fontsize=SMALL_PT, color=GREY, va="center")
+        return
+    axes.plot(verdict.alpha_interval, [y, y], color=colour, linewidth=1.2)
+    axes.plot(verdict.alpha, y, "<" if row.rung.still_learning else "o", color=colour, markersize=4.5)
+
+
+def _draw_gap(axes: Axes, y: float, row: _Row, colour: str) -> None:
+    if gap := row.rung.verdict.gap:
+        axes.barh(y, gap.value, 0.6, color=colour)
+        if gap.low is not None:
+            axes.plot([gap.low, gap.high], [y, y], color=INK, linewidth=0.8)
+
+
+def _draw_cost(axes: Axes, y: float, row: _Row, colour: str) -> None:
+    axes.barh(y, row.cost.scene_s, 0.6, color=colour, alpha=0.5)

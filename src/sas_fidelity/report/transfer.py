@@ -6,9 +6,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from sas_fidelity.report.blocks import gap_text
 from sas_fidelity.report.ladder import alpha_cell
 from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
-from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, literal, new_figure, tidy
+from sas_fidelity.report.style import (
+    GREY,
+    INK,
+    NARROW_WIDTH_IN,
+    PAGE_WIDTH_IN,
+    SMALL_PT,
+    TEXT_PT,
+    house_style,
+    literal,
+    new_figure,
+    tidy,
+)
 from sas_fidelity.report.wording import INTERVALS_COVER, measured_note
 from sas_fidelity.sim_to_real.study_records import Reached, Task, TaskResult, Transfer
 from sas_fidelity.sim_to_real.wording import with_interval
@@ -32,7 +44,8 @@ def transfer_sections(transfer: Transfer) -> list[Section]:
         *(_reading(task, measure) for task in transfer.tasks),
         Picture(
             f"The loss in {measure} against each simulator's α, with 95 % intervals. The loss's covers the {covered}.",
-            _figure(transfer.tasks, note, measure),
+            _figure(transfer.tasks, note, measure, PAGE_WIDTH_IN),
+            _figure(transfer.tasks, note, measure, NARROW_WIDTH_IN),
         ),
         *(_table(task, measure) for task in transfer.tasks),
     ]
@@ -65,29 +78,40 @@ def _table(task: TaskResult, measure: str) -> Table:
         score, loss = training.score, training.loss
         return ["all failed" if score is None else f"{score:.3f}", with_interval(loss) if loss else ""]
 
-    rows: list[list[str | Gauge]] = [["none", "", "measured scenes only", *scores(task.measured)]]
+    rows: list[list[str | Gauge]] = [["none", "", "", "measured scenes only", *scores(task.measured)]]
     for own in task.simulators:
         alpha = alpha_cell(own.fidelity, own.still_learning)
-        rows += [[own.simulator, alpha, _mixture(task, training), *scores(training)] for training in own.trainings]
-    columns = "Simulator", "α (95 %)", "Trained on", measure[0].upper() + measure[1:], "Loss (95 %)"
+        opening = own.simulator, alpha, gap_text(own.fidelity.gap)
+        rows += [[*opening, _mixture(task, training), *scores(training)] for training in own.trainings]
+    columns = "Simulator", "α (95 %)", "Gap (95 %)", "Trained on", measure[0].upper() + measure[1:], "Loss (95 %)"
     return Table(_title(task), columns, rows)
 
 
 @house_style()
-def _figure(tasks: list[TaskResult], note: str, measure: str) -> Figure:
-    """A row for each task, and a column for each mixture."""
-    figure, simulators = new_figure(0.8 + 2.2 * len(tasks)), tasks[0].simulators
-    grid = figure.subplots(len(tasks), len(simulators[0].trainings), sharex=True, sharey="row", squeeze=False)
-    for task, row in zip(tasks, grid, strict=True):
-        row[0].set_ylabel(_title(task).replace(", ", "\n") + f"\nLoss in {measure.split()[-1]}", fontsize=TEXT_PT)
-        for column, axes in enumerate(row):
-            _draw_panel(axes, task, column)
+def _figure(tasks: list[TaskResult], note: str, measure: str, width_in: float) -> Figure:
+    """A row for each task, and a column for each mixture. A narrow figure has one column."""
+    simulators = tasks[0].simulators
+    mixtures = len(simulators[0].trainings)
+    across = mixtures if width_in >= PAGE_WIDTH_IN else 1
+    down = len(tasks) * mixtures // across
+    figure = new_figure(0.9 + 2.0 * down, width_in)
+    grid = figure.subplots(down, across, sharex=True, squeeze=False)
+    for task, panels in zip(tasks, grid.reshape(len(tasks), mixtures), strict=True):
+        for mixture, axes in enumerate(panels):
+            _draw_panel(axes, task, mixture)
+            if mixture:
+                axes.sharey(panels[0])
+            if not mixture % across:
+                axes.set_ylabel(_title(task).replace(", ", "\n") + f"\nLoss in {measure.split()[-1]}", size=TEXT_PT)
+        panels[0].autoscale(axis="y")
     for axes in grid[-1]:
         axes.set_xlabel("Apparent fidelity α", fontsize=TEXT_PT)
     keys = [Line2D([], [], linestyle="", **_look(index)) for index in range(len(simulators))]
-    labels = [literal(own.simulator) for own in simulators]
-    figure.legend(keys, labels, loc="outside lower center", ncols=min(len(keys), 6), fontsize=SMALL_PT, frameon=False)
-    figure.suptitle(note, fontsize=SMALL_PT, fontstyle="italic")
+    labels = [literal(own.simulator, 16) for own in simulators]
+    figure.legend(
+        keys, labels, loc="outside lower center", ncols=int(width_in / 1.15), fontsize=SMALL_PT, frameon=False
+    )
+    figure.suptitle(literal(note), fontsize=SMALL_PT, fontstyle="italic", wrap=True)
     return figure
 
 

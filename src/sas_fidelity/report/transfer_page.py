@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from sas_fidelity.classifier.normalisation import evenly
 from sas_fidelity.classifier.split import CLASSES
+from sas_fidelity.core.errors import InputError
 from sas_fidelity.report.blocks import NOTHING
-from sas_fidelity.report.gallery import Row, stored_row
+from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, stored_row
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import (
     Answer,
@@ -24,13 +26,13 @@ from sas_fidelity.report.sections import (
     Statement,
     Table,
 )
-from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
+from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, literal, new_figure, tidy
 from sas_fidelity.report.wording import measured_note
 from sas_fidelity.sim_to_real import wording
 from sas_fidelity.sim_to_real.records import NEGLIGIBLE_LOSS, Estimate, TransferRecord
 from sas_fidelity.sim_to_real.result import Worth
 
-_CHIPS_A_ROW, _CLASSES_SHOWN = 6, 2
+_CLASSES_SHOWN = 2
 _LEAD = (
     "A classifier of targets was trained on the simulation, on measurements and on mixtures, and tested on measured"
     " scenes that it never saw. The loss is the accuracy that is given up by training on the simulation, with every"
@@ -40,7 +42,7 @@ _LEAD = (
 
 def write_transfer_page(path: Path, worth: Worth, inputs: Mapping[str, str]) -> None:
     """`inputs` says what was read, in plain text."""
-    record = worth.record
+    record, answer = worth.record, _answer(worth.record)
     behind = record.settings | {f"SHA-256, {name}": digest for name, digest in record.hashes.items()}
     chips: list[Block] = [
         Gallery("The classes that lost most, as they lie in each side's files.", _rows(worth)),
@@ -48,25 +50,35 @@ def write_transfer_page(path: Path, worth: Worth, inputs: Mapping[str, str]) -> 
     ]
     sections = [
         Section("Chips", chips),
-        Section("Classes", [Statement(record.finding.capitalize(), worth.sentence), _class_table(record)], behind),
+        Section(
+            "Classes",
+            [Statement(record.finding.capitalize(), worth.sentence, answer.mark), _class_table(record)],
+            behind,
+        ),
         Section("Mixtures", _mixtures(record)),
     ]
     source = measured_note(record.measured_source)
-    write_page(path, "Training on the simulation", _LEAD, source, sections, _answer(record))
+    write_page(path, "Training on the simulation", _LEAD, source, sections, answer)
 
 
 def _answer(record: TransferRecord) -> Answer:
     before, after = record.measured_accuracy.value, record.simulated_accuracy.value
-    readings = [Reading("Accuracy", f"{before:.2f} to {after:.2f}", "trained on measured, and on simulated chips")]
+    readings = [
+        Reading("Accuracy", f"{before:.2f} to {after:.2f}", "Trained on measured chips, then on simulated ones.")
+    ]
     mark: Mark = "undecided"
     headline = "The classifier did not learn, so no loss can be given."
     if record.loss:
-        readings.insert(0, Reading("Loss", wording.with_interval(record.loss), "0 is as good as measured chips"))
+        readings.insert(
+            0, Reading("Loss", wording.with_interval(record.loss), "Lower is better: 0 is as good as measured chips.")
+        )
         mark = "passed" if wording.is_settled(record.loss) else "undecided"
         headline = "No loss was shown from training on the simulation."
     if record.finding == "loss":
         mark, headline = "failed", f"Training on the simulation costs accuracy, most on {record.classes[0].label!r}."
-    data = f"{record.name}: {len(record.classes)} classes, {wording.measured_count(record, record.tested_scenes)}"
+    data = (
+        f"{record.name}: {len(record.classes)} classes, {wording.measured_count(record, record.tested_scenes)} tested."
+    )
     return Answer(mark, headline, readings, data, " ".join(wording.next_steps(record)), wording.cautions(record))
 
 
@@ -114,17 +126,24 @@ def _mixtures(record: TransferRecord) -> list[Block]:
 
 @house_style()
 def _curve(record: TransferRecord) -> Figure:
+    figure = new_figure(2.4)
+    draw_losses(figure.subplots(), record)
+    return figure
+
+
+def draw_losses(axes: Axes, record: TransferRecord) -> None:
     points = [(own.measured_scenes, own.loss.value, own.loss.low, own.loss.high) for own in record.mixtures if own.loss]
-    figure, (counts, values, lows, highs) = new_figure(2.2), np.transpose(points)
-    axes = figure.subplots()
+    if not points:
+        raise InputError("the classifier did not learn, so there is no loss to draw")
+    counts, values, lows, highs = np.transpose(points)
     axes.axhline(NEGLIGIBLE_LOSS, color=GREY, linewidth=0.6, linestyle="--")
-    axes.fill_between(counts, lows, highs, color=GREY, alpha=0.2, linewidth=0)
+    axes.vlines(counts, lows, highs, color=GREY, linewidth=0.9)
     axes.plot(counts, values, "o-", color=INK, linewidth=1, markersize=3)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlabel(f"Measured {record.unit}s added to the simulation", fontsize=TEXT_PT)
     axes.set_ylabel("Loss, with its 95 % interval", fontsize=SMALL_PT)
+    axes.set_title(literal(measured_note(record.measured_source)), fontsize=SMALL_PT, fontstyle="italic")
     tidy(axes)
-    return figure
 
 
 def _rows(worth: Worth) -> dict[str, Row]:
@@ -132,6 +151,6 @@ def _rows(worth: Worth) -> dict[str, Row]:
     for own in worth.record.classes[:_CLASSES_SHOWN]:
         for name, side, scale in zip(CLASSES, comparison.sides, comparison.scales, strict=True):
             if (found := np.flatnonzero(side.labels == own.label)).size:
-                which = found[evenly(found.size, _CHIPS_A_ROW)]
+                which = found[evenly(found.size, CHIPS_A_ROW)]
                 rows[f"{name}: {own.label}"] = stored_row(side, which, scale, comparison.dynamic_range_db)
     return rows

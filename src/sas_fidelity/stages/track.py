@@ -11,9 +11,11 @@ from sas_fidelity.study.common import folders
 from sas_fidelity.study.common.folders import real_root
 from sas_fidelity.study.optional.fit_settings import ModelFit
 from sas_fidelity.tracking.entries import entries_of
+from sas_fidelity.tracking.experiments import BY_DENSITY
 from sas_fidelity.tracking.fits import fit_entry
 from sas_fidelity.tracking.location import locate
 from sas_fidelity.tracking.logging import track_entries
+from sas_fidelity.tracking.sweeps import sweep_entries
 from sas_fidelity.tracking.transfers import transfer_entry
 
 STAMP = folders.REPORTS / "tracked.txt"
@@ -31,6 +33,8 @@ def main() -> None:
     if fit := ModelFit.model_validate_json(folders.FIT.read_bytes()).record:
         entries.append(fit_entry(fit, label))
     link = track_entries(entries, root=real_root())
+    if sweeps := sweep_entries(read_records(folders.SWEEP_RUNS), label):
+        track_entries(sweeps, root=real_root(), experiment=BY_DENSITY)
     # The hash keeps this stamp from standing for other records, whose dvc.lock a pull or a checkout brings.
     write_text(
         STAMP,

@@ -55,16 +55,16 @@ class Entry:
 
 
 def entries_of(record: RunRecord, weights_root: Path, label: str | None) -> list[Entry]:
-    """The record's own entry, named like "K background 128 (stand-in) 3fa9c1", and then its trials'."""
-    condition, run, key = record.condition, record.run, _key(record)
+    """The record's own entry, named like "K 128/m background (stand-in) 3fa9c1", and then its trials'."""
+    condition, run, key = record.condition, record.run, record_key(record)
     shared_tags = condition.model_dump(include={"figure", "measured_source", "simulated_source"})
     shared_tags["label"] = label or None
-    density = "" if condition.density is None else f" {condition.density}"
+    density = "" if condition.density is None else f" {condition.density}/m"
     own = {"condition": condition.name, "density": condition.density, "network": run.network}
     entry = Entry(
         record,
         key,
-        name=f"{run.network} {condition.name}{density}{source_suffix(condition)} {key[:6]}",
+        name=f"{run.network}{density} {condition.name}{source_suffix(condition)} {key[:6]}",
         status="FAILED" if run.status == "failed" else "FINISHED",
         parameters=record.settings | _as_text(own | {"parameters": run.parameters}),
         tags=_as_text(shared_tags | {KEY_TAG: key} | _tags(record)),
@@ -74,7 +74,7 @@ def entries_of(record: RunRecord, weights_root: Path, label: str | None) -> list
     return [entry, *(_trial_entry(trial, entry, shared_tags) for trial in record.trials)]
 
 
-def _key(record: RunRecord) -> str:
+def record_key(record: RunRecord) -> str:
     """SHA-256 of the record's content, which covers code, parameters and inputs, but not where the weights lie."""
     content = record.model_dump(mode="json", exclude={"weights"})
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -13,6 +13,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.roc import RocPictures
 from sas_fidelity.tracking.entries import KEY_TAG, RECORD_FILE, Entry, entries_of
+from sas_fidelity.tracking.experiments import STUDY
 from sas_fidelity.tracking.location import DATABASE
 from sas_fidelity.tracking.store import Store, open_store
 
@@ -21,7 +22,7 @@ def track(
     records: Sequence[RunRecord],
     *,
     root: Path,
-    experiment: str = "sas-fidelity",
+    experiment: str = STUDY,
     weights_root: Path | None = None,
     label: str | None = None,
 ) -> str:
@@ -35,7 +36,7 @@ def track(
     return track_entries(entries, root=root, experiment=experiment)
 
 
-def track_entries(given: Sequence[Entry], *, root: Path, experiment: str = "sas-fidelity") -> str:
+def track_entries(given: Sequence[Entry], *, root: Path, experiment: str = STUDY) -> str:
     """As `track`, for any kind of record."""
     entries = {entry.key: entry for entry in given}
     root.mkdir(parents=True, exist_ok=True)
@@ -83,7 +84,8 @@ def _fill(store: Store, entry: Entry, info: RunInfo, pictures: RocPictures) -> N
         with TemporaryDirectory() as scratch:
             entry.write_artifacts(Path(scratch), pictures)
             store.upload(info, scratch)
-    client.set_terminated(info.run_id, entry.status)  # last, because the status says that the run is whole
+    # Last, because the status says that the run is whole. With no end time, the copying does not show as its duration.
+    client.update_run(info.run_id, entry.status)
 
 
 def _one_run_a_key(store: Store) -> dict[str, Run]:

@@ -13,13 +13,13 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment
 
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.tracking.experiments import BY_DENSITY, DESCRIPTIONS
 from sas_fidelity.tracking.location import ARTIFACTS, Location, locate, without_password
 from sas_fidelity.tracking.store import connected, runs_link
 
-Links = dict[str, str]  # by experiment, the one with the newest run first
+Links = dict[str, str]  # by experiment, the one with the newest run first, and the study's trends last
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
-_EXPERIMENTS = ("sas-fidelity", "sasfid score")
 _OFFLINE = {  # the package has turned telemetry off already
     "MLFLOW_MODEL_CATALOG_URI": "",  # or the server downloads a list of language models
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
@@ -59,8 +59,8 @@ def _newest_first(client: MlflowClient) -> list[Experiment]:
         runs = client.search_runs([experiment.experiment_id], max_results=1)
         return runs[0].info.start_time if runs else 0
 
-    experiments = filter(None, map(client.get_experiment_by_name, _EXPERIMENTS))
-    return sorted(filter(newest_ms, experiments), key=newest_ms, reverse=True)
+    experiments = filter(None, map(client.get_experiment_by_name, DESCRIPTIONS))
+    return sorted(filter(newest_ms, experiments), key=lambda own: (own.name == BY_DENSITY, -newest_ms(own)))
 
 
 def _listening(asked: int | None) -> socket.socket:

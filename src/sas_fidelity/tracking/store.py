@@ -20,12 +20,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.atomic import replacing
+from sas_fidelity.tracking.experiments import DESCRIPTIONS
 from sas_fidelity.tracking.location import ARTIFACTS, DATABASE, Location, database_uri, locate, without_password
 
 logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it logs a traceback for each error it raises
 
 LOCAL_UI = "http://127.0.0.1:5000"
 _ANSWER_WITHIN_S = 5
+_DESCRIPTION_TAG = "mlflow.note.content"
 _PACKAGES = {  # where pip's name for a missing module is not the module's own
     "psycopg": "psycopg[binary]",
     "psycopg2": "psycopg2-binary",
@@ -163,4 +165,6 @@ def _experiment(client: MlflowClient, name: str, artifact_location: str | None) 
     experiment = client.get_experiment_by_name(name)
     if experiment.lifecycle_stage == "deleted":  # its name stays taken, so it can only be brought back
         client.restore_experiment(experiment.experiment_id)
+    if name in DESCRIPTIONS and _DESCRIPTION_TAG not in experiment.tags:
+        client.set_experiment_tag(experiment.experiment_id, _DESCRIPTION_TAG, DESCRIPTIONS[name])
     return experiment
