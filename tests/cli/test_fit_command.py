@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from sas_fidelity.fitting.simulators import CallError, Program
+from tests.browser import layout_faults
 from tests.cli.command import refused, run, succeeded
 from tests.fitting import patches
 
@@ -40,6 +41,7 @@ def test_a_program_is_fitted_written_tracked_and_resumed():
     assert f"{len(calls)} of the {len(calls)} calls were taken from" in again.err
     with closing(sqlite3.connect("mlflow.db")) as database:
         assert database.execute("select value from metrics where key = 'fitted.blur_px'").fetchall() == [(row.value,)]
+    assert not layout_faults("sasfid-fit-1/index.html")
 
 
 def test_values_reach_the_program_as_text_and_a_mat_file_is_read():

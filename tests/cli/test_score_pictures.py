@@ -15,6 +15,7 @@ from sas_fidelity.classifier.comparison import make_comparison
 from sas_fidelity.cli import score, score_folder
 from sas_fidelity.report import gallery, roc
 from sas_fidelity.report.gallery import comparison_rows, gallery_figure
+from tests.browser import layout_faults
 from tests.chip_files.chip_writer import each, npy
 from tests.classifier.seabeds import MAPPINGS, seabed
 from tests.cli.command import refused, succeeded
@@ -56,6 +57,7 @@ def test_the_refusal_offers_matching_and_names_reach_the_records_and_the_page(ri
     assert least_real["name"].startswith(f"{least_real['scene']}.png y=") and least_real["name"] in page
     assert "simulated uniform" in page and "whole range" in page
     assert pd.read_csv(rig.out / "chips.csv").name[0] == "'=line1.png y=0 x=0"  # and so no formula
+    assert not layout_faults(rig.out / "index.html")
 
 
 def test_crops_say_how_many_files_were_too_small(rig, tmp_path):

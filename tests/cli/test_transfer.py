@@ -10,6 +10,7 @@ import pytest
 import sas_fidelity as sf
 from sas_fidelity.sim_to_real.records import TransferRecord
 from sas_fidelity.tracking.store import open_store
+from tests.browser import layout_faults
 from tests.cli.command import refused, run, succeeded
 from tests.sim_to_real.bars import QUICK, bars
 
@@ -56,6 +57,7 @@ def test_our_own_files_need_no_option_and_their_labels_stay_text(tmp_path):
     assert "'=<b>" in (tmp_path / "out/class_losses.csv").read_text()
     (tmp_path / "out/transfer.json").write_text("mine")
     refused(run(*arguments), "not from an earlier transfer")
+    assert not layout_faults(tmp_path / "out/index.html")
 
 
 def test_a_users_model_is_taken_from_their_file(folders, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 import sas_fidelity as sf
 from benchmarks.mines import Mines, draw, faulty
 from sas_fidelity.fidelity.versions import Ranking
+from tests.browser import layout_faults
 from tests.classifier.made_up import TINY
 from tests.cli.command import refused, run, succeeded
 
@@ -88,3 +89,4 @@ def test_the_command_ranks_folders_and_keeps_their_names_as_text(tmp_path, monke
     (tmp_path / "out/compare.json").write_text("{}")
     refused(run(*command), "is not from an earlier compare")
     refused(run("compare", "real", "v2", "./v2"), "given twice")
+    assert not layout_faults("out/index.html")

@@ -21,6 +21,7 @@ from sas_fidelity.stages import train
 from sas_fidelity.study.common.folders import SWEEP_RUNS, About, listing, scene_paths
 from sas_fidelity.study.runs.sides import Levels, load_comparison
 from tests.airsas.airsas_writer import write_data_set
+from tests.browser import layout_faults
 from tests.stages.studies import TINY, new_study, run, set_params, stages_run, tracked_runs
 from tests.stages.test_beyond import LADDER, TARGETS_M, TRANSFER, VERY_SMALL, KilledError
 
@@ -109,6 +110,7 @@ def test_pictures_of_the_seabed_serve_the_backgrounds_and_the_rest_says_why_not(
     assert not measured & simulated
     first, second = (load_comparison(BACKGROUNDS, Levels(True, 40), seed).zeta[1] for seed in (0, 1))
     assert not np.array_equal(first, second)
+    assert not layout_faults("reports/index.html")
 
 
 @pytest.mark.long
@@ -150,6 +152,7 @@ def test_complex_chips_of_both_parts_serve_everything_but_the_letters(folder):
     assert np.array_equal(summed, np.load("mines/a.npy") + np.load("mud/0.npy")[:3])
     page = Path("reports/index.html").read_text()
     assert all(words in page for words in ("A ladder of physics", "Does it matter?", "has no letters", "23 chips in 6"))
+    assert not layout_faults("reports/index.html")
 
 
 @pytest.mark.parametrize(
@@ -190,6 +193,7 @@ def test_the_data_set_less_a_bad_scene_still_serves_every_condition(folder):
     run_until("report", folder, changes)
     assert len(conditions(folder)) == 5
     assert "4 scenes of airsas, without t0e3_02.h5" in Path("reports/index.html").read_text()
+    assert not layout_faults("reports/index.html")
 
 
 def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folder):

@@ -59,8 +59,8 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
             for part, own in rows.items()
         ),
         Picture(
-            "Each rung's α, from its best classifier, and its gap, with 95 % intervals that cover the scenes but not the"
-            " training seed. A triangle was still learning, so its α may be lower. The tables also give the CPU time.",
+            "Each rung's α, from its best classifier, and its gap, with 95 % intervals that cover the scenes but not"
+            " the training seed. A triangle was still learning, so its α may be lower. The tables give the CPU time.",
             _figure(rows, note, PAGE_WIDTH_IN),
             _figure(rows, note, NARROW_WIDTH_IN),
         ),

@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 from typing import cast
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.fidelity.versions import Versions
-from sas_fidelity.fitting.records import Fit
+from sas_fidelity.fitting.records import Fit, FitRecord
+from sas_fidelity.fitting.space import Range, value_text
 from sas_fidelity.report import bars
 from sas_fidelity.report.blocks import gap_text
 from sas_fidelity.report.compare import draw_ranking
 from sas_fidelity.report.figures import label_networks
-from sas_fidelity.report.fit import draw_parameters
-from sas_fidelity.report.style import INK, SMALL_PT, literal, network_colours, network_sizes
+from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, literal, network_colours, network_sizes, tidy
 from sas_fidelity.report.transfer_page import draw_losses
-from sas_fidelity.report.wording import source_note
+from sas_fidelity.report.wording import measured_note, source_note
 from sas_fidelity.sim_to_real.result import Worth
 
 
@@ -41,7 +42,7 @@ def plot(result: Score | Versions | Fit | Worth, ax: Axes | None = None) -> Axes
         case Versions():
             draw_ranking(ax, result.ranking)
         case Fit():
-            draw_parameters(ax, result.record)
+            _draw_fit(ax, result.record)
         case Worth():
             draw_losses(ax, result.record)
     return ax
@@ -61,3 +62,21 @@ def _draw_score(axes: Axes, records: Sequence[RunRecord]) -> None:
     assert verdict is not None
     found = verdict.finding.capitalize() + f"; gap {gap_text(verdict.gap)}" * (verdict.gap is not None)
     axes.set_title(f"{found}\n{literal(source_note(records))}", fontsize=SMALL_PT)
+
+
+def _draw_fit(axes: Axes, record: FitRecord) -> None:
+    """A choice among options has no place in a range, so only its label shows it."""
+    for place, own in enumerate(record.parameters):
+        if own.low is not None and own.high is not None:
+            share = Range(*np.array(own.allowed, float)).share
+            axes.hlines(place, share(own.low), share(own.high), color=GREY)
+            face = INK if own.constrained else "white"
+            axes.plot(share(float(own.value or 0)), place, "o", color=INK, markerfacecolor=face)
+    labels = [literal(f"{own.parameter} = {value_text(own.value)}", 40) for own in record.parameters]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_xticks([0, 1], ["lowest", "highest"])
+    axes.set(xlim=(-0.05, 1.05), ylim=(len(labels) - 0.5, -0.5))
+    axes.set_xlabel("Place in the allowed range (hollow: not fixed by the data)", fontsize=TEXT_PT)
+    gaps = f"Gap {record.gap_before.value:z.3f} before the fit, and {record.gap_after.value:z.3f} after"
+    axes.set_title(f"{gaps}\n{literal(measured_note(record.measured_source))}", fontsize=SMALL_PT)
+    tidy(axes)
