@@ -7,7 +7,7 @@ import pytest
 from sas_fidelity.diagnosis.ladder import Cost, Costs, Ladder, Rung, climbers, plan_ladder
 from sas_fidelity.fidelity.findings import Gap, Verdict
 from sas_fidelity.report.ladder import ladder_sections
-from sas_fidelity.report.sections import Picture, Table
+from sas_fidelity.report.sections import Folded, Picture
 from sas_fidelity.simulation.model import Effect, Model, acting_on
 
 EFFECTS = get_args(Effect)
@@ -64,7 +64,7 @@ def test_the_section_names_the_effects_that_the_climb_hides():
     assert targets.endswith("told apart without directivity.")
     assert background.endswith("told apart without directivity, or without patchiness.")
     assert "without shadows, told apart; with them, not told apart" in scenes
-    rows = {row[0]: row for row in [block for block in section.blocks if isinstance(block, Table)][1].rows}
+    rows = {row[0]: row for row in [block for block in section.blocks if isinstance(block, Folded)][1].blocks[0].rows}
     changes = [
         rows[label][4][2:7] for label in ("+ directivity", "+ patchiness", "all but directivity", "all but noise")
     ]

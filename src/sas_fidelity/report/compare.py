@@ -12,9 +12,21 @@ from sas_fidelity.fidelity.findings import WHAT_THE_GAP_IS
 from sas_fidelity.fidelity.relabelling import LEVEL
 from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
 from sas_fidelity.report import blocks
-from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, stored_row
+from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, named_row
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Answer, Block, Cell, Gallery, Mark, Picture, Reading, Section, Statement, Table
+from sas_fidelity.report.sections import (
+    Answer,
+    Block,
+    Cell,
+    Folded,
+    Gallery,
+    Mark,
+    Picture,
+    Reading,
+    Section,
+    Statement,
+    Table,
+)
 from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, house_style, literal, new_figure, tidy
 from sas_fidelity.report.wording import measured_note
 
@@ -34,7 +46,7 @@ def write_compare_page(path: Path, result: Versions) -> None:
     read = Table("The chips that were compared.", ["Input", "What was read"], rows)
     settings = {f"{own.name}: {key}": value for own in ranking.everything for key, value in own.settings.items()}
     sections = [
-        Section("Chips", [Gallery("Some chips of each set, the closest simulators first.", _rows(result))]),
+        Section("Chips", _chip_blocks(result)),
         Section("Ranking", [*ranked, read], settings),
         Section("Where the gap lies", [_parts_table(ranking)]),
     ]
@@ -131,12 +143,13 @@ def draw_ranking(axes: Axes, ranking: Ranking) -> None:
     tidy(axes)
 
 
-def _rows(result: Versions) -> dict[str, Row]:
+def _chip_blocks(result: Versions) -> list[Block]:
+    def row(name: str, side: int) -> Row:
+        comparison = result.comparisons[name]
+        return named_row(comparison, side, evenly(len(comparison.sides[side].values), CHIPS_A_ROW))
+
     names = [own.name for own in result.ranking.everything[:_MOST_ROWS]]
-    shown = [("measured", result.comparisons[names[0]], 0)]
-    shown += [(f"{place}. {name}", result.comparisons[name], 1) for place, name in enumerate(names, 1)]
-    rows = {}
-    for title, comparison, side in shown:
-        which = evenly(len(comparison.sides[side].values), CHIPS_A_ROW)
-        rows[title] = stored_row(comparison.sides[side], which, comparison.scales[side], comparison.dynamic_range_db)
-    return rows
+    rows = [(name if name == SECOND_MEASURED else f"{n}. {name}", row(name, 1)) for n, name in enumerate(names, 1)]
+    shown = {"measured": row(names[0], 0), **dict(rows[:2])}
+    others = [Folded("The other sets", [Gallery("The closest first.", dict(rows[2:]))])] if rows[2:] else []
+    return [Gallery("Some measured chips, and some of the closest simulators'.", shown), *others]

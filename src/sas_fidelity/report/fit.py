@@ -7,14 +7,16 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.normalisation import evenly
 from sas_fidelity.core.checks import Array
+from sas_fidelity.fidelity.findings import WHAT_THE_GAP_IS
 from sas_fidelity.fitting.records import Fit, FitRecord, Parameter
 from sas_fidelity.fitting.space import Range, in_words, value_text
 from sas_fidelity.report.blocks import NOTHING, gap_reading, gap_text, verdict_statement
-from sas_fidelity.report.gallery import Row, stored_row
+from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, stored_row
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import (
     Answer,
@@ -34,10 +36,11 @@ from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, WARNING, hou
 from sas_fidelity.report.wording import measured_note
 from sas_fidelity.study.optional.fit_settings import ModelFit
 
-_CHIPS_A_ROW, _MOST_FAILURES = 6, 50
+_MOST_FAILURES = 50
 _LEAD = (
     "The simulator's parameters were moved until its chips best matched the measured ones, in the mean and the spread"
     " of statistics of speckle, texture, highlights and shadows. The gap is to measured scenes that the fit never saw."
+    f" {WHAT_THE_GAP_IS} A parameter is fixed where the data decide its value."
 )
 
 
@@ -124,7 +127,7 @@ def _differences_table(record: FitRecord) -> Table:
         [f"{own.statistic}: {own.meaning}", own.of, f"{own.before:+.2f}", f"{own.after:+.2f}"]
         for own in record.differences
     ]
-    return Table(caption, ["Statistic", "Its", "At the start", "Fitted"], rows)
+    return Table(caption, ["Statistic", "Differs in", "At the start", "Fitted"], rows)
 
 
 def _provenance(record: FitRecord) -> dict[str, str]:
@@ -135,7 +138,7 @@ def _provenance(record: FitRecord) -> dict[str, str]:
 def _rows_of_chips(fit: Fit) -> dict[str, Row]:
     def row(comparison: Comparison, side: int, among: Array) -> Row:
         """All lie as the measured chips do, and have their levels where those were matched."""
-        values, scale = comparison.chips(side, among[evenly(len(among), _CHIPS_A_ROW)])
+        values, scale = comparison.chips(side, among[evenly(len(among), CHIPS_A_ROW)])
         like = replace(comparison.sides[0], values=values)
         return stored_row(like, np.arange(len(values)), scale, comparison.dynamic_range_db)
 
@@ -165,6 +168,7 @@ def _progress_figure(record: FitRecord) -> Figure:
     axes.step(numbers, np.fmin.accumulate(misfits), where="post", color=INK, linewidth=1)
     failed = numbers[[bool(call.error) for call in record.calls]]
     axes.plot(failed, np.full(failed.size, 0.97), "x", color=WARNING, transform=axes.get_xaxis_transform())
+    axes.yaxis.set(major_formatter="{x:g}", minor_formatter=LogFormatter())
     axes.set_xlabel("Call", fontsize=TEXT_PT)
     axes.set_ylabel("Misfit", fontsize=TEXT_PT)
     tidy(axes)

@@ -65,6 +65,13 @@ def stored_row(side: ChipSet, which: Array, scale: Scale, dynamic_range_db: floa
     return replace(row, chips=side.turned_back(row.chips), first_row_on_top=side.is_picture, range_runs=runs)
 
 
+def named_row(comparison: Comparison, number: int, which: Array) -> Row:
+    """Some chips of side 0 or 1 as they are stored, with their names and any scenes."""
+    side, names, scenes = comparison.sides[number], comparison.names[number][which], comparison.scenes[number][which]
+    captions = [f"{n}\nscene {s}" if side.scenes is not None else n for n, s in zip(names, scenes, strict=True)]
+    return replace(stored_row(side, which, comparison.scales[number], comparison.dynamic_range_db), captions=captions)
+
+
 def comparison_rows(comparison: Comparison, titles: Sequence[str]) -> dict[str, Row]:
     """Each side as it is stored; and, where the networks saw anything else, the same chips as they saw them."""
     stored, seen = {}, {}
@@ -72,10 +79,7 @@ def comparison_rows(comparison: Comparison, titles: Sequence[str]) -> dict[str, 
     on_top = comparison.sides[0].is_picture
     for number, (side, title) in enumerate(zip(comparison.sides, titles, strict=True)):
         which = evenly(len(side.values), CHIPS_A_ROW)
-        names, scenes = comparison.names[number][which], comparison.scenes[number][which]
-        captions = [f"{n}\nscene {s}" if side.scenes is not None else n for n, s in zip(names, scenes, strict=True)]
-        row = stored_row(side, which, comparison.scales[number], comparison.dynamic_range_db)
-        stored[title] = replace(row, captions=captions)
+        stored[title] = named_row(comparison, number, which)
         row = zeta_row(comparison.zeta_of(number, which), comparison.noticed.dynamic_range_db)
         seen[f"{title}, as compared"] = replace(row, first_row_on_top=on_top, range_runs="down" if on_top else "up")
     is_changed = any(row.unit == "grey level" or row.range_runs != "up" for row in stored.values())

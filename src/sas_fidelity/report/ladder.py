@@ -10,7 +10,7 @@ from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, pl
 from sas_fidelity.fidelity.findings import Verdict
 from sas_fidelity.report.blocks import gap_text, verdict_cell
 from sas_fidelity.report.gaps import GAP_LABEL
-from sas_fidelity.report.sections import Block, Cell, Gauge, Picture, Section, Table
+from sas_fidelity.report.sections import Block, Cell, Folded, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import (
     FAINT,
     GREY,
@@ -64,7 +64,7 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
             _figure(rows, note, PAGE_WIDTH_IN),
             _figure(rows, note, NARROW_WIDTH_IN),
         ),
-        *(_table(_PARTS[part], own) for part, own in rows.items()),
+        *(Folded(_PARTS[part], [_table(own)]) for part, own in rows.items()),
     ]
     return [Section("A ladder of physics", blocks, ladder.provenance)]
 
@@ -111,7 +111,7 @@ def _shadow_reading(rows: list[_Row], measured_shadows: bool) -> str:
     return f"without shadows, {without}; with them, {shadowed}. The measured scenes {measured}."
 
 
-def _table(title: str, rows: list[_Row]) -> Table:
+def _table(rows: list[_Row]) -> Table:
     def cells(row: _Row) -> list[Cell]:
         verdict = row.rung.verdict
         return [
@@ -126,7 +126,7 @@ def _table(title: str, rows: list[_Row]) -> Table:
         ]
 
     columns = ("Simulator", "Verdict", "α (95 %)", "Gap (95 %)", "Change", "Best AUC", "CPU s a scene", "Set-up s")
-    caption = f"{title}. A change is from the rung below, or for “all but” from the top rung."
+    caption = "A change is from the rung below, or for “all but” from the top rung."
     return Table(caption, columns, list(map(cells, rows)))
 
 

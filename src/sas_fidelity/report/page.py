@@ -17,9 +17,7 @@ _INTERVAL = re.compile(r"\(\S+ to \S+\)$")
 _LONG_WORD = re.compile(r"\S{20}")
 
 
-def write_page(
-    path: Path, title: str, lead: str, source: str, sections: Sequence[Section], answer: Answer | None = None
-) -> None:
+def write_page(path: Path, title: str, lead: str, source: str, sections: Sequence[Section], answer: Answer) -> None:
     """The answer comes first. `lead` explains the page, a paragraph a line, and follows the first section.
 
     `source` says where the chips came from, and stays in view. The same arguments give the same bytes.

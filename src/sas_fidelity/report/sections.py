@@ -67,7 +67,6 @@ class Statement:
     label: str
     text: str
     mark: Mark | None = None
-    warning: bool = False
 
 
 @dataclass(frozen=True)

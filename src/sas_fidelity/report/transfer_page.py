@@ -12,7 +12,7 @@ from sas_fidelity.classifier.normalisation import evenly
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.report.blocks import NOTHING
-from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, stored_row
+from sas_fidelity.report.gallery import CHIPS_A_ROW, Row, named_row
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import (
     Answer,
@@ -64,7 +64,7 @@ def write_transfer_page(path: Path, worth: Worth, inputs: Mapping[str, str]) -> 
 def _answer(record: TransferRecord) -> Answer:
     before, after = record.measured_accuracy.value, record.simulated_accuracy.value
     readings = [
-        Reading("Accuracy", f"{before:.2f} to {after:.2f}", "Trained on measured chips, then on simulated ones.")
+        Reading("Accuracy", f"{before:.2f} → {after:.2f}", "Trained on measured chips, then on simulated ones.")
     ]
     mark: Mark = "undecided"
     headline = "The classifier did not learn, so no loss can be given."
@@ -149,8 +149,8 @@ def draw_losses(axes: Axes, record: TransferRecord) -> None:
 def _rows(worth: Worth) -> dict[str, Row]:
     comparison, rows = worth.comparison, {}
     for own in worth.record.classes[:_CLASSES_SHOWN]:
-        for name, side, scale in zip(CLASSES, comparison.sides, comparison.scales, strict=True):
+        for number, (name, side) in enumerate(zip(CLASSES, comparison.sides, strict=True)):
             if (found := np.flatnonzero(side.labels == own.label)).size:
                 which = found[evenly(found.size, CHIPS_A_ROW)]
-                rows[f"{name}: {own.label}"] = stored_row(side, which, scale, comparison.dynamic_range_db)
+                rows[f"{name}: {own.label}"] = named_row(comparison, number, which)
     return rows

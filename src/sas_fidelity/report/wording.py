@@ -17,6 +17,7 @@ _TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
 }
 _SOURCES = {
     "stand-in": "Measured side: stand-in (a simulation, not data)",
+    "user": "Measured side: the user's files",
     "none": "Both classes simulated",
 }
 
