@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from scipy import stats
 import sas_fidelity as sf
 from benchmarks.mines import CLASSES, FAULTS, Mines, draw, faulty
 
+LEAST: dict[str, Any] = {"folds": 2, "repeats": 2, "measured_percent": ()}  # of training that a transfer allows
 OTHER_MIXES = {
     "mixed scenes": (("mine",) * 4 + ("rock", "seabed"), ("mine", "rock") + ("seabed",) * 4),
     "rare class": (("mine",) + ("rock", "seabed") * 4, ("mine",) * 4 + ("rock", "seabed")),
@@ -41,16 +43,16 @@ def mix(trials: int = 20) -> None:
         print(f"    The gap's interval lay above 0 in {by_gap}, and without labels in {unlabelled}.", flush=True)
 
 
-def losses(trials: int = 10) -> None:
+def losses(trials: int = 20) -> None:
     """Every trial has fresh scenes on both sides. A true simulator's loss is 0, which its interval should cover."""
     models = {"true": Mines(), "15 % too sharp": Mines(resolution_px=0.85 * Mines().resolution_px)}
     models["half-length mines"] = faulty("short mines")
     with TemporaryDirectory() as store:
         for place, (name, model) in enumerate(models.items(), 1):
             found = []
-            for seed in range(1000, 1000 + (trials if name == "true" else trials // 3)):
+            for seed in range(1000, 1000 + (trials if name == "true" else trials // 5)):
                 sides = _side(Mines(), seed), _side(model, seed + 100 * place)
-                found.append(sf.transfer(*sides, seed=seed, measured_percent=(), store=store))
+                found.append(sf.transfer(*sides, seed=seed, store=store, **LEAST))
             values, reaches = [own.loss for own in found], [own.loss_high - own.loss for own in found]
             print(
                 f"{name}: mean loss {np.mean(values):.3f} ({min(values):.3f} to {max(values):.3f}), intervals of"
@@ -67,7 +69,7 @@ def prediction(scenes: int = 64) -> None:
         for seed, (fault, strength) in enumerate(product(FAULTS, (0.5, 1)), 2001):
             simulated = _side(faulty(fault, strength), seed, scenes)
             result = sf.score(measured, simulated, networks="H", controls=False)
-            worth = sf.transfer(measured, simulated, folds=2, repeats=2, measured_percent=(), store=store)
+            worth = sf.transfer(measured, simulated, store=store, **LEAST)
             scores = {"-alpha": -result.verdict.alpha, "gap": result.gap.value, "worst gap": result.classes.gap[0]}
             rows.append({"fault": fault, "strength": strength, "loss": worth.loss, "low": worth.loss_low, **scores})
             print(*(f"{own:.3f}" if isinstance(own, float) else own for own in rows[-1].values()), sep="\t", flush=True)

@@ -57,7 +57,9 @@ def next_steps(record: TransferRecord) -> list[str]:
             f"Or add {measured_count(record, needed)} to the simulation: that brought the loss under {NEGLIGIBLE_LOSS},"
             f" against training on all {record.training_scenes}."
         )
-    elif needed is None and (most := record.mixtures[-1]).measured_scenes and most.loss:
+    elif needed == 0:
+        steps.append(f"Over all classes, though, the loss is under {NEGLIGIBLE_LOSS}.")
+    elif (most := record.mixtures[-1]).measured_scenes and most.loss:
         steps.append(f"Adding {measured_count(record, most.measured_scenes)} still left {most.loss.value:.3f} of it.")
     return steps
 
