@@ -104,7 +104,7 @@ def folds_of(measured, simulated):
 
 def test_no_scene_and_no_copy_of_a_chip_is_both_trained_on_and_tested():
     measured, simulated = bars(0), bars(1)
-    simulated.scenes[:6], simulated.values[-1] = measured.scenes[:6], measured.values[-1]
+    simulated.scenes[:6], simulated.values[-1] = measured.scenes[:6], 1.1 * measured.values[-1] ** 1.1
     folds, scenes = folds_of(measured, simulated), np.concatenate([measured.scenes, simulated.scenes])
     for count in (None, 0, 2):
         turns = [Turn(1, fold, count) for fold in range(4)]

@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.copies import fingerprints, which_are_copies
 from sas_fidelity.classifier.split import CLASSES, split_chips
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
+
+_ASKED_AT_ONCE = 1000
 
 
 class Turn(NamedTuple):
@@ -61,7 +64,8 @@ def make_folds(comparison: Comparison, count: int, repeats: int, seed: int) -> F
     is_measured = np.arange(len(names)) < len(comparison.scenes[0])
     classes = np.unique(names[is_measured])
     labels = np.where(np.isin(names, classes), np.searchsorted(classes, names), -1)
-    scenes = np.unique(split_chips(*comparison.zeta, *comparison.scenes, seed).groups, return_inverse=True)[1]
+    split = split_chips(*comparison.zeta, comparison.scenes[0], _with_their_originals(comparison), seed)
+    scenes = np.unique(split.groups, return_inverse=True)[1]
     count = min(count, np.unique(scenes[is_measured]).size)
     fold = np.full((repeats, scenes.max() + 1), -1)
     for repeat, dealt in enumerate(fold):
@@ -75,6 +79,20 @@ def make_folds(comparison: Comparison, count: int, repeats: int, seed: int) -> F
                         " held out; add scenes of it, or leave its chips out"
                     )
     return Folds(classes.tolist(), labels, is_measured, scenes, fold[:, scenes], seed)
+
+
+def _with_their_originals(comparison: Comparison) -> Array:
+    """The simulated chips' scenes. A near copy of a measured chip takes that one's, or it would give the test away."""
+    (measured, simulated), scenes = comparison.zeta, comparison.scenes[1].astype(object)
+    prints, runs = fingerprints(measured), -(-len(simulated) // _ASKED_AT_ONCE)
+    for first in range(runs):
+        asked = np.arange(first, len(simulated), runs)
+        likeness = fingerprints(simulated[asked]) @ prints.T
+        copies = which_are_copies(simulated, measured, likeness, asked)
+        if first == 0 and not copies.size:  # in a sample from end to end
+            break
+        scenes[copies] = comparison.scenes[0][likeness.argmax(1)[copies // runs]]
+    return scenes
 
 
 def _scenes_by_class(scenes: Array, labels: Array, rng: np.random.Generator) -> list[Array]:

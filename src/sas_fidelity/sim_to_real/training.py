@@ -39,10 +39,11 @@ def train_turns(
     with torch.random.fork_rng(devices=[]), one_torch_thread():
         if store is not None:
             files = trainer.files(turns, store.absolute())
-            distribute(trainer.keep, {path: (turn, path) for turn, path in files.items()}, label or "training")
+            distribute(trainer.keep, {path: (turn, path) for turn, path in files.items()}, label)
             return {turn: _read(path) for turn, path in files.items()}
-        alone = progress(map(trainer.train, turns), len(turns), label) if learner.draws else None
-        return dict(zip(turns, parallel_map(trainer.train, turns, label) if alone is None else alone, strict=True))
+        if learner.draws:
+            return {turn: trainer.train(turn) for turn in progress(turns, len(turns), label)}
+        return dict(zip(turns, parallel_map(trainer.train, turns, label), strict=True))
 
 
 def _padded(zeta: Array) -> Array:
