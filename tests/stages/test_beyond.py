@@ -171,14 +171,14 @@ def test_transfer_gives_alpha_and_the_loss_and_reuses_the_studys_chips(study, mo
     (section,) = transfer_sections(result)
     picture, table = (block for block in section.blocks if isinstance(block, Picture | Table))
     assert "stand-in" in picture.figure.get_suptitle()
-    assert [row[2] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 2 scenes measured"]
+    assert [row[3] for row in table.rows] == ["measured scenes only", "simulated scenes only", "1 of 2 scenes measured"]
 
 
 def test_a_transfer_record_of_format_1_is_shown_with_its_aucs():
     stored = Transfer.model_validate_json((ROOT / "tests/stages/transfer_format_1.json").read_bytes())
     (section,) = transfer_sections(stored)
     table = section.blocks[-1]
-    assert (table.columns[3], table.rows[0][3]) == ("AUC", f"{stored.tasks[0].measured.aucs['N']:.3f}")
+    assert (table.columns[4], table.rows[0][4]) == ("AUC", f"{stored.tasks[0].measured.aucs['N']:.3f}")
 
 
 class KilledError(Exception):
