@@ -100,6 +100,21 @@ def compared(scene: sf.Scene, range_m: float) -> str:
     return f"{direct_s:6.1f} direct{our_s:6.2f} ours{direct_s / our_s:5.0f} times{errors}"
 
 
+def ring_chips(folder: Path, seeds: range, route: str = "fastest", **changes: float) -> Array:
+    """Chips of 64 pixels of the hardest case, a coarse mesh that hides itself and its bounces, in random poses."""
+    trimesh.creation.torus(0.2, 0.06, 16, 8).export(folder / "small_ring.obj")
+    sonar, images = sf.Sonar.preset("water-300khz", altitude_m=6, noise_level_db=55), []
+    seabed = sf.Seabed(ripples=sf.Ripples(amplitude_m=0.01, wavelength_m=0.3, direction_deg=70))
+    for seed in seeds:
+        heading_deg, roll_deg = np.random.default_rng(seed).uniform(0, [360, 25])
+        pose = {"at_m": (0, 31), "heading_deg": heading_deg, "roll_deg": roll_deg, "burial_m": -0.05}
+        scene = sf.Scene(seabed, [sf.Mesh(folder / "small_ring.obj", **pose, **changes)])
+        images.append(
+            sf.render(scene, sonar, 0.02 * np.arange(-32, 32), 30.6 + 0.02 * np.arange(64), seed, route=route)
+        )
+    return np.array(images)
+
+
 def run() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)

@@ -35,7 +35,7 @@ def test_the_wavenumber_route_is_close_to_tracing_every_ray(name, most_db):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", ["cylinder on ripples", "meshed ring on ripples"])
+@pytest.mark.parametrize("name", ["cylinder on ripples", "cone on mud"])
 def test_whole_chips_of_the_preset_are_within_30_db(tmp_path, name):
     (scene, range_m), sonar = chips(tmp_path)[name], sf.Sonar.preset("water-300khz", noise_level_db=None)
     request = scene, sonar, np.arange(-1.5, 1.5, 0.02), range_m + np.arange(-1, 3, 0.01)

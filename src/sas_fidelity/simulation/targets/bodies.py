@@ -64,7 +64,8 @@ class Mesh(Body):
     unit: Literal[tuple(UNITS_M)] | None = None  # type: ignore[valid-type]
 
     def __init__(self, path: Path | str | None = None, **others: Any) -> None:
-        super().__init__(**others | {"path": path})
+        others["path"] = path
+        super().__init__(**others)
         read_mesh(self.path, self.unit)
 
     def shape(self, wavelength_m: float) -> Array:
