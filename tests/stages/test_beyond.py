@@ -133,6 +133,7 @@ def test_the_shadow_rung_compares_whole_scenes_and_the_stand_in_has_shadows_only
     set_params(study, {"ladder.effects": ["shadow"], "ladder.measured_shadows": measured_shadows})
     result, records = run_ladder()
     assert [(rung.part, rung.name) for rung in result.rungs[2:]] == [("scene", "both_parts"), ("scene", "plus_shadow")]
+    assert result.rungs[2].gain_db == result.rungs[3].gain_db
     apart, _, plain, shadowed = (record.hashes for record in records)
     assert plain["simulated"] != shadowed["simulated"] and plain["measured"] == shadowed["measured"]
     assert (shadowed["measured"] != apart["measured"]) == measured_shadows

@@ -40,6 +40,7 @@ class _Step(NamedTuple):
     name: str
     effects: tuple[Effect, ...]
     simulated: dict[Part, Files]
+    unshadowed: dict[Part, Files]  # these set the levels, or a gain would make up for the shadows
 
 
 def write_ladder() -> None:
@@ -60,22 +61,23 @@ def write_ladder() -> None:
 def _climb(wanted: LadderSettings, used: dict[str, str], bench: Workbench) -> _Climbed:
     setup, steps = bench.setup, []
 
-    def order(part: Part, effects: Sequence[Effect]) -> Files:
+    def order(part: Part, effects: Sequence[Effect], shadow: bool) -> Files:
         scenes = SIMULATED_TARGETS if part == "targets" else simulated_background(_density(wanted, effects))
-        under = SIMULATED_TARGETS if part == "background" and "shadow" in effects else None
+        under = SIMULATED_TARGETS if part == "background" and shadow else None
         return bench.order_simulated(setup.simulator(acting_on(part, effects)), scenes, under=under)
 
     for climber in climbers(wanted.effects):
         plan = plan_ladder(climber, wanted.effects)
         parts = PARTS if climber == "scene" else (climber,)
         for name, effects in (plan.climb | plan.left_out).items():
-            steps.append(_Step(climber, name, effects, {part: order(part, effects) for part in parts}))
+            sets = ({part: order(part, effects, shadow) for part in parts} for shadow in ("shadow" in effects, False))
+            steps.append(_Step(climber, name, effects, *sets))
     shadowed = _shadowed_scenes(bench) if wanted.measured_shadows and "shadow" in wanted.effects else None
     bench.make_sets("the rungs' scenes")
     results = bench.train([_job(bench, wanted, step, shadowed) for step in steps], "the rungs' networks")
 
     rungs, costs = [], Costs(rungs={part: {} for part in climbers(wanted.effects)})
-    for (part, name, effects, simulated), (job, result) in zip(steps, results.items(), strict=True):
+    for (part, name, effects, simulated, _), (job, result) in zip(steps, results.items(), strict=True):
         verdict, learning = verdict_of(result)
         gain_db = job.condition.gain_db or 0.0
         rungs.append(
@@ -112,7 +114,7 @@ def _job(bench: Workbench, wanted: LadderSettings, step: _Step, shadowed: Sum | 
     settings = {"ladder.effects": ", ".join(step.effects) or "none"}
     if "background" in step.simulated:
         settings["ladder.density"] = str(_density(wanted, step.effects) or "dense limit")
-    gains_db = {part: bench.gain_db([files[part]], [own]) for part, own in step.simulated.items()}
+    gains_db = {part: bench.gain_db([files[part]], [own]) for part, own in step.unshadowed.items()}
     measured = Sum(files["background"], files["targets"])
     if step.part == "scene":
         measured, settings["ladder.measured_shadows"] = shadowed or measured, str(wanted.measured_shadows)
