@@ -106,6 +106,7 @@ def stages_of(folder):
         return list(repo.index.stages)
 
 
-def tracked_runs(folder):
+def tracked_runs(folder, experiment="sas-fidelity"):
+    active = "from runs join experiments using (experiment_id) where runs.lifecycle_stage = 'active'"
     with closing(sqlite3.connect(folder / "mlflow.db")) as database:
-        return database.execute("select count(*) from runs where lifecycle_stage = 'active'").fetchone()[0]
+        return database.execute(f"select count(*) {active} and experiments.name = ?", [experiment]).fetchone()[0]

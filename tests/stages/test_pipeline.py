@@ -51,7 +51,7 @@ def test_the_results_are_whole_and_say_stand_in(study):
     assert results.steps.between(training["min_steps"], training["max_steps"]).all()
     assert results.alpha.to_numpy() == pytest.approx(sf.alpha(results.auc.to_numpy()), abs=1e-4)
     assert json.loads((study / "reports/metrics.json").read_text())["measured_source"] == "stand-in"
-    assert tracked_runs(study) == RUNS
+    assert (tracked_runs(study), tracked_runs(study, "sas-fidelity by density")) == (RUNS, 3)
 
 
 def test_sparse_points_are_told_from_the_dense_limit(study):
