@@ -106,8 +106,8 @@ class Drawn:
 
     def masks(self) -> Masks:
         """Each (y, x)."""
-        highlight, shadow = masks(self.scene, self.sonar, self.x_m, self.y_m, self.seed)
-        return Masks(highlight.any(axis=0), shadow.any(axis=0))
+        by_target = masks(self.scene, self.sonar, self.x_m, self.y_m, self.seed)
+        return Masks(*np.asarray(np.any(by_target, axis=1)))
 
 
 class Recipe:

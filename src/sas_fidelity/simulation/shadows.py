@@ -61,7 +61,7 @@ class Shadows:
 
     def __init__(self, sonar: Sonar, solids_m: Array) -> None:
         self._sonar, self._sights = sonar, [_Sight(places_m, solids_m) for places_m in (sonar.tx_m, sonar.rx_m)]
-        self.hidden_echoes = np.zeros((sonar.n_pings, sonar.n_samples), sonar.sample_type)
+        self.hidden_echoes: Array = np.zeros((sonar.n_pings, sonar.n_samples), sonar.sample_type)
 
     def noting(self, strips: Iterable[Points]) -> Iterator[Points]:
         """The same strips. As they pass, the echoes that the targets hide are added to `hidden_echoes`."""

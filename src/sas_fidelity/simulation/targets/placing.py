@@ -1,7 +1,7 @@
 """The targets of a scene: their shape, and how each scene redraws their poses."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat
@@ -50,7 +50,7 @@ class Targets(Settings):
 
     def body(self, place_m: Array, heading_deg: float) -> bodies.Body:
         """One copy as a closed surface, which casts its shadow."""
-        pose = {"at_m": tuple(place_m), "heading_deg": heading_deg}
+        pose: dict[str, Any] = {"at_m": tuple(place_m), "heading_deg": heading_deg}
         if self.shape in ("O", "Q"):
             return bodies.Letter(letter=self.shape, sizes=self.letter, **pose)
         return bodies.Sphere(diameter_m=self.diameter_m, **pose)

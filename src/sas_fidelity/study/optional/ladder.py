@@ -68,7 +68,7 @@ def _climb(wanted: LadderSettings, used: dict[str, str], bench: Workbench) -> _C
 
     for climber in climbers(wanted.effects):
         plan = plan_ladder(climber, wanted.effects)
-        parts = PARTS if climber == "scene" else (climber,)
+        parts = [part for part in PARTS if climber in (part, "scene")]
         for name, effects in (plan.climb | plan.left_out).items():
             sets = ({part: order(part, effects, shadow) for part in parts} for shadow in ("shadow" in effects, False))
             steps.append(_Step(climber, name, effects, *sets))
@@ -122,6 +122,6 @@ def _job(bench: Workbench, wanted: LadderSettings, step: _Step, shadowed: Sum | 
         gain_db = gains_db["targets"] - gains_db["background"] if measured.added else 0.0
         simulated = Sum(step.simulated["background"], step.simulated["targets"], gain_db)
     else:
-        gain_db = gains_db[step.part]
-        simulated = Sum(files[other_measured(step.part).part], step.simulated[step.part], gain_db)
+        ((part, gain_db),) = gains_db.items()
+        simulated = Sum(files[other_measured(part).part], step.simulated[part], gain_db)
     return bench.fidelity_job(f"ladder_{step.part}_{step.name}", [measured], [simulated], settings, gain_db=gain_db)

@@ -139,7 +139,7 @@ class Workbench:
 
             def write(index: int, to: Path) -> None:
                 start_s = time.thread_time()
-                solids_m = under and fresh.solids_m(targets, scene_rng(setup.scene_seed, under.name, index))
+                solids_m = fresh.solids_m(targets, scene_rng(setup.scene_seed, under.name, index)) if under else None
                 maker = make if solids_m is None else fresh.backgrounds(setup.interface, own.density, solids_m)
                 pings = maker(scene_rng(setup.scene_seed, own.name, index))
                 cost = Cost(setup_s=setup_s, scene_s=time.thread_time() - start_s)
