@@ -26,6 +26,7 @@ class Mines:
     texture_px: float = 4.0
     ripple_db: float = 1.5
     ripple_px: float = 11.0
+    crest_rad: float = 0.0  # the crests' mean direction, from along track
     highlight_db: float = 12.0
     shadow_db: float = -15.0
     shadow_length: float = 1.0  # this and the rest are factors
@@ -53,7 +54,7 @@ def draw(model: Mines, seed: int, scenes: int = 24, classes: tuple[str, ...] = C
             texture_db=model.texture_db * float(np.exp(roughness)),
             ripple_db=model.ripple_db * float(np.exp(rippling)),
         )
-        chips += [_chip(own, label, float(crest_rad), rng) for label in classes]
+        chips += [_chip(own, label, model.crest_rad + float(crest_rad), rng) for label in classes]
     names = [f"{seed}-{scene}" for scene in range(scenes)]
     return Drawn(np.array(chips, np.complex64), np.tile(classes, scenes), np.repeat(names, len(classes)))
 

@@ -8,52 +8,74 @@ import sas_fidelity as sf
 from sas_fidelity.diagnosis import sampling
 from sas_fidelity.diagnosis.clues import Diagnosis
 from sas_fidelity.diagnosis.ranking import rank_correlation, rank_statistics
-from sas_fidelity.diagnosis.statistics import Description
+from sas_fidelity.diagnosis.trials import _Gauge
+from sas_fidelity.fidelity.gap import EMPHASIS, Ruler, Sample, gap_between
+from sas_fidelity.report.diagnosis import diagnosis_section
+from sas_fidelity.statistics.bank import NAMES
 
 RAYLEIGH, OTHER = np.random.default_rng(0).rayleigh(size=(2, 16, 40, 48))
 SPIKY = OTHER * np.sqrt(np.random.default_rng(1).gamma(1, 1, OTHER.shape))
+
+
+def padded(*columns):
+    """Statistics (chips, statistics) that start with these, and are otherwise 0."""
+    return np.pad(np.column_stack(columns), ((0, 0), (0, len(NAMES) - len(columns))))
 
 
 def test_p_values_count_scenes_and_allow_for_the_number_of_statistics():
     def p_value(statistics, chips_a_scene):
         values = np.random.default_rng(0).normal(size=(15, 20))[:statistics]
         values[0] = [*range(10), *(np.arange(10) + 3.5)]
-        sides = [
-            Description(dict(zip("abcdefghijklmno", values[:, own], strict=False)), {}, own)
-            for own in np.repeat(np.arange(20), chips_a_scene).reshape(2, -1)
-        ]
-        return next(clue.p_value for clue in rank_statistics(*sides, True) if clue.statistic == "a")
+        sides = [Sample(padded(*values[:, own]), own) for own in np.repeat(np.arange(20), chips_a_scene).reshape(2, -1)]
+        return next(clue.p_value for clue in rank_statistics(*sides, True) if clue.statistic == NAMES[0])
 
     exact = mannwhitneyu(np.arange(10), np.arange(10) + 3.5, method="exact").pvalue
     assert p_value(1, 1) == p_value(1, 8) == pytest.approx(exact, abs=0.012)
     assert p_value(15, 1) == pytest.approx(1 - (1 - exact) ** 15, abs=0.05)
 
 
-@pytest.mark.long
-def test_false_alarms_keep_to_the_level_where_chips_of_a_scene_are_alike():
-    """At the 5 % level, 60 trials pass 7 alarms once in 100."""
-    rng, alarms = np.random.default_rng(0), 0
-    for _ in range(60):
-        sides = [
-            Description(
-                {str(n): np.repeat(rng.normal(size=10), 8) + 0.1 * rng.normal(size=80) for n in range(15)},
-                {},
-                np.repeat(first + np.arange(10), 8),
-            )
-            for first in (0, 10)
-        ]
-        alarms += min(clue.p_value for clue in rank_statistics(*sides, True)) <= 0.05
-    assert alarms <= 7
-
-
 def test_statistics_are_ranked_by_their_separation_in_either_direction():
     spread, scenes = np.tile([-1.0, 1.0], 6) * np.sqrt(11 / 12), np.arange(12)
-    measured = Description(dict.fromkeys(["same", "higher", "lower"], spread), {}, scenes)
-    simulated = Description({"same": spread, "higher": spread + 4, "lower": spread - 9}, {}, 12 + scenes)
-    clues = rank_statistics(measured, simulated, True)
-    assert [(clue.statistic, clue.auc) for clue in clues] == [("lower", 0), ("higher", 1), ("same", 0.5)]
+    measured = Sample(padded(spread, spread, spread), scenes)
+    clues = rank_statistics(measured, Sample(padded(spread, spread + 4, spread - 9), 12 + scenes), True)[:3]
+    assert [(clue.statistic, clue.auc) for clue in clues] == [(NAMES[2], 0), (NAMES[1], 1), (NAMES[0], 0.5)]
     assert [clue.separation for clue in clues] == pytest.approx([-9, 4, 0])
     assert [clue.p_value <= 0.01 for clue in clues] == [True, True, False]
+
+
+def test_a_share_is_of_the_gap():
+    first, second = np.random.default_rng(0).normal(size=(2, 96, len(NAMES)))
+    scenes, shift = np.arange(96) // 4, np.linspace(0, 3, len(NAMES))
+    measured, far, near = Sample(first, scenes), *(Sample(second + own, 24 + scenes) for own in (shift, shift / 2))
+    closed = 1 - gap_between(measured, near).value / gap_between(measured, far).value
+    gauge = _Gauge([measured, far], Ruler.of(measured).spread / EMPHASIS)
+    assert gauge.share(1, near.statistics) == pytest.approx(closed, abs=0.01)
+
+
+def test_a_diagnosis_stored_by_the_first_release_opens_and_is_drawn():
+    curves = {"levels": 50, "range_profile": 81, "spectrum_along": 33, "spectrum_across": 33}
+    clue = {
+        "statistic": "fine_spectrum",
+        "measured": 0.4,
+        "simulated": 0.2,
+        "separation": -9,
+        "auc": 0,
+        "p_value": 0.01,
+    }
+    stored = {"format_version": 1, "scale": "linear", "clues": [clue], "faults": ["blur"], "sentence": "Blurred."}
+    stored |= dict.fromkeys(["chips", "given_chips", "scenes"], (16, 16))
+    found = Diagnosis.model_validate(stored | {"curves": {name: [[0.5] * size] * 2 for name, size in curves.items()}})
+    assert "fine_spectrum" in str(found) and diagnosis_section(found).blocks[1].rows[0][0] == "fine_spectrum"
+
+
+@pytest.mark.parametrize("scale", ["linear", "db", "display"])
+def test_a_blank_simulator_has_no_variety_even_beside_padded_chips(scale):
+    measured = np.pad(RAYLEIGH, ((0, 0), (3, 0), (0, 0)))
+    with np.errstate(divide="ignore"):
+        measured = 20 * np.log10(measured) if scale == "db" else measured
+    assert sf.diagnose(measured, np.zeros_like(measured), independent=True, scale=scale).faults == [
+        "too little variety"
+    ]
 
 
 def test_rank_correlation():

@@ -6,6 +6,7 @@ import torch
 from scipy.ndimage import center_of_mass
 
 import sas_fidelity as sf
+from benchmarks.spheres import Spheres, draw
 from sas_fidelity.classifier.architecture import NETWORKS
 from sas_fidelity.classifier.comparison import make_comparison
 from sas_fidelity.classifier.devices import one_torch_thread
@@ -17,7 +18,6 @@ from sas_fidelity.diagnosis.clues import Raster
 from sas_fidelity.diagnosis.evidence import evidence_map, receptive_field
 from sas_fidelity.report.score_diagnosis import score_sections
 from sas_fidelity.report.sections import Picture
-from tests.diagnosis.planted import TRUTH, World, chips
 
 SCENES = np.arange(48) // 2
 
@@ -103,10 +103,7 @@ def test_the_sections_of_a_score(patched):
 @pytest.mark.long
 @pytest.mark.parametrize("seed", [100, 102, 104])
 def test_evidence_falls_on_a_target_that_lacks_an_echo(seed):
-    measured, simulated = (
-        np.concatenate([chips(world, side, own) for own in (seed, seed + 1)])
-        for world, side in ((TRUTH, "m"), (World(most_bounces=1), "s"))
-    )
+    measured, simulated = abs(draw(Spheres(), seed)), abs(draw(Spheres(most_bounces=1), seed + 1))
     score = sf.score(measured, simulated, independent=True, networks="H", controls=False)
     evidence = sf.diagnose(measured, simulated, independent=True, score=score).evidence
     first, second = (np.mean((side / side.max((1, 2), keepdims=True)) ** 2, 0) for side in (measured, simulated))

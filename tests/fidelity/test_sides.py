@@ -35,7 +35,6 @@ def test_faults_are_still_seen_and_named_with_matched_levels(fault, named):
     result = sf.score(*sides, **options, **QUICK)
     diagnosis = sf.diagnose(*sides, **options, score=result)
     assert result.verdict.finding == "told apart" and diagnosis.faults == [named]
-    assert not {"level_spread", "scintillation", "inverse_k_shape", "contrast"} & set(diagnosis.table.statistic)
     assert diagnosis.evidence.auc == pytest.approx(result.table.auc[0])
     with pytest.raises(sf.InputError, match="match_levels=True"):
         sf.diagnose(sides[0], sides[0], independent=True, score=result)

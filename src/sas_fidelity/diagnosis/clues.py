@@ -10,11 +10,13 @@ from pydantic import ConfigDict, Field
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import Scale
 from sas_fidelity.core.settings import Settings
+from sas_fidelity.fidelity.findings import Gap
 from sas_fidelity.fidelity.records import Condition
 
 if TYPE_CHECKING:
     import pandas as pd
 
+SHOWN_CLUES = 10
 _MOST_RASTER_PX = 160  # a side
 
 Extent = tuple[float, float, float, float]  # left, right, bottom and top, in the chip's pixels
@@ -29,6 +31,22 @@ class Clue(Settings):
     separation: float  # simulated less measured, in standard deviations between scenes
     auc: float  # of single chips; above 0.5 where the simulated ones are higher
     p_value: float | None  # two-sided, by relabelling scenes, corrected for the number of statistics
+    gap_part: float | None = None  # what it adds to the gap
+
+
+class Advice(Settings):
+    """A fault, and the test that it passed."""
+
+    fault: str
+    meaning: str
+    test: str  # the change that was made to the chips, or what was found in them
+    share: float | None  # of the gap, closed on scenes that the change was not fitted to; with the changes before it
+    check: str  # where to look in the simulator
+
+    @property
+    def sentence(self) -> str:
+        closes = "" if self.share is None else f" closes {min(self.share, 1):.0%} of the gap on held-out scenes"
+        return f"{self.meaning}. {self.test[0].upper()}{self.test[1:]}{closes}. Check {self.check}."
 
 
 class Raster(Settings):
@@ -97,18 +115,25 @@ class Diagnosis(Settings):
     sentence: str
     curves: dict[str, tuple[list[float], list[float]]]
     evidence: Evidence | None = None
+    gap: Gap | None = None  # of the chips that were described
+    advice: list[Advice] = Field(default_factory=list)  # one for each fault
 
     def __repr__(self) -> str:
-        return f"{self.table.to_string(index=False, float_format='{:.3g}'.format)}\n\n{self.sentence}"
+        table = self.table.head(SHOWN_CLUES).to_string(index=False, float_format="{:.3g}".format)
+        return "\n".join([table, "", self.sentence, *self.further_sentences])
 
     __str__ = __repr__
+
+    @property
+    def further_sentences(self) -> list[str]:
+        return [f"With that mended: {advice.sentence}" for advice in self.advice[1:]]
 
     @property
     def table(self) -> "pd.DataFrame":
         """One row a statistic, the best separated first. A p-value that is withheld is NaN."""
         import pandas as pd
 
-        return pd.DataFrame([clue.model_dump() for clue in self.clues]).astype({"p_value": float})
+        return pd.DataFrame([clue.model_dump() for clue in self.clues]).astype({"p_value": float, "gap_part": float})
 
 
 class DiagnosedCondition(Settings):

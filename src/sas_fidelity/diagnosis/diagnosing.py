@@ -1,19 +1,37 @@
 """Find what gives anyone's simulator away, from two stacks of chips."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.flags import Screen
+from sas_fidelity.classifier.screening import screen_chips
 from sas_fidelity.classifier.split import CLASSES, MIN_CHIPS
+from sas_fidelity.core.checks import Array
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.diagnosis.advice import advise, described
 from sas_fidelity.diagnosis.clues import Diagnosis, Evidence
-from sas_fidelity.diagnosis.pointer import point, visible_parts
+from sas_fidelity.diagnosis.curves import curves_of
 from sas_fidelity.diagnosis.ranking import rank_statistics
 from sas_fidelity.diagnosis.sampling import sample_scenes
-from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX, NARROW, Description, describe
+from sas_fidelity.diagnosis.views import MIN_SIDE_PX, view_of
 from sas_fidelity.fidelity.arguments import AnyChips, RangeAxes, Scales, checked_sides, comparison_maker
+from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS, Gap, Verdict
+from sas_fidelity.fidelity.gap import Sample, TooFewScenesError, gap_between, gap_parts
+from sas_fidelity.fidelity.relabelling import LEVEL
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.runtime.fingerprints import array_sha256
+from sas_fidelity.statistics.bank import chip_statistics
+
+_LEAST_SCENES = 6  # with fewer, the gap's p-value cannot reach the level
+_NO_FAULT_WHERE = {
+    "not told apart": "the two sets were not told apart",
+    "copies": "the simulated side copies the measured side",
+    "likely leak": "the scenes seem to leak across the split",
+}
 
 
 def diagnose(
@@ -32,10 +50,10 @@ def diagnose(
     score: Score | None = None,
     network: str | None = None,
 ) -> Diagnosis:
-    """Rank the statistics that separate two stacks (chips, y, x), and name the likely fault.
+    """Rank the statistics that separate two stacks (chips, y, x), and name a fault whose remedy closes the gap.
 
-    All but the last two arguments are as for `sf.score`. Given the `score` of the same arguments, it also maps where
-    one of its networks finds its evidence: `network`, or by default the finest of the best.
+    All but the last two arguments are as for `sf.score`. Given the `score` of the same arguments, it keeps to its
+    verdict, and maps where one of its networks finds its evidence: `network`, or by default the finest of the best.
     """
     groups, labels = (measured_groups, simulated_groups), (measured_labels, simulated_labels)
     sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
@@ -48,33 +66,48 @@ def diagnose(
     if score is None:
         return diagnose_comparison(comparison)
     _check_score(comparison, score)
-    return diagnose_comparison(comparison, score_evidence(comparison, score, network))
+    return diagnose_comparison(comparison, score.verdict, score_evidence(comparison, score, network))
 
 
-def diagnose_comparison(comparison: Comparison, evidence: Evidence | None = None) -> Diagnosis:
-    """Where the levels were matched, the statistics of their distribution are left out."""
-    measured, simulated = _describe(comparison, 0), _describe(comparison, 1)
-    parts = visible_parts(measured.statistics["contrast"].mean(), comparison.scales[0], comparison.dynamic_range_db)
-    left_out = {"amplitudes"} if "display" in comparison.scales else set()
-    left_out |= {"amplitudes", "levels"} if comparison.levels_matched else set()
-    clues = rank_statistics(measured.without(left_out), simulated.without(left_out), comparison.grouped)
-    faults, sentence = point(clues, parts, comparison.grouped, comparison.levels_matched)
+def diagnose_comparison(
+    comparison: Comparison, verdict: Verdict | None = None, evidence: Evidence | None = None
+) -> Diagnosis:
+    kept = [_chips_to_describe(comparison, side) for side in (0, 1)]
+    zeta = [np.concatenate([comparison.zeta_of(side, chip) for chip in kept[side][:, None]]) for side in (0, 1)]
+    measured, simulated = samples = [_sample(comparison, side, kept[side], zeta[side]) for side in (0, 1)]
+    gap: Gap | None = None
+    parts = None
+    with suppress(TooFewScenesError):
+        gap, parts = gap_between(measured, simulated, grouped=comparison.grouped), gap_parts(measured, simulated)
+    if verdict is not None and verdict.gap is not None:
+        gap = verdict.gap
+    clues = rank_statistics(measured, simulated, comparison.grouped, parts)
+    scenes = np.unique(measured.scenes).size, np.unique(simulated.scenes).size
+
+    if cause := _why_no_fault(comparison.grouped, min(scenes), gap, verdict):
+        advice, sentence = [], f"No fault is named: {cause}."
+    else:
+        screen = verdict.screen if verdict and verdict.screen else _screen(zeta, samples)
+        advice = advise(view_of(comparison, kept, samples), screen)
+        sentence = f"Likely fault: {advice[0].sentence}" if advice else described(clues)
     return Diagnosis(
         scale=comparison.scales[0],
         levels_matched=comparison.levels_matched,
-        chips=(measured.scenes.size, simulated.scenes.size),
+        chips=(kept[0].size, kept[1].size),
         given_chips=(comparison.scenes[0].size, comparison.scenes[1].size),
-        scenes=(np.unique(measured.scenes).size, np.unique(simulated.scenes).size),
+        scenes=scenes,
         clues=clues,
-        faults=faults,
+        faults=[own.fault for own in advice],
         sentence=sentence,
-        curves={name: (curve.tolist(), simulated.curves[name].tolist()) for name, curve in measured.curves.items()},
+        curves=curves_of(zeta, comparison.dynamic_range_db),
         evidence=evidence,
+        gap=gap,
+        advice=advice,
     )
 
 
-def _describe(comparison: Comparison, side: int) -> Description:
-    chips, scenes, name = comparison.sides[side].values, comparison.scenes[side], CLASSES[side]
+def _chips_to_describe(comparison: Comparison, side: int) -> Array:
+    chips, name = comparison.sides[side].values, CLASSES[side]
     if len(chips) < MIN_CHIPS:
         raise InputError(f"{name} has too few chips to diagnose: {len(chips)}, and {MIN_CHIPS} are needed")
     if min(chips.shape[1:]) < MIN_SIDE_PX:
@@ -82,11 +115,32 @@ def _describe(comparison: Comparison, side: int) -> Description:
             f"{name}: chips of {chips.shape[1:]} pixels are too small to diagnose; {MIN_SIDE_PX} a side are needed"
         )
     among = comparison.in_one_mix()[side]
-    kept, range_db = among[sample_scenes(scenes[among], chips.shape[1:])], comparison.dynamic_range_db
-    if not comparison.levels_matched:
-        return describe(chips, scenes, comparison.scales[side], kept, range_db)
-    matched, scale = comparison.chips(side, kept)
-    return describe(matched, scenes[kept], scale, np.arange(kept.size), range_db, NARROW)
+    return np.asarray(among[sample_scenes(comparison.scenes[side][among], chips.shape[1:])])
+
+
+def _sample(comparison: Comparison, side: int, kept: Array, zeta: Array) -> Sample:
+    statistics, labels = chip_statistics(zeta, comparison.dynamic_range_db), comparison.sides[side].labels
+    return Sample(statistics, comparison.scenes[side][kept], None if labels is None else labels[kept])
+
+
+def _screen(zeta: Sequence[Array], samples: Sequence[Sample]) -> Screen:
+    statistics, scenes, _ = zip(*samples, strict=True)
+    numbers = [np.arange(len(own)) for own in zeta]
+    return screen_chips(zeta, statistics, scenes, numbers, numbers)
+
+
+def _why_no_fault(grouped: bool, scenes: int, gap: Gap | None, verdict: Verdict | None) -> str | None:
+    if verdict is not None and verdict.finding in _NO_FAULT_WHERE:
+        return _NO_FAULT_WHERE[verdict.finding]
+    if not grouped:
+        return f"for p-values you must {HOW_TO_GET_INTERVALS}"
+    if gap is None or gap.p_value is None or scenes < _LEAST_SCENES:
+        return "the scenes are too few to rule out chance"
+    if gap.p_value <= LEVEL:
+        return None
+    if verdict is not None and verdict.finding in ("told apart", "too little variety"):
+        return f"the verdict rests on something that the gap, {gap}, does not show"
+    return f"the gap, {gap}, is within chance"
 
 
 def score_evidence(comparison: Comparison, score: Score, network: str | None = None) -> Evidence | None:

@@ -7,23 +7,24 @@ import numpy as np
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.diagnosis.clues import Clue, DiagnosedCondition
-from sas_fidelity.diagnosis.statistics import Description
 from sas_fidelity.fidelity.metrics import ranks
 from sas_fidelity.fidelity.relabelling import LEVEL, relabel
+from sas_fidelity.statistics.bank import NAMES
+from sas_fidelity.statistics.ruler import LEAST_SPREADS, Sample
 
-_LEAST_SPREAD = 1e-4  # a gap below this is rounding, and a constant statistic must not divide by zero
 _LEAST_CONDITIONS = 4
 
 
-def rank_statistics(measured: Description, simulated: Description, grouped: bool) -> list[Clue]:
+def rank_statistics(measured: Sample, simulated: Sample, grouped: bool, parts: Array | None = None) -> list[Clue]:
     """By |separation|, since the AUC of most statistics is 1 once a fault is plain.
 
     separation = (simulated mean - measured mean) / sqrt(mean of the two variances), all over the scenes' means.
     P-values are withheld unless the chips are `grouped`, and the scenes enough for one to reach the level.
+    `parts` is what each statistic adds to the gap.
     """
     (first_names, first), (second_names, second) = _scene_means(measured), _scene_means(simulated)
     variance = sum(side.var(1, ddof=min(side.shape[1] - 1, 1)) for side in (first, second)) / 2
-    separations = (second.mean(1) - first.mean(1)) / np.maximum(np.sqrt(variance), _LEAST_SPREAD)
+    separations = (second.mean(1) - first.mean(1)) / np.maximum(np.sqrt(variance), LEAST_SPREADS)
 
     means = np.hstack([first, second]).round(4)
     labels = np.repeat([0, 1], [first_names.size, second_names.size])
@@ -38,18 +39,19 @@ def rank_statistics(measured: Description, simulated: Description, grouped: bool
             measured=first[row].mean(),
             simulated=second[row].mean(),
             separation=separations[row],
-            auc=pool_auc(np.concatenate([measured.statistics[name], simulated.statistics[name]]), chip_labels),
+            auc=pool_auc(np.concatenate([measured.statistics[:, row], simulated.statistics[:, row]]), chip_labels),
             p_value=p_values[row] if testable else None,
+            gap_part=None if parts is None else parts[row],
         )
-        for row, name in enumerate(measured.statistics)
+        for row, name in enumerate(NAMES)
     ]
     return sorted(clues, key=lambda clue: -abs(clue.separation))
 
 
-def _scene_means(side: Description) -> tuple[Array, Array]:
+def _scene_means(side: Sample) -> tuple[Array, Array]:
     """Names (scenes,), and means (statistics, scenes)."""
     names, scene, counts = np.unique(side.scenes, return_inverse=True, return_counts=True)
-    return names, np.array([np.bincount(scene, values) / counts for values in side.statistics.values()])
+    return names, np.array([np.bincount(scene, values) / counts for values in side.statistics.T])
 
 
 def alpha_against_separation(conditions: Sequence[DiagnosedCondition]) -> dict[str, tuple[Array, Array]]:

@@ -1,4 +1,4 @@
-"""Bound a diagnosis's work, by describing a sample of whole scenes."""
+"""Bound a diagnosis's work, by taking a sample of whole scenes."""
 
 import hashlib
 
@@ -6,23 +6,29 @@ import numpy as np
 
 from sas_fidelity.core.checks import Array
 
-MOST_CHIPS, MOST_PIXELS = 1000, 60_000_000  # of each side
+MOST_CHIPS, MOST_PIXELS = 1000, 20_000_000  # of each side
 LEAST_SCENES = 32
 
 
 def sample_scenes(scenes: Array, chip_shape: tuple[int, ...]) -> Array:
-    """Ascending indices of the chips to describe, from each chip's scene (chips,).
+    """Ascending indices of the chips to describe, from each chip's scene (chips,)."""
+    return some_scenes(scenes, int(np.clip(MOST_PIXELS // np.prod(chip_shape), LEAST_SCENES, MOST_CHIPS)), LEAST_SCENES)
 
-    Scenes are taken in the order of their names' hashes, so both sides keep the scenes that they share. The scene is
-    the unit of every test, so where few scenes would fill the sample, LEAST_SCENES are thinned instead.
-    """
-    most = int(np.clip(MOST_PIXELS // np.prod(chip_shape), LEAST_SCENES, MOST_CHIPS))
-    if scenes.size <= most:
+
+def some_scenes(scenes: Array, most_chips: int, least_scenes: int) -> Array:
+    """The scene is the unit of every test, so where few scenes would fill the sample, `least_scenes` are thinned."""
+    if scenes.size <= most_chips:
         return np.arange(scenes.size)
-    names, scene, counts = np.unique(scenes, return_inverse=True, return_counts=True)
-    order = np.argsort([hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest() for name in names])
-    fitting = int((counts[order].cumsum() <= most).sum())
-    chosen = order[: max(fitting, LEAST_SCENES)]
-    each = most if fitting >= LEAST_SCENES else most // chosen.size
+    places = _scene_places(scenes)
+    fitting = int((np.bincount(places).cumsum() <= most_chips).sum())
+    count = min(max(fitting, least_scenes), places.max() + 1)
+    each = most_chips if fitting >= least_scenes else most_chips // count
     rng = np.random.default_rng(0)
-    return np.sort(np.concatenate([rng.permutation(np.flatnonzero(scene == own))[:each] for own in chosen]))
+    return np.sort(np.concatenate([rng.permutation(np.flatnonzero(places == own))[:each] for own in range(count)]))
+
+
+def _scene_places(scenes: Array) -> Array:
+    """(chips,): each scene's place in the order of the names' hashes, so that both sides take the scenes they share."""
+    names, scene = np.unique(scenes, return_inverse=True)
+    hashes = [hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest() for name in names]
+    return np.asarray(np.argsort(np.argsort(hashes))[scene])

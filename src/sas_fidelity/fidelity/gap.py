@@ -24,7 +24,7 @@ from sas_fidelity.statistics.ruler import Sample as Sample
 FEWEST_SCENES = 3
 _MOST_FOLDS, _FLIPS = 24, 1999
 # A target is seen once in a chip and in only some chips, where speckle is seen all over every one.
-_EMPHASIS = np.array([2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS])
+EMPHASIS = np.array([2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS])
 
 
 class TooFewScenesError(InputError):
@@ -149,7 +149,7 @@ def _estimate(measured: Sample, simulated: Sample, simulated_folds: Array, folds
     pairs = np.outer(worth, worth) * (1 - np.eye(count))
     apart, between = apart * pairs, between * pairs
     all_apart, all_between = apart.sum((1, 2)), between.sum((1, 2))
-    weights = _EMPHASIS * all_apart / ruler.spread
+    weights = EMPHASIS * all_apart / ruler.spread
     weights /= weights.sum()
     ratios = all_between / all_apart
     left_out = (all_between[:, None] - 2 * between.sum(2)) / (all_apart[:, None] - 2 * apart.sum(2))

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sas_fidelity.diagnosis.clues import Clue, DiagnosedCondition, Diagnosis, Evidence, StudyDiagnosis
+from sas_fidelity.diagnosis.clues import SHOWN_CLUES, Clue, DiagnosedCondition, Diagnosis, Evidence, StudyDiagnosis
 from sas_fidelity.diagnosis.ranking import alpha_against_separation, rank_correlation
-from sas_fidelity.diagnosis.statistics import STATISTICS
 from sas_fidelity.report.diagnosis_figures import curves_figure, examples_figure, mean_map_figure, prediction_figure
 from sas_fidelity.report.sections import Block, Folded, Picture, Section, Statement, Table
 from sas_fidelity.report.wording import condition_label
+from sas_fidelity.statistics.bank import STATISTICS
 
 TITLE = "What gives it away"
+_BY_NAME = {statistic.name: statistic for statistic in STATISTICS}
 
 
 def study_sections(path: Path) -> list[Section]:
@@ -38,24 +39,22 @@ def study_sections(path: Path) -> list[Section]:
 
 
 def diagnosis_section(diagnosis: Diagnosis, title: str = TITLE, provenance: Mapping[str, str] | None = None) -> Section:
-    display = diagnosis.scale == "display"
-    blocks: list[Block] = [Statement("Diagnosis", diagnosis.sentence)]
-    given = {clue.statistic for clue in diagnosis.clues}
-    if missing := "; ".join(statistic.title for name, statistic in STATISTICS.items() if name not in given):
-        cause = "The levels were matched" if diagnosis.levels_matched else "Display levels have no known unit"
-        others = " The others count each chip's own range as 40 dB, and serve only to compare the sides."
-        blocks.append(f"{cause}, so these cannot be given: {missing}.{others * display}")
-    blocks += [
-        Table(
-            "The statistics, best separated first. Separation is simulated less measured, in standard deviations"
-            " between scenes. The AUC is of single chips. P-values relabel whole scenes, and allow for the number of"
-            " statistics.",
-            ["Statistic", "Measured", "Simulated", "Separation", "AUC", "p"],
-            [_clue_row(clue, display) for clue in diagnosis.clues],
-        ),
+    columns = ["Statistic", "Meaning", "Measured", "Simulated", "Separation", "AUC", "p", "Adds to the gap"]
+    rows = list(map(_clue_row, diagnosis.clues))
+    caption = (
+        "The best separated statistics. Separation is simulated less measured, in standard deviations between scenes."
+        " The AUC is of single chips. P-values relabel whole scenes, and allow for the number of statistics."
+    )
+    if diagnosis.scale == "display":
+        caption += " Display levels have no known unit, so each chip's own range counts as 40 dB."
+    blocks: list[Block] = [
+        Statement("Diagnosis", diagnosis.sentence),
+        *diagnosis.further_sentences,
+        Table(caption, columns, rows[:SHOWN_CLUES]),
+        Folded("The other statistics", [Table("In the same order.", columns, rows[SHOWN_CLUES:])]),
         Picture(
             "Measured beside simulated, as means over the chips. The distribution and the spectra are of the intensity"
-            " over its local mean, away from the brightest echo.",
+            " over its local mean.",
             curves_figure(diagnosis),
         ),
     ]
@@ -70,15 +69,17 @@ def diagnosis_section(diagnosis: Diagnosis, title: str = TITLE, provenance: Mapp
     return Section(title, blocks, {"scale": diagnosis.scale, **described, **(provenance or {})})
 
 
-def _clue_row(clue: Clue, display: bool) -> list[str]:
-    title, unit, _ = STATISTICS[clue.statistic]
+def _clue_row(clue: Clue) -> list[str]:
+    known = _BY_NAME.get(clue.statistic)  # a stored diagnosis may hold others
     return [
-        f"{title} ({unit})" if unit and not (display and "dB" in unit) else title,
+        clue.statistic,
+        f"{known.meaning} ({known.unit})" if known and clue.gap_part is not None else "",
         f"{clue.measured:.3g}",
         f"{clue.simulated:.3g}",
         f"{clue.separation:+.1f}",
         f"{clue.auc:.2f}",
         "withheld" if clue.p_value is None else f"{clue.p_value:.2g}",
+        "" if clue.gap_part is None else f"{clue.gap_part:.3f}",
     ]
 
 
@@ -111,7 +112,7 @@ def _overview_row(own: DiagnosedCondition) -> list[str]:
         condition_label(own.condition),
         "none" if own.alpha is None else f"{own.alpha:.3f}",
         own.diagnosis.faults[0] if own.diagnosis.faults else "none named",
-        STATISTICS[best.statistic].title,
+        best.statistic,
         f"{best.separation:+.1f}",
     ]
 
@@ -121,15 +122,15 @@ def _prediction(study: StudyDiagnosis, label: str) -> list[Block]:
     known = {name: correlation for name, correlation in found.items() if correlation is not None}
     if not known:
         return ["The conditions are too few, or their α too alike, to say which statistic predicts it."]
-    correlations = dict(sorted(known.items(), key=lambda item: item[1]))
+    correlations = dict(sorted(known.items(), key=lambda item: item[1])[:SHOWN_CLUES])
     alphas = [own.alpha for own in study.conditions if own.alpha is not None]
     best, correlation = next(iter(correlations.items()))
     return [
-        f"The statistic whose separation best predicts α across the conditions is “{STATISTICS[best].title}”, with"
+        f"The statistic whose separation best predicts α across the conditions is {best}, with"
         f" Spearman's ρ = {correlation:.2f}; a perfect predictor has -1. Conditions share chips, so ρ has no p-value."
         f" α is below 0.01 in {sum(alpha < 0.01 for alpha in alphas)} of the {len(alphas)}, and those say little.",
         Picture(
-            f"α against each statistic's separation, one point a condition, the best predictor first{label}.",
+            f"α against the separation of the statistics that predict it best, one point a condition{label}.",
             prediction_figure(study.conditions, correlations),
         ),
     ]

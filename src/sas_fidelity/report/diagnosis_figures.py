@@ -1,6 +1,5 @@
 """The pictures of a diagnosis."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,9 +9,8 @@ from matplotlib.image import AxesImage
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.diagnosis.clues import DiagnosedCondition, Diagnosis, Evidence, Raster
-from sas_fidelity.diagnosis.estimators import FREQUENCIES
+from sas_fidelity.diagnosis.curves import FREQUENCIES, LEVEL_EDGES_DB, PROFILE_PX
 from sas_fidelity.diagnosis.ranking import alpha_against_separation
-from sas_fidelity.diagnosis.statistics import LEVEL_EDGES_DB, PROFILE_PX, STATISTICS
 from sas_fidelity.report.gallery import ending
 from sas_fidelity.report.style import GREY, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
 
@@ -108,7 +106,7 @@ def prediction_figure(conditions: Sequence[DiagnosedCondition], correlations: Ma
         axes.set_xscale("symlog", linthresh=1)
         axes.xaxis.set_major_formatter("{x:g}")
         tidy(axes)
-        axes.set_title(f"{textwrap.fill(STATISTICS[name].title, 24)}\nρ = {correlation:.2f}", fontsize=SMALL_PT)
+        axes.set_title(f"{name}\nρ = {correlation:.2f}", fontsize=SMALL_PT)
     for axes in grid.flat[len(correlations) :]:
         axes.set_visible(False)
     grid[0, 0].set(xlim=(0, None), ylim=(0, 1))

@@ -2,7 +2,7 @@
 
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.diagnosis.diagnosing import diagnose_comparison, score_evidence
-from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX
+from sas_fidelity.diagnosis.views import MIN_SIDE_PX
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.report.diagnosis import TITLE, diagnosis_section
 from sas_fidelity.report.sections import Section
@@ -12,6 +12,6 @@ def score_sections(comparison: Comparison, score: Score) -> list[Section]:
     """`score` is that of this comparison."""
     if min(comparison.sides[0].values.shape[1:]) < MIN_SIDE_PX:
         return [Section(TITLE, [f"No diagnosis: it needs chips of at least {MIN_SIDE_PX} pixels a side."])]
-    diagnosis = diagnose_comparison(comparison, score_evidence(comparison, score))
+    diagnosis = diagnose_comparison(comparison, score.verdict, score_evidence(comparison, score))
     source = score.records[0].condition.measured_source
     return [diagnosis_section(diagnosis, TITLE + " (stand-in)" * ("stand-in" in source), {"measured side": source})]

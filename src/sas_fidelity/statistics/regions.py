@@ -8,7 +8,7 @@ from sas_fidelity.statistics.texture import cell_means, mean_step
 
 _CELLS = 40  # on a chip's shorter side, at least; a target is taken to be in proportion to its chip
 _SMOOTHING_CELLS = 1.0
-_IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
+IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
 _STANDS_OUT_DB = 7.0
 
 LAYOUT = {
@@ -107,7 +107,7 @@ def _region(contrast_db: Array, cell_px: int) -> dict[str, Array]:
     count, rows, columns = contrast_db.shape
     peak_db = contrast_db.max((1, 2)) + np.float32(1e-3)
     inwardness = np.clip(contrast_db * (4 / peak_db)[:, None, None] - 1.8, 0, 1)
-    labels, _ = ndimage.label(inwardness, _IN_PLANE)
+    labels, _ = ndimage.label(inwardness, IN_PLANE)
     inside = np.flatnonzero(labels)
     chip, y, x = np.unravel_index(inside, labels.shape)
     label, inward, level_db = labels.take(inside), inwardness.take(inside), contrast_db.take(inside).astype(float)

@@ -14,7 +14,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.point_scene import MOST_POINTS
 from sas_fidelity.core.presets import AirSas
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.diagnosis.statistics import MIN_SIDE_PX
+from sas_fidelity.diagnosis.views import MIN_SIDE_PX
 from sas_fidelity.fitting.sides import MIN_SCENES
 from sas_fidelity.simulation.model import Model
 from sas_fidelity.simulation.seabed.interface import Interface

@@ -43,7 +43,7 @@ def write_diagnosis() -> None:
         return DiagnosedCondition(
             condition=condition,
             alpha=float(np.mean(alphas)) if alphas else None,
-            diagnosis=diagnose_comparison(comparison, evidence),
+            diagnosis=diagnose_comparison(comparison, condition.verdict, evidence),
             hashes={side: own[0].hashes[side] for side in ("measured", "simulated")},
         )
 
