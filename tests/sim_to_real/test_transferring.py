@@ -51,8 +51,15 @@ def test_a_class_that_one_side_lacks(store):
     assert "No measured chip is 'bare'" in repr(worth)
 
 
-def test_a_classifier_that_did_not_learn_gives_no_loss():
-    worth = transfer(bars(0, drawn_as=dict.fromkeys(NAMES, "bare")), bars(1))
+@pytest.mark.parametrize(
+    ("measured", "options"),
+    [
+        (bars(0, drawn_as=dict.fromkeys(NAMES, "bare")), {}),
+        (bars(0), {"schedule": {"max_steps": 1, "learning_rate": 1e-9}}),
+    ],
+)
+def test_a_classifier_that_did_not_learn_gives_no_loss(measured, options):
+    worth = transfer(measured, bars(1), **options)
     assert worth.finding == "did not learn"
     assert np.isnan([worth.loss, worth.loss_low, worth.loss_high, *worth.table.loss]).all()
     assert worth.scenes_needed is None

@@ -169,8 +169,8 @@ def _packing(architecture: Architecture, filters: int, areas: list[int], outputs
     def widened(matrix: Array) -> Array:
         return np.pad(matrix, ((0, 0), (0, filters - real)), constant_values=-1).ravel()  # -1 packs as zero
 
-    weight = count + np.arange(outputs * real).reshape(outputs, real)
-    dense = widened(np.column_stack([count + weight.size + np.arange(outputs), weight]))
+    head = count + np.arange(outputs * real).reshape(outputs, real)
+    dense = widened(np.column_stack([count + head.size + np.arange(outputs), head]))
     divisors = np.tile(np.append(1, np.full(filters, 1 / DENSE_GAIN)), outputs)
     parts: list[tuple[Array, Array | int]] = [(widened(matrix), area) for matrix, area in forward]
     parts.append((dense, divisors))

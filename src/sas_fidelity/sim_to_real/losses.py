@@ -1,6 +1,7 @@
 """From the classifiers' answers to balanced accuracies and losses, with intervals over the scenes and the seeds."""
 
 from collections.abc import Mapping
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.sim_to_real.folds import Folds, Turn
 from sas_fidelity.sim_to_real.records import NEGLIGIBLE_LOSS, ClassLoss, Estimate, Losses, Mixture
 
-_LEAST_SKILL = 0.2  # of the way from guessing to no mistakes
+_LEAST_SKILL, _LEAST_FIT = 0.2, 0.6  # of the way from guessing to no mistakes, on held-out and on training chips
 
 
 class Answers(NamedTuple):
@@ -49,23 +50,23 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
     labels, scenes = folds.labels[measured], folds.scenes[measured]
     taken_for = {count: _joined(folds, answers, count) for count in dict.fromkeys(t.measured_scenes for t in answers)}
     right = {count: (own[:, measured] == labels).astype(float) for count, own in taken_for.items()}
-    before, after = right.pop(None), right.pop(0)
+    before, after = right[None], right[0]
 
     accuracies = [estimate(own, labels, scenes) for own in (before, after)]
-    has_learnt = any(_beats_guessing(own, len(folds.classes)) for own in accuracies)
+    falls = before - after
+    fit = fmean(answers[turn].training_accuracy for turn in answers if turn.measured_scenes is None)
+    has_learnt = _has_learnt(accuracies, fit, estimate(falls, labels, scenes), 1 / len(folds.classes))
 
     def loss_of(
         falls: Array, chips: Array | slice = slice(None), seed_variance: float | None = None
     ) -> Estimate | None:
-        """Two classifiers that both guess are equally good, which says nothing of the simulator."""
         return estimate(falls[:, chips], labels[chips], scenes[chips], seed_variance) if has_learnt else None
 
-    falls, trained = before - after, [own for turn, own in answers.items() if turn.measured_scenes is None]
     loss, borrowed = loss_of(falls), balanced_mean(falls, labels).var(ddof=1)  # mixtures are trained in one repeat
     mixtures = [Mixture(measured_scenes=0, accuracy=accuracies[1].value, loss=loss)]
-    for count, own in right.items():
-        left = loss_of(before.mean(0) - own, seed_variance=borrowed)
-        mixtures.append(Mixture(measured_scenes=count, accuracy=balanced_mean(own[0], labels), loss=left))
+    for count in filter(None, right):
+        left = loss_of(before.mean(0) - right[count], seed_variance=borrowed)
+        mixtures.append(Mixture(measured_scenes=count, accuracy=balanced_mean(right[count], labels).item(), loss=left))
 
     def of_class(label: int) -> ClassLoss:
         own = labels == label
@@ -90,15 +91,17 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
         scenes_needed=next(enough, None),
         measured_accuracy=accuracies[0],
         simulated_accuracy=accuracies[1],
-        training_accuracy=np.mean([own.training_accuracy for own in trained]),
+        training_accuracy=fit,
         accuracy_on_simulation=balanced_mean(at_home, folds.labels[simulated]).mean(),
         mixtures=mixtures,
         classes=sorted(classes, key=lambda own: own.simulated_accuracy - own.measured_accuracy),
     )
 
 
-def _beats_guessing(accuracy: Estimate, classes: int) -> bool:
-    return accuracy.low > 1 / classes and accuracy.value > (1 - _LEAST_SKILL) / classes + _LEAST_SKILL
+def _has_learnt(accuracies: list[Estimate], fit: float, loss: Estimate, chance: float) -> bool:
+    """Two classifiers that both guess, or are both half trained, are equally good whatever the simulator is."""
+    beats_guessing = any(own.low > chance and own.value > chance + _LEAST_SKILL * (1 - chance) for own in accuracies)
+    return beats_guessing and (fit > chance + _LEAST_FIT * (1 - chance) or not loss.low <= 0 <= loss.high)
 
 
 def _joined(folds: Folds, answers: Mapping[Turn, Answers], measured_scenes: int | None) -> Array:
