@@ -48,7 +48,7 @@ make() {
 """
 IN_TEXT = re.compile(r"`((?:sasfid|dvc|make|mlflow|pip|pytest|python) [^`]+)`")
 ONLY_NAMED = ("sasfid score", "sasfid simulate", "sasfid beamform", "sasfid airsas fetch", "dvc get", "dvc pull")
-ONLY_NAMED += ("sasfid generate", "sasfid transfer")
+ONLY_NAMED += ("sasfid generate", "sasfid compare", "sasfid fit", "sasfid transfer")
 FEW_TRIALS = "python -c 'import runpy, benchmarks.calibration.driver as d; d.TRIALS = d.POWER_TRIALS = 2; {}' {}".format
 FILLED_IN = {name: f"{name} --help" for name in ONLY_NAMED} | {
     "pip install .": 'pip install --dry-run --no-deps --no-index --no-build-isolation "$CHECKOUT"',

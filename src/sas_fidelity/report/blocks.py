@@ -6,7 +6,7 @@ from math import isclose
 from sas_fidelity.fidelity.findings import SPECKLE, WHAT_THE_GAP_IS, ClassVerdict, Control, Gap, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover, status_notes
 from sas_fidelity.report.grouping import in_order, is_added
-from sas_fidelity.report.sections import Block, Cell, Gauge, Mark, Marked, Reading, Statement, Table
+from sas_fidelity.report.sections import Block, Cell, Folded, Gauge, Mark, Marked, Reading, Statement, Table
 from sas_fidelity.report.wording import condition_label
 
 NOTHING = "–"
@@ -172,7 +172,7 @@ def least_real_blocks(records: Sequence[RunRecord]) -> list[Block]:
         f" {best.run.auc:.2f}. A higher logit looks more simulated. With an AUC near 0.5, the order is chance."
     )
     rows = [[chip.name, chip.side, chip.scene, f"{chip.logit:.2f}"] for chip in best.least_real]
-    return [Table(caption, ["Chip", "Side", "Scene", "Logit"], rows)]
+    return [Folded("The chips that look least real", [Table(caption, ["Chip", "Side", "Scene", "Logit"], rows)])]
 
 
 def provenance(records: Sequence[RunRecord]) -> dict[str, str]:

@@ -12,14 +12,14 @@ from sas_fidelity.diagnosis.clues import DiagnosedCondition, Diagnosis, Evidence
 from sas_fidelity.diagnosis.curves import FREQUENCIES, LEVEL_EDGES_DB, PROFILE_PX
 from sas_fidelity.diagnosis.ranking import alpha_against_separation
 from sas_fidelity.report.gallery import ending
-from sas_fidelity.report.style import GREY, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
+from sas_fidelity.report.style import GREY, PAGE_WIDTH_IN, SMALL_PT, TEXT_PT, house_style, new_figure, tidy
 
 _SIDES = {"measured": {"color": "#0072b2"}, "simulated": {"color": "#d55e00", "linestyle": "--"}}
-_PANELS_ACROSS = 5
+_PANEL_IN = 1.4
 
 
 @house_style()
-def curves_figure(diagnosis: Diagnosis) -> Figure:
+def curves_figure(diagnosis: Diagnosis, width_in: float = PAGE_WIDTH_IN) -> Figure:
     """Measured beside simulated: the amplitude distribution, the range profile and both spectra."""
     true_db = diagnosis.scale != "display"
     unit = "dB" if true_db else "display range / 40"
@@ -31,8 +31,11 @@ def curves_figure(diagnosis: Diagnosis) -> Figure:
         "spectrum_along": (FREQUENCIES, "Spectrum along track", "cycles a pixel", "power (white = 1)"),
         "spectrum_across": (FREQUENCIES, "Spectrum across track", "cycles a pixel", "power (white = 1)"),
     }
-    figure = new_figure(4.4)
-    for axes, (name, (x, title, x_label, y_label)) in zip(figure.subplots(2, 2).flat, panels.items(), strict=True):
+    across = 2 if width_in >= PAGE_WIDTH_IN else 1
+    figure = new_figure(4.4 if across == 2 else 6.8, width_in)
+    for axes, (name, (x, title, x_label, y_label)) in zip(
+        figure.subplots(4 // across, across).flat, panels.items(), strict=True
+    ):
         for (side, look), curve in zip(_SIDES.items(), np.array(diagnosis.curves[name]), strict=True):
             axes.plot(x, np.where(curve > 0, curve, np.nan), label=side, linewidth=1.3, **look)
         axes.set_yscale("log")
@@ -46,25 +49,25 @@ def curves_figure(diagnosis: Diagnosis) -> Figure:
 
 
 @house_style()
-def mean_map_figure(evidence: Evidence) -> Figure:
-    figure = new_figure(_shape(evidence) * 2.0 + 0.45)
+def mean_map_figure(evidence: Evidence, width_in: float = PAGE_WIDTH_IN) -> Figure:
+    figure = new_figure(_shape(evidence) * 0.3 * width_in + 0.9, width_in)
     *sides, last = figure.subplots(1, 3)
     low, high = min(own.low for own in evidence.mean_zeta), max(own.high for own in evidence.mean_zeta)
     for axes, side, mean in zip(sides, _SIDES, evidence.mean_zeta, strict=True):
         _show(axes, mean, mean, "gray", low, high)
-        axes.set_title(f"mean {side} chip", fontsize=TEXT_PT)
+        axes.set_title(f"mean {side}", fontsize=TEXT_PT)
     reach = max(-evidence.gap.low, evidence.gap.high, 1e-9)
     image = _show(last, evidence.gap, evidence.mean_zeta[0], "RdBu_r", -reach, reach)
     last.set_title("mean evidence", fontsize=TEXT_PT)
-    _bar(figure, image, [last], "logit, simulated less measured")
+    _bar(figure, image, [*sides, last], "logit, simulated less measured")
     return figure
 
 
 @house_style()
-def examples_figure(evidence: Evidence) -> Figure:
+def examples_figure(evidence: Evidence, width_in: float = PAGE_WIDTH_IN) -> Figure:
     """For each side, a row of chips over a row of their maps, all on one colour scale."""
     columns = len(evidence.examples) // 2
-    figure = new_figure(4 * (_shape(evidence) * 1.5 + 0.17))
+    figure = new_figure(0.5 + 4 * (_shape(evidence) * 0.22 * width_in + 0.17), width_in)
     grid = figure.subplots(4, columns)
     peaks = [np.quantile(np.abs(example.evidence.values), 0.999) for example in evidence.examples]
     reach = max(float(np.max(peaks)), 1e-9)
@@ -73,21 +76,26 @@ def examples_figure(evidence: Evidence) -> Figure:
         above, below = grid[2 * side : 2 * side + 2, column]
         _show(above, example.zeta, example.zeta, "gray", -1, 1)
         image = _show(below, example.evidence, example.zeta, "RdBu_r", -reach, reach)
-        title = f"{example.looks}, logit {example.logit:.1f}\n{ending(example.title, 27)}"
+        title = f"{example.looks}\nlogit {example.logit:.1f}"
+        if width_in >= PAGE_WIDTH_IN:  # otherwise the table alone has room for the name
+            title = f"{example.looks}, logit {example.logit:.1f}\n{ending(example.title, 27)}"
         above.set_title(title, fontsize=SMALL_PT, pad=3)
         if column == 0:
             above.set_ylabel(example.side, fontsize=TEXT_PT)
             below.set_ylabel("its evidence", fontsize=TEXT_PT)
-    _bar(figure, image, list(grid.flat), "← looks measured      evidence (logit)      looks simulated →")
+    _bar(figure, image, list(grid.flat), "← looks measured   evidence (logit)   looks simulated →")
     return figure
 
 
 @house_style()
-def prediction_figure(conditions: Sequence[DiagnosedCondition], correlations: Mapping[str, float]) -> Figure:
+def prediction_figure(
+    conditions: Sequence[DiagnosedCondition], correlations: Mapping[str, float], width_in: float = PAGE_WIDTH_IN
+) -> Figure:
     """α against |separation|, in a panel for each statistic of `correlations`. Both classes simulated is hollow."""
-    rows = -(-len(correlations) // _PANELS_ACROSS)
-    figure = new_figure(1.45 * rows + 0.6)
-    grid = figure.subplots(rows, _PANELS_ACROSS, sharex=True, sharey=True, squeeze=False)
+    across = int(width_in / _PANEL_IN)
+    rows = -(-len(correlations) // across)
+    figure = new_figure(1.45 * rows + 0.6, width_in)
+    grid = figure.subplots(rows, across, sharex=True, sharey=True, squeeze=False)
     kinds: dict[tuple[str, str], dict[str, tuple[Array, Array]]] = {
         (label, face): alpha_against_separation(
             [own for own in conditions if (own.condition.measured_source == "none") == simulated]
@@ -132,7 +140,7 @@ def _show(axes: Axes, raster: Raster, chip: Raster, colours: str, low: float, hi
 
 
 def _bar(figure: Figure, image: AxesImage, beside: list[Axes], label: str) -> None:
-    bar = figure.colorbar(image, ax=beside, shrink=0.8, aspect=20 if len(beside) == 1 else 40)
+    bar = figure.colorbar(image, ax=beside, location="bottom", shrink=0.6, aspect=40, pad=0.02)
     bar.set_label(label, fontsize=SMALL_PT)
     bar.ax.tick_params(labelsize=SMALL_PT)
 

@@ -15,7 +15,6 @@ from sas_fidelity.report.style import (
     FAINT,
     GREY,
     INK,
-    NARROW_WIDTH_IN,
     PAGE_WIDTH_IN,
     SMALL_PT,
     TEXT_PT,
@@ -58,11 +57,12 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
             f"{_PARTS[part]}: {_shadow_reading(own, ladder.measured_shadows) if part == 'scene' else _reading(own)}"
             for part, own in rows.items()
         ),
-        Picture(
+        Picture.at_both_widths(
             "Each rung's α, from its best classifier, and its gap, with 95 % intervals that cover the scenes but not"
             " the training seed. A triangle was still learning, so its α may be lower. The tables give the CPU time.",
-            _figure(rows, note, PAGE_WIDTH_IN),
-            _figure(rows, note, NARROW_WIDTH_IN),
+            _figure,
+            rows,
+            note,
         ),
         *(Folded(_PARTS[part], [_table(own)]) for part, own in rows.items()),
     ]

@@ -10,19 +10,14 @@ from sas_fidelity.report.gallery import Row
 from sas_fidelity.report.grouping import in_order
 from sas_fidelity.report.page import write_page
 from sas_fidelity.report.roc import roc_figure
-from sas_fidelity.report.sections import Answer, Block, Cell, Gallery, Picture, Section, Table
-from sas_fidelity.report.style import NARROW_WIDTH_IN
-from sas_fidelity.report.wording import source_note
+from sas_fidelity.report.sections import Answer, Block, Cell, Folded, Gallery, Picture, Section, Table
+from sas_fidelity.report.wording import DIAGNOSIS_TITLE, source_note
 
-_GALLERY_CAPTION = (
-    "Chips of each side as they lie in their files. Where the networks saw them turned, matched or stretched, the same"
-    " chips follow as they were compared."
-)
 _ROC_CAPTION = "ROC curves on the test chips. The dashed diagonal is guessing, where α is 1."
 _ANSWERS: dict[Finding, tuple[str, str]] = {  # the headline, and what to do next
     "told apart": (
         "Failed: the simulated chips can be told from the measured ones.",
-        "Compare the chips below{diagnosis}. Then let “sasfid fit” tune the simulator, and rank its versions with"
+        "{look}. Then let “sasfid fit” tune the simulator, and rank its versions with"
         " “sasfid compare”. “sasfid transfer” says whether the difference harms a classifier.",
     ),
     "not told apart": (
@@ -55,6 +50,7 @@ _ANSWERS: dict[Finding, tuple[str, str]] = {  # the headline, and what to do nex
         "Check in the chips below that both sides were read on the right scale (--scale), and try other --networks.",
     ),
 }
+_LOOK = "Look for the difference in the chips below"
 _BLIND = (
     "Undecided: the sides were not told apart, but neither was a plain blur.",
     "Add chips, or choose larger --networks, until the control passes.",
@@ -69,10 +65,12 @@ def write_score_page(
     sides: Mapping[str, str],
     chips: Mapping[str, Row],
     extra: Sequence[Section] = (),
+    likely_fault: str | None = None,
 ) -> None:
     """One comparison. `sides` says what was compared, such as {"measured": "real/: 224 chips"}, in plain text.
 
-    The `extra` sections, such as the diagnosis, follow the verdict.
+    `chips` starts with the measured and the simulated row. The `extra` sections, such as the diagnosis, follow the
+    verdict.
     """
     records = in_order(records)
     condition, behind = records[0].condition, blocks.provenance(records)
@@ -90,18 +88,25 @@ def write_score_page(
     if left_out:
         networks.append(f"Left out, because the chips are too small for them: {', '.join(left_out)}.")
     networks.append(blocks.simple_checks_table({condition.name: condition}))
-    networks.append(Picture(_ROC_CAPTION, roc_figure(records), roc_figure(records, NARROW_WIDTH_IN)))
+    networks.append(Picture.at_both_widths(_ROC_CAPTION, roc_figure, records))
     sections = [
-        Section("Chips", [Gallery(_GALLERY_CAPTION, chips)], blocks.data_provenance(records)),
+        Section("Chips", _chip_blocks(chips), blocks.data_provenance(records)),
         Section("Verdict", verdict, behind),
         *extra,
         Section("Networks", networks, behind),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(records) if controls else {}),
     ]
-    data = f"{condition.name}, measured first; tested on {condition.verdict.test_scenes} scenes held out of training."
-    answer = _answer(condition.verdict, controls, data, [section.title for section in extra])
+    data = f"{'; '.join(list(chips)[:2])}. Tested on {condition.verdict.test_scenes} scenes held out of training."
+    answer = _answer(condition.verdict, controls, data[0].upper() + data[1:], likely_fault)
     title = f"Simulator fidelity: {condition.name}"
     write_page(path, title, blocks.HOW_IT_IS_MEASURED, source_note(records), sections, answer)
+
+
+def _chip_blocks(chips: Mapping[str, Row]) -> list[Block]:
+    rows = list(chips.items())
+    stored: list[Block] = [Gallery("Chips of each side, as they lie in their files.", dict(rows[:2]))]
+    seen = Gallery("The networks saw them turned, matched or stretched.", dict(rows[2:]))
+    return stored + [Folded("The same chips as they were compared", [seen])] * bool(seen.rows)
 
 
 def _class_blocks(verdict: Verdict) -> list[Block]:
@@ -120,7 +125,7 @@ def _class_blocks(verdict: Verdict) -> list[Block]:
     return [Table(caption, columns, rows)] if rows else []
 
 
-def _answer(verdict: Verdict, controls: Sequence[Control], data: str, further: Sequence[str]) -> Answer:
+def _answer(verdict: Verdict, controls: Sequence[Control], data: str, likely_fault: str | None) -> Answer:
     mark, (headline, step) = blocks.verdict_mark(verdict), _ANSWERS[verdict.finding]
     if mark == "passed" and blocks.is_blind(controls):
         mark, (headline, step) = "undecided", _BLIND
@@ -132,5 +137,6 @@ def _answer(verdict: Verdict, controls: Sequence[Control], data: str, further: S
         blocks.alpha_reading(alpha),
         blocks.gap_reading(blocks.gap_text(verdict.gap) if verdict.gap else "none"),
     ]
-    step = step.format(detectable=verdict.detectable_auc, diagnosis=f", and read “{further[-1]}”" if further else "")
+    look = f"Read “{DIAGNOSIS_TITLE}” below; the likely fault is “{likely_fault}”" if likely_fault else _LOOK
+    step = step.format(detectable=verdict.detectable_auc, look=look)
     return Answer(mark, headline, readings, data, step, blocks.control_warnings(controls))

@@ -1,12 +1,13 @@
 """What a page is made of. All text is plain, and is escaped when the page is written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 from matplotlib.figure import Figure
 
 from sas_fidelity.report.gallery import Row
+from sas_fidelity.report.style import NARROW_WIDTH_IN, PAGE_WIDTH_IN
 
 Mark = Literal["passed", "failed", "undecided", "warning"]  # each has a sign and a border as well as a colour
 
@@ -50,6 +51,11 @@ class Picture:
     caption: str
     figure: Figure | bytes
     narrow: Figure | bytes | None = None
+
+    @classmethod
+    def at_both_widths(cls, caption: str, draw: Callable[..., Figure], *arguments: object) -> Self:
+        """`draw` takes the arguments, and then the width in inches."""
+        return cls(caption, draw(*arguments, PAGE_WIDTH_IN), draw(*arguments, NARROW_WIDTH_IN))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.report import blocks
 from sas_fidelity.report.gaps import short_text
 from sas_fidelity.report.sections import Answer, Mark
-from sas_fidelity.report.wording import condition_label
+from sas_fidelity.report.wording import DIAGNOSIS_TITLE, condition_label
 
 _MEASURED = {
     "stand-in": "the stand-in, a richer simulation that takes the place of measurements",
@@ -16,16 +16,17 @@ _MEASURED = {
 }
 _SIMULATED = {"point model": "the built-in point-scattering model", "user": "your simulator"}
 _STEPS: dict[Mark, str] = {
-    "failed": "To learn what gives the simulator away, switch on diagnosis.enabled in params.yaml. There too,"
-    " fit.enabled tunes the built-in model, and transfer.enabled asks whether the difference harms a classifier.",
+    "failed": "In params.yaml, fit.enabled tunes the built-in model, and transfer.enabled asks whether the difference"
+    " harms a classifier.",
     "passed": "Each verdict below says how small a difference it could have found; more scenes find subtler ones."
     " To check that a classifier trained on the simulation works, switch on transfer.enabled in params.yaml.",
     "undecided": "Read each condition's reason under Verdicts, and the Controls. More scenes are the usual cure.",
 }
+_DIAGNOSE = "To learn what gives the simulator away, run the study with diagnosis.enabled."
 _USE_MEASUREMENTS = "This is a rehearsal: name your measurements under “measured” in params.yaml, and run it again."
 
 
-def study_answer(conditions: Sequence[Condition], findings: Findings) -> Answer:
+def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnosed: bool) -> Answer:
     """Of the conditions that have a measured side and a verdict."""
     verdicts = [condition.verdict for condition in conditions if condition.verdict]
     marks = list(map(blocks.verdict_mark, verdicts))
@@ -49,7 +50,10 @@ def study_answer(conditions: Sequence[Condition], findings: Findings) -> Answer:
     if len(gaps) > 1:
         data += f" The gap is smallest for “{min(gaps, key=gaps.__getitem__)}”."
     data += " The levels were matched first, and so not compared." * any(own.levels_matched for own in verdicts)
-    step = f"{_USE_MEASUREMENTS} " * ("stand-in" in findings.measured_source) + _STEPS[mark]
+    steps = [_USE_MEASUREMENTS] * ("stand-in" in findings.measured_source)
+    if mark == "failed":
+        steps.append(f"Read “{DIAGNOSIS_TITLE}” below." if is_diagnosed else _DIAGNOSE)
+    step = " ".join([*steps, _STEPS[mark]])
     return Answer(mark, headline + ".", readings, data, step, blocks.control_warnings(findings.controls))
 
 

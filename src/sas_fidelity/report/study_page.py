@@ -15,6 +15,7 @@ from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import Block, Cell, Folded, Gallery, Picture, Section, Statement, Table
 from sas_fidelity.report.study_answer import study_answer
 from sas_fidelity.report.wording import (
+    DIAGNOSIS_TITLE,
     INTERVALS_COVER,
     condition_label,
     condition_title,
@@ -88,7 +89,8 @@ def write_study_page(
         Section("Training length", [short_training, *short, pictures["training_length"]], blocks.provenance(records)),
         *extra,
     ]
-    answer = study_answer([group[0].condition for group, _ in _verdicts(targets + backgrounds)], findings)
+    judged = [group[0].condition for group, _ in _verdicts(targets + backgrounds)]
+    answer = study_answer(judged, findings, any(section.title.startswith(DIAGNOSIS_TITLE) for section in extra))
     write_page(path, _TITLE, f"{_PAPER}\n{blocks.HOW_IT_IS_MEASURED}", source_note(records), sections, answer)
 
 

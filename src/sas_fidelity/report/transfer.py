@@ -12,7 +12,6 @@ from sas_fidelity.report.sections import Block, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import (
     GREY,
     INK,
-    NARROW_WIDTH_IN,
     PAGE_WIDTH_IN,
     SMALL_PT,
     TEXT_PT,
@@ -42,10 +41,12 @@ def transfer_sections(transfer: Transfer) -> list[Section]:
         f" tested on the same held-out measured scenes. The loss is the {measure} after measured training alone, less"
         " that after the other training.",
         *(_reading(task, measure) for task in transfer.tasks),
-        Picture(
+        Picture.at_both_widths(
             f"The loss in {measure} against each simulator's α, with 95 % intervals. The loss's covers the {covered}.",
-            _figure(transfer.tasks, note, measure, PAGE_WIDTH_IN),
-            _figure(transfer.tasks, note, measure, NARROW_WIDTH_IN),
+            _figure,
+            transfer.tasks,
+            note,
+            measure,
         ),
         *(_table(task, measure) for task in transfer.tasks),
     ]

@@ -6,6 +6,7 @@ from sas_fidelity.fidelity.findings import Control
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.study.conditions import CONDITIONS, in_figure
 
+DIAGNOSIS_TITLE = "What gives it away"
 INTERVALS_COVER = "test scenes, not the training seed"
 
 _TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
@@ -17,7 +18,6 @@ _TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
 }
 _SOURCES = {
     "stand-in": "Measured side: stand-in (a simulation, not data)",
-    "user": "Measured side: the user's files",
     "none": "Both classes simulated",
 }
 
