@@ -95,7 +95,7 @@ def test_a_score_of_something_else_is_refused(patched):
 
 def test_the_sections_of_a_score(patched):
     arguments, score = patched
-    (section,) = score_sections(make_comparison(*(ChipSet(side, SCENES) for side in arguments[:2]), 3), score)
+    (section,), _ = score_sections(make_comparison(*(ChipSet(side, SCENES) for side in arguments[:2]), 3), score)
     assert section.blocks[0].text == sf.diagnose(*arguments).sentence
     assert sum(isinstance(block, Picture) for block in section.blocks) == 3
 

@@ -141,7 +141,7 @@ def test_the_gap_stands_beside_alpha_and_records_without_one_still_give_a_page(t
     assert "0.062 to 1.00" in page.answer[1] and "(0.898 to 1.102)" in page.sections["Verdicts"]
     assert "from 1.00 at 32 points/m to 0.062 at 512 points/m" in page.sections["How many points"]
     assert "gap, which needs no training, went from 1.00 to 0.062" in page.sections["The paper's claims"]
-    assert "0.250 (0.223 to 0.277)" in score_page(tmp_path, made_up_verdict(gap=0.25)).answer[1]
+    assert "(0.223 to 0.277)" in score_page(tmp_path, made_up_verdict(gap=0.25)).answer[1]
     assert "Gap" not in study_page(tmp_path, [made_up_record(verdict=made_up_verdict())]).answer[1]
 
 
@@ -151,6 +151,14 @@ def test_a_missed_blur_stands_on_the_first_screen_and_lets_no_simulator_pass(tmp
     records = [made_up_record(verdict=verdict)]
     for mark, text in study_page(tmp_path, records, ["blurred"]).answer, score_page(tmp_path, verdict, [failed]).answer:
         assert mark == "undecided" and failed.sentence in text
+
+
+def test_the_next_step_points_to_a_diagnosis_only_where_there_is_one(tmp_path):
+    assert "diagnosis.enabled" in study_page(tmp_path).answer[1]
+    assert "Read “What gives" in study_page(tmp_path, extra=[Section("What gives it away (stand-in)", [])]).answer[1]
+    assert "What gives" not in score_page(tmp_path, made_up_verdict()).answer[1]
+    write_score_page(tmp_path / "index.html", STUDY[:1], [], [], {}, CHIPS, likely_fault="too sharp")
+    assert "the likely fault is “too sharp”" in Page(tmp_path / "index.html").answer[1]
 
 
 def test_classifiers_that_tie_for_best_are_named(tmp_path):

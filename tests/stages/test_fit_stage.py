@@ -10,6 +10,7 @@ from sas_fidelity.report.fit import model_fit_sections
 from sas_fidelity.stages import check, optional
 from sas_fidelity.study.common import folders
 from sas_fidelity.study.optional.fit_settings import ModelFit
+from tests.browser import layout_faults
 from tests.stages.studies import new_study, run, set_params, tracked_runs
 from tests.stages.test_beyond import make_study
 
@@ -61,3 +62,4 @@ def test_the_papers_model_becomes_the_stand_in(study):
     assert (fit.verdict_before.finding, fit.verdict_after.finding) == ("told apart", "not told apart")
     assert "The fitted model" in (study / "reports/index.html").read_text()
     assert tracked_runs(study)
+    assert not layout_faults(study / "reports/index.html")

@@ -189,8 +189,8 @@ def test_the_data_set_less_a_bad_scene_still_serves_every_condition(folder):
     layout = {"scenes": 5, "n_pings": 101, "n_samples": 640, "targets_m": TARGETS_M, "n_background_points": 300}
     data = write_data_set(folder / "air sas", **layout)
     (data / "scenes/t0e3_02.h5").write_text("damaged")
-    changes = {"measured.path": "air sas", "measured.leave_out": ["t0e3_02.h5"], "scenes": 5, "ladder": LADDER}
-    run_until("report", folder, changes)
+    changes = {"measured.path": "air sas", "measured.leave_out": ["t0e3_02.h5"], "scenes": 5}
+    run_until("report", folder, OPTIONAL | changes | {"transfer": TRANSFER | {"tasks": ["detection"]}})
     assert len(conditions(folder)) == 5
     assert "4 scenes of airsas, without t0e3_02.h5" in Path("reports/index.html").read_text()
     assert not layout_faults("reports/index.html")

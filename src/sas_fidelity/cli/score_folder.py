@@ -31,9 +31,11 @@ def save_results(out: Path | None, result: Score, comparison: Comparison) -> Pat
 
 def save_page(folder: Path, result: Score, comparison: Comparison, diagnose: bool) -> None:
     words = what_was_read(comparison, with_paths=True)
-    extra = score_sections(comparison, result) if diagnose else []
+    extra, fault = score_sections(comparison, result) if diagnose else ([], None)
     chips = _gallery_rows(comparison)
-    score_page.write_score_page(folder / PAGE, result.records, result.controls, result.left_out, words, chips, extra)
+    score_page.write_score_page(
+        folder / PAGE, result.records, result.controls, result.left_out, words, chips, extra, fault
+    )
 
 
 def _gallery_rows(comparison: Comparison) -> dict[str, gallery.Row]:

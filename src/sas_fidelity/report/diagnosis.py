@@ -5,12 +5,12 @@ from pathlib import Path
 
 from sas_fidelity.diagnosis.clues import SHOWN_CLUES, Clue, DiagnosedCondition, Diagnosis, Evidence, StudyDiagnosis
 from sas_fidelity.diagnosis.ranking import alpha_against_separation, rank_correlation
+from sas_fidelity.report.blocks import gap_text
 from sas_fidelity.report.diagnosis_figures import curves_figure, examples_figure, mean_map_figure, prediction_figure
 from sas_fidelity.report.sections import Block, Folded, Picture, Section, Statement, Table
-from sas_fidelity.report.wording import condition_label
+from sas_fidelity.report.wording import DIAGNOSIS_TITLE, condition_label
 from sas_fidelity.statistics.bank import STATISTICS
 
-TITLE = "What gives it away"
 _BY_NAME = {statistic.name: statistic for statistic in STATISTICS}
 
 
@@ -24,7 +24,7 @@ def study_sections(path: Path) -> list[Section]:
     provenance = study.settings | {"measured side": ", ".join(sources)}
     overview = Table(
         f"The likely fault in each condition{label}. α is the mean over networks {', '.join(study.networks)}.",
-        ["Condition", "α", "Likely fault", "Best statistic", "Separation"],
+        ["Condition", "α", "Gap", "Likely fault", "Best statistic", "Separation"],
         list(map(_overview_row, study.conditions)),
     )
     blocks: list[Block] = [overview, *_prediction(study, label)]
@@ -35,10 +35,12 @@ def study_sections(path: Path) -> list[Section]:
             blocks.append(Folded(f"{name}{label}: statistics, evidence and chips", section.blocks))
             provenance |= {f"{name}: {key}": value for key, value in section.provenance.items() if key != "scale"}
             provenance |= {f"{name}: {side} chips, SHA-256": digest for side, digest in own.hashes.items()}
-    return [Section(TITLE + label, blocks, provenance)]
+    return [Section(DIAGNOSIS_TITLE + label, blocks, provenance)]
 
 
-def diagnosis_section(diagnosis: Diagnosis, title: str = TITLE, provenance: Mapping[str, str] | None = None) -> Section:
+def diagnosis_section(
+    diagnosis: Diagnosis, title: str = DIAGNOSIS_TITLE, provenance: Mapping[str, str] | None = None
+) -> Section:
     columns = ["Statistic", "Meaning", "Measured", "Simulated", "Separation", "AUC", "p", "Adds to the gap"]
     rows = list(map(_clue_row, diagnosis.clues))
     caption = (
@@ -52,10 +54,11 @@ def diagnosis_section(diagnosis: Diagnosis, title: str = TITLE, provenance: Mapp
         *diagnosis.further_sentences,
         Table(caption, columns, rows[:SHOWN_CLUES]),
         Folded("The other statistics", [Table("In the same order.", columns, rows[SHOWN_CLUES:])]),
-        Picture(
+        Picture.at_both_widths(
             "Measured beside simulated, as means over the chips. The distribution and the spectra are of the intensity"
             " over its local mean.",
-            curves_figure(diagnosis),
+            curves_figure,
+            diagnosis,
         ),
     ]
     if diagnosis.evidence:
@@ -88,20 +91,22 @@ def _evidence(evidence: Evidence) -> list[Block]:
         f"Network {evidence.network} reaches AUC {evidence.auc:.2f} on the {sum(evidence.test_chips)} test chips mapped"
         f" here. Its logit is the mean of a map, each position of which sees a square of {evidence.field_px} pixels and"
         " is drawn at that square's centre. With an AUC near 0.5, the maps and the order of the chips are chance.",
-        Picture(
+        Picture.at_both_widths(
             "Where the network tells the sides apart. Red positions add to the gap between the sides' mean logits, and"
             " blue ones take from it. Range grows upward, and the mean chips' greys are stretched.",
-            mean_map_figure(evidence),
+            mean_map_figure,
+            evidence,
         ),
-        Picture(
+        Picture.at_both_widths(
             "Each side's test chips that look most and least real, over their evidence. Red looks more simulated than"
             " the typical position, and blue more measured. Range grows upward.",
-            examples_figure(evidence),
+            examples_figure,
+            evidence,
         ),
         Table(
             "The same chips, by name. Chips that have no name are numbered from 0.",
-            ["Side", "Looks", "Chip", "Scene", "Logit"],
-            [[own.side, own.looks, own.title, own.scene, f"{own.logit:.2f}"] for own in evidence.examples],
+            ["Chip", "Side", "Looks", "Scene", "Logit"],
+            [[own.title, own.side, own.looks, own.scene, f"{own.logit:.2f}"] for own in evidence.examples],
         ),
     ]
 
@@ -111,6 +116,7 @@ def _overview_row(own: DiagnosedCondition) -> list[str]:
     return [
         condition_label(own.condition),
         "none" if own.alpha is None else f"{own.alpha:.3f}",
+        gap_text(own.condition.verdict.gap if own.condition.verdict else None),
         own.diagnosis.faults[0] if own.diagnosis.faults else "none named",
         best.statistic,
         f"{best.separation:+.1f}",
@@ -129,8 +135,10 @@ def _prediction(study: StudyDiagnosis, label: str) -> list[Block]:
         f"The statistic whose separation best predicts α across the conditions is {best}, with"
         f" Spearman's ρ = {correlation:.2f}; a perfect predictor has -1. Conditions share chips, so ρ has no p-value."
         f" α is below 0.01 in {sum(alpha < 0.01 for alpha in alphas)} of the {len(alphas)}, and those say little.",
-        Picture(
+        Picture.at_both_widths(
             f"α against the separation of the statistics that predict it best, one point a condition{label}.",
-            prediction_figure(study.conditions, correlations),
+            prediction_figure,
+            study.conditions,
+            correlations,
         ),
     ]

@@ -19,7 +19,7 @@ _PANEL_IN = 1.4
 
 
 @house_style()
-def curves_figure(diagnosis: Diagnosis, width_in: float = PAGE_WIDTH_IN) -> Figure:
+def curves_figure(diagnosis: Diagnosis, width_in: float) -> Figure:
     """Measured beside simulated: the amplitude distribution, the range profile and both spectra."""
     true_db = diagnosis.scale != "display"
     unit = "dB" if true_db else "display range / 40"
@@ -49,7 +49,7 @@ def curves_figure(diagnosis: Diagnosis, width_in: float = PAGE_WIDTH_IN) -> Figu
 
 
 @house_style()
-def mean_map_figure(evidence: Evidence, width_in: float = PAGE_WIDTH_IN) -> Figure:
+def mean_map_figure(evidence: Evidence, width_in: float) -> Figure:
     figure = new_figure(_shape(evidence) * 0.3 * width_in + 0.9, width_in)
     *sides, last = figure.subplots(1, 3)
     low, high = min(own.low for own in evidence.mean_zeta), max(own.high for own in evidence.mean_zeta)
@@ -64,7 +64,7 @@ def mean_map_figure(evidence: Evidence, width_in: float = PAGE_WIDTH_IN) -> Figu
 
 
 @house_style()
-def examples_figure(evidence: Evidence, width_in: float = PAGE_WIDTH_IN) -> Figure:
+def examples_figure(evidence: Evidence, width_in: float) -> Figure:
     """For each side, a row of chips over a row of their maps, all on one colour scale."""
     columns = len(evidence.examples) // 2
     figure = new_figure(0.5 + 4 * (_shape(evidence) * 0.22 * width_in + 0.17), width_in)
@@ -89,7 +89,7 @@ def examples_figure(evidence: Evidence, width_in: float = PAGE_WIDTH_IN) -> Figu
 
 @house_style()
 def prediction_figure(
-    conditions: Sequence[DiagnosedCondition], correlations: Mapping[str, float], width_in: float = PAGE_WIDTH_IN
+    conditions: Sequence[DiagnosedCondition], correlations: Mapping[str, float], width_in: float
 ) -> Figure:
     """α against |separation|, in a panel for each statistic of `correlations`. Both classes simulated is hollow."""
     across = int(width_in / _PANEL_IN)
