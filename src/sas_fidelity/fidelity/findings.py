@@ -84,7 +84,7 @@ class Verdict(Settings):
     screen: Screen | None = None  # None for the controls
     by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
     gap: Gap | None = None  # of all the chips; None for the controls, and with fewer than three scenes a side
-    classes: list[ClassVerdict] = Field(default_factory=list)  # where the chips have labels; the widest gap first
+    classes: tuple[ClassVerdict, ...] = ()  # where the chips have labels; the widest gap first
 
     @property
     def scores(self) -> dict[str, float | None]:

@@ -102,7 +102,7 @@ class Compared(Settings):
         matched, turned = self.sides.levels_matched, self.sides.measured.range_axis != self.sides.simulated.range_axis
         verdict = screened(verdict, self.screen, copies_expected=matched or turned)
         classes = judge_classes(self.classes, outcomes, verdict, self.grouped)
-        found = {"levels_matched": matched, "gap": self.gap, "classes": classes}
+        found = {"levels_matched": matched, "gap": self.gap, "classes": tuple(classes)}
         return {"sides": self.sides, "verdict": verdict.model_copy(update=found)}
 
     def least_real(self, outcome: Outcome) -> list[NamedChip]:
