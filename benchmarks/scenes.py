@@ -115,6 +115,17 @@ def ring_chips(folder: Path, seeds: range, route: str = "fastest", **changes: fl
     return np.array(images)
 
 
+def verdicts(folder: Path, direct: Array) -> None:
+    """Whether the score tells direct chips from rendered ones of other seeds; and, as a control, from faulty ones."""
+    for label, changes in (("as they are", {}), ("without their diffuse echo", {"diffuse_db": -200})):
+        rendered = ring_chips(folder, range(1000, 1096), **changes)
+        verdict = sf.score(direct, rendered, independent=True, networks=["N"], controls=False).verdict
+        print(
+            f"  {label}: {verdict.finding}, AUC {verdict.auc:.2f}, p {verdict.p_value:.3f}, gap {verdict.gap}",
+            flush=True,
+        )
+
+
 def run() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -124,3 +135,5 @@ def run() -> None:
         print("Chips of 3 by 4 m, CPU seconds, and the difference.")
         for label, (scene, range_m) in chips(folder).items():
             print(f"  {label:24}{compared(scene, range_m)}", flush=True)
+        print("32 direct chips of a ring, against 96 from sf.render:")
+        verdicts(folder, ring_chips(folder, range(32), "pings"))
