@@ -59,9 +59,9 @@ def time_scoring(_: Yardsticks) -> None:
 
 def time_scaling(_: Yardsticks) -> None:
     print("A shortened study.")
-    for scenes in (8, 80):
-        data, rest = study.shortened_costs(scenes)
-        print(f"  {scenes} scenes: {data.wall_s + rest.wall_s:.0f} s. Before training: {data}. From then on: {rest}.")
+    for count in (8, 80):
+        data, rest = study.shortened_costs(count)
+        print(f"  {count} scenes: {data.wall_s + rest.wall_s:.0f} s. Before training: {data}. From then on: {rest}.")
 
 
 def time_study(yardsticks: Yardsticks) -> None:
