@@ -1,6 +1,6 @@
 """How well `sf.fit` finds hidden parameters of the made-up mines, beside Optuna's TPE and sbi's NPE.
 
-python -m benchmarks.fitting recovery|many|peers [--trials N] [--first-seed N]
+python -m benchmarks.fitting recovery|peers [--trials N] [--first-seed N]
 """
 
 import argparse
@@ -23,18 +23,6 @@ RANGES = {
     "highlight_db": (6.0, 20.0),
     "shadow_db": (-24.0, 0.0),
     "shadow_length": (0.4, 1.8),
-}
-FURTHER_RANGES = {
-    "along_stretch": (0.7, 1.8),
-    "noise_db": (-30.0, -6.0),
-    "texture_px": (2.0, 9.0),
-    "ripple_db": (0.0, 5.0),
-    "ripple_px": (6.0, 22.0),
-    "mine_length": (0.4, 1.3),
-    "mine_width": (0.5, 2.2),
-    "rock_roughness": (0.0, 3.0),
-    "turning": (0.0, 1.5),
-    "variety": (0.0, 3.0),
 }
 LOW, HIGH = np.array(list(RANGES.values())).T
 MEASURED_SCENES, SIMULATED_SCENES = 24, 12
@@ -83,27 +71,6 @@ def recovery(trials: range) -> None:
             flush=True,
         )
     print("Cover:", ", ".join(f"{name} {share:.0%}" for name, share in zip(RANGES, np.mean(covered, 0), strict=True)))
-
-
-def many(trials: range) -> None:
-    """Fifteen parameters at once, hidden at the mines' own values."""
-    ranges, true = RANGES | FURTHER_RANGES, Mines()
-
-    def simulate(values, seed):
-        drawn = draw(Mines(**values), seed, SIMULATED_SCENES)
-        return drawn.chips, drawn.scenes
-
-    for trial in trials:
-        measured = draw(true, 10**10 + trial, MEASURED_SCENES)
-        fit = sf.fit(simulate, ranges, measured.chips, measured.scenes, seed=trial)
-        table = fit.table.assign(true=[getattr(true, name) for name in ranges])
-        errors = abs(table.value - table.true) / np.ptp(list(ranges.values()), axis=1)
-        print(
-            f"{fit.calls} calls; {table.constrained.sum()} of {len(table)} constrained, the worst of them"
-            f" {errors[table.constrained].max():.1%} out; {table.true.between(table.low, table.high).sum()} covered;"
-            f" gap {fit.gap_before} to {fit.gap_after}",
-            flush=True,
-        )
 
 
 class Problem:
@@ -191,10 +158,10 @@ def peers(trials: range) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["recovery", "many", "peers"])
+    parser.add_argument("part", choices=["recovery", "peers"])
     parser.add_argument("--trials", type=int)
     parser.add_argument("--first-seed", type=int, default=1000)
     given = parser.parse_args()
-    part, usual = {"recovery": (recovery, 36), "many": (many, 1), "peers": (peers, 3)}[given.part]
+    part, usual = {"recovery": (recovery, 36), "peers": (peers, 3)}[given.part]
     part(range(given.first_seed, given.first_seed + (given.trials or usual)))
     print(f"{time.process_time():.0f} CPU seconds")
