@@ -45,7 +45,8 @@ def diagnosis_section(
     rows = list(map(_clue_row, diagnosis.clues))
     caption = (
         "The best separated statistics. Separation is simulated less measured, in standard deviations between scenes."
-        " The AUC is of single chips. P-values relabel whole scenes, and allow for the number of statistics."
+        " The AUC is of single chips, whichever way they differ. P-values relabel whole scenes, and allow for the"
+        " number of statistics."
     )
     if diagnosis.scale == "display":
         caption += " Display levels have no known unit, so each chip's own range counts as 40 dB."
@@ -80,7 +81,7 @@ def _clue_row(clue: Clue) -> list[str]:
         f"{clue.measured:.3g}",
         f"{clue.simulated:.3g}",
         f"{clue.separation:+.1f}",
-        f"{clue.auc:.2f}",
+        f"{max(clue.auc, 1 - clue.auc):.2f}",
         "withheld" if clue.p_value is None else f"{clue.p_value:.2g}",
         "" if clue.gap_part is None else f"{clue.gap_part:.3f}",
     ]
@@ -104,7 +105,7 @@ def _evidence(evidence: Evidence) -> list[Block]:
             evidence,
         ),
         Table(
-            "The same chips, by name. Chips that have no name are numbered from 0.",
+            "The same chips, by name.",
             ["Chip", "Side", "Looks", "Scene", "Logit"],
             [[own.title, own.side, own.looks, own.scene, f"{own.logit:.2f}"] for own in evidence.examples],
         ),

@@ -44,7 +44,7 @@ def curves_figure(diagnosis: Diagnosis, width_in: float) -> Figure:
     if true_db:
         first.plot(levels_db, -np.diff(np.exp(-(10 ** (LEVEL_EDGES_DB / 10)))), ":", color=GREY, label="Rayleigh")
     first.set_ylim(1e-5, 1)
-    first.legend(fontsize=SMALL_PT, frameon=False, loc="upper left")
+    first.legend(fontsize=SMALL_PT, frameon=False, loc="lower center")
     return figure
 
 
