@@ -82,7 +82,7 @@ def study(tmp_path_factory):
     run(folder, "dvc", "repro")
     for name in ("examples", "benchmarks"):
         (folder / name).symlink_to(ROOT / name)
-    for side, blur in (("measured", 1), ("simulated", 2)):
+    for side, blur in (("measured", 1), ("simulated", 2), ("other", 3)):
         for scene in range(12):
             (folder / side).mkdir(exist_ok=True)
             np.save(folder / side / f"scene{scene}.npy", speckle(100 * blur + scene, 4, (96, 96), blur))
