@@ -19,12 +19,20 @@ from .core.transducers import Transducer as Transducer
 from .core.transducers import piston_pattern as piston_pattern
 from .core.transducers import rectangle_pattern as rectangle_pattern
 from .core.water import seawater_absorption_db_m as seawater_absorption_db_m
+from .diagnosis.clues import Diagnosis as Diagnosis
 from .diagnosis.diagnosing import diagnose as diagnose
+from .fidelity.findings import Gap as Gap
+from .fidelity.findings import Verdict as Verdict
 from .fidelity.metrics import alpha as alpha
 from .fidelity.ranking import compare as compare
 from .fidelity.ranking import gap as gap
+from .fidelity.result import Score as Score
 from .fidelity.scoring import score as score
+from .fidelity.trained import load_network as load_network
+from .fidelity.trained import normalise as normalise
+from .fidelity.versions import Versions as Versions
 from .fitting.fitting import fit as fit
+from .fitting.records import Fit as Fit
 from .fitting.simulators import Program as Program
 from .generating.generating import generate as generate
 from .generating.training_set import TrainingSet as TrainingSet
@@ -36,6 +44,7 @@ from .rendering.masks import masks as masks
 from .rendering.recipe import Recipe as Recipe
 from .rendering.render import render as render
 from .report.plotting import plot as plot
+from .sim_to_real.result import Worth as Worth
 from .sim_to_real.transferring import transfer as transfer
 from .simulation.points import simulate_points as simulate_points
 from .simulation.scene import Scene as Scene
@@ -45,6 +54,7 @@ from .simulation.seabed.relief import Seabed as Seabed
 from .simulation.seabed.rocks import Rocks as Rocks
 from .simulation.seabed.rocks import Shells as Shells
 from .simulation.seabed.texture import Ripples as Ripples
+from .simulation.targets.bodies import Body as Body
 from .simulation.targets.bodies import Box as Box
 from .simulation.targets.bodies import Cone as Cone
 from .simulation.targets.bodies import Cylinder as Cylinder

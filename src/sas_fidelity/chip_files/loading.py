@@ -24,12 +24,14 @@ MAX_DOUBLE_PIXELS = 2**26  # a larger side is rounded to single precision, to ha
 
 
 def read_chip_set(path: Path | str, **options: Any) -> ChipSet:
-    """The chips in a file, or in a folder at every depth. Each option is that of `sasfid score` of the same name:
-    `scale`, `groups`, `group_pattern`, `variable`, `axes`, `tile`, `crop`, `range_axis`, `independent` and `labels`.
+    """Read the chips in a file, or in a folder at every depth, with their scenes, names and labels.
+
+    Each option is that of `sasfid score` of the same name: `scale`, `groups`, `group_pattern`, `variable`, `axes`,
+    `tile`, `crop`, `range_axis`, `independent` and `labels`.
 
     `tile` cuts each image into chips of that side, and `crop` takes its centre. `range_axis` is the way in which range
-    grows in the files; the chips come back turned so that it grows with y. `groups` is "folders", "files", "none" or
-    a CSV file. The result's `scale` is the one given here or stated by the files, and otherwise None.
+    grows in the files; the chips come back turned so that it grows with y. `groups` is "folders", "files", "none" or a
+    CSV file. The result's `scale` is the one given here or stated by the files, and otherwise None.
     """
     return load_chip_set(list_chip_set(path, **options))
 

@@ -33,10 +33,10 @@ def crop_shape(chip_shape: tuple[int, ...]) -> Shape:
 
 
 class Architecture(Settings):
-    """Average the crop by `pre_pool`, run `blocks`, and end in one dense output.
+    """A small CNN, which averages the crop by `pre_pool`, runs `blocks`, and ends in one dense output.
 
-    A block lists the square kernels of unpadded convolutions with `filters` channels, each followed by a ReLU.
-    Block i ends in an average pool of `pools[i]`, and the last in a global average.
+    A block lists the square kernels of unpadded convolutions with `filters` channels, each followed by a ReLU. Block i
+    ends in an average pool of `pools[i]`, and the last in a global average.
     """
 
     pre_pool: _Size
@@ -62,6 +62,7 @@ class Architecture(Settings):
 
     @property
     def parameters(self) -> int:
+        """The number of weights and biases."""
         return self.parameters_for(2)
 
     def parameters_for(self, classes: int) -> int:

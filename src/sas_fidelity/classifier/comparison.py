@@ -156,7 +156,7 @@ def make_comparison(
     if not oriented and measured.range_axis == simulated.range_axis:
         guards.check_orientation(sides)
 
-    range_db = _range_db(measured, scales[0], dynamic_range_db)
+    range_db = chosen_range_db(measured, scales[0], dynamic_range_db)
     noticed = Sides(
         measured=describe_side(measured, scales[0]),
         simulated=describe_side(simulated, scales[1]),
@@ -211,7 +211,7 @@ def _scales(sides: guards.Pair, match_levels: bool, is_constant: bool) -> tuple[
     return first, guards.lone_scale(CLASSES[1], sides[1], matched=True)
 
 
-def _range_db(measured: ChipSet, scale: Scale, given_db: float | None) -> float:
+def chosen_range_db(measured: ChipSet, scale: Scale, given_db: float | None) -> float:
     if given_db is not None and not LEAST_RANGE_DB <= finite_number("dynamic_range_db", given_db) <= MOST_RANGE_DB:
         raise InputError(f"dynamic_range_db must be {LEAST_RANGE_DB:g} to {MOST_RANGE_DB:g}, not {given_db:g}")
     if scale == "display":

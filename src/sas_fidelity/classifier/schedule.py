@@ -25,8 +25,8 @@ class Course(NamedTuple):
 class Schedule(Settings):
     """Adam on balanced batches: at least `min_steps`, then on until the training pool is separated, or `max_steps`.
 
-    A costly network stops sooner, at `costly_steps`. Up to `starts` starts race. If all of them die,
-    up to `max_restarts` more follow.
+    A costly network gets a quarter of `max_steps`, but no fewer than 1200 unless that is lower. Up to `starts` starts
+    race. If all of them die, up to `max_restarts` more follow.
     """
 
     model_config = ConfigDict(strict=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.cli.score_inputs import title, what_was_read
-from sas_fidelity.cli.score_places import BY_CLASS, CHIPS, GALLERY, PAGE, RECORDS, ROC, TABLE, results_folder
+from sas_fidelity.cli.score_places import BY_CLASS, CHIPS, GALLERY, NETWORKS, PAGE, RECORDS, ROC, TABLE, results_folder
 from sas_fidelity.fidelity.records import write_records
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.report import gallery, roc, score_page
@@ -22,6 +22,7 @@ def save_results(out: Path | None, result: Score, comparison: Comparison) -> Pat
         write_records(folder / RECORDS, result.records)
         write_text(folder / TABLE, result.rows.to_csv(index=False))
         write_text(folder / CHIPS, csv_text(result.chips))
+        result.save_networks(folder / NETWORKS)
         if result.verdict.classes:
             write_text(folder / BY_CLASS, csv_text(result.classes))
         roc.draw_roc_curves(result.records, folder / ROC)

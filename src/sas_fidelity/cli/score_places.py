@@ -10,9 +10,10 @@ from pydantic import BaseModel
 from sas_fidelity.chip_files.listing import RESULTS_FOLDERS
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.records import read_records
+from sas_fidelity.fidelity.trained import SCORES_NETWORKS
 
-OUTPUTS = "index.html", "records.json", "scores.csv", "chips.csv", "roc.png", "gallery.png"
-PAGE, RECORDS, TABLE, CHIPS, ROC, GALLERY = OUTPUTS
+OUTPUTS = "index.html", "records.json", "scores.csv", "chips.csv", "roc.png", "gallery.png", SCORES_NETWORKS
+PAGE, RECORDS, TABLE, CHIPS, ROC, GALLERY, NETWORKS = OUTPUTS
 BY_CLASS = "class_scores.csv"  # where the chips have labels
 
 
@@ -54,13 +55,14 @@ def _check_out(out: Path, inputs: Iterable[Path], not_ours: Iterable[str], comma
 
 
 def _earlier_outputs(folder: Path) -> set[str]:
-    """What an earlier score wrote there. One that recorded nothing of its sides wrote no table of chips."""
+    """What an earlier score wrote there. One that recorded nothing of its sides wrote no chips or networks."""
     try:
         records = read_records(folder / RECORDS)
     except (OSError, ValueError):
         return set()
     by_class = {BY_CLASS for record in records if record.condition.verdict and record.condition.verdict.classes}
-    return by_class | {name for record in records for name in OUTPUTS if name != CHIPS or record.condition.sides}
+    newer = CHIPS, NETWORKS
+    return by_class | {name for record in records for name in OUTPUTS if name not in newer or record.condition.sides}
 
 
 @contextmanager

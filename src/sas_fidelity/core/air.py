@@ -23,7 +23,7 @@ def air_density_kg_m3(sound_speed_m_s: float) -> float:
 def air_absorption_db_m(
     frequency_hz: ArrayLike, temperature_c: float = 20.0, humidity_percent: float = 50.0, pressure_kpa: float = 101.325
 ) -> Array:
-    """ISO 9613-1: a classical term in f², and the relaxation of oxygen and of nitrogen."""
+    """Absorption in air by ISO 9613-1: a classical term in f², and the relaxation of oxygen and of nitrogen."""
     kelvin = temperature_c + 273.15
     warmth, pressure = kelvin / 293.15, pressure_kpa / 101.325
     vapour_percent = humidity_percent * 10 ** (4.6151 - 6.8346 * (273.16 / kelvin) ** 1.261) / pressure

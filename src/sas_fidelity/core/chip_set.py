@@ -23,13 +23,16 @@ def pixel_kind(dtype: np.dtype) -> str:
 
 @dataclass(frozen=True, eq=False)
 class ChipSet:
-    """values (chips, y, x), real or complex, turned so that range grows with y. What is not known is None."""
+    """Chips with all that is known of them, which is None where it is not. It serves wherever chips are asked for.
 
-    values: Array
+    values (chips, y, x) are real or complex, and turned so that range grows with y.
+    """
+
+    values: Array  # (chips, y, x)
     scenes: Array | None = None  # (chips,), text
     names: Array | None = None  # (chips,), text: the file, and the place in it
-    scale: Scale | None = None
-    source: str = "user"
+    scale: Scale | None = None  # "linear", "db" or "display"
+    source: str = "user"  # a label that follows the chips into results and pictures
     range_axis: RangeAxis = "y"  # before the chips were turned, so that a picture can be shown as its viewer shows it
     is_picture: bool = False  # a viewer puts the first row at the top
     pixel_m: Array | None = None  # (chips, 2): the recorded spacing along y and x

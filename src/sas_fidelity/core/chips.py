@@ -17,7 +17,9 @@ MAX_SIDE = 2048  # of a chip that is scored, in pixels
 
 @dataclass(frozen=True, eq=False)
 class Chips:
-    """values (chips, y, x), linear amplitudes, real or complex; pixel centres x_m (chips, x), y_m (chips, y).
+    """One scene's chips, as a chip file holds them.
+
+    values (chips, y, x), linear amplitudes, real or complex; pixel centres x_m (chips, x), y_m (chips, y).
 
     labels (chips,) name each chip's class.
     """
@@ -50,10 +52,12 @@ class Chips:
 
 
 def write_chips(path: Path | str, chips: Chips) -> None:
+    """Write one scene's chips as an HDF5 chip file, which is replaced whole or not at all."""
     write_file(path, "chips", vars(chips))
 
 
 def read_chips(path: Path | str) -> Chips:
+    """Read one HDF5 chip file. For a folder, or any other format, use `read_chip_set`."""
     with reading(path, "chips") as file:
         values = file.array("values")
         values = values[None] if values.ndim == 2 else values  # MATLAB drops the last axis of a stack of one

@@ -50,10 +50,12 @@ def path_bounds_m(tx_m: Array, rx_m: Array, mach: Array, low_m: Array, high_m: A
 
 @dataclass(frozen=True, eq=False, init=False)
 class Pings:
-    """Sample n of ping p was taken start_s + n / sample_rate_hz after its transmission.
+    """Time series, and where each was sent and received.
 
-    samples (pings, time), real or complex; tx_m and rx_m (pings, 3); sound_speed_m_s (pings,), given as one
-    value or one per ping. A group delay in the electronics makes start_s negative.
+    Sample n of ping p was taken start_s + n / sample_rate_hz after its transmission.
+
+    samples (pings, time), real or complex; tx_m and rx_m (pings, 3); sound_speed_m_s (pings,), given as one value or
+    one per ping. A group delay in the electronics makes start_s negative.
 
     With a carrier above 0, samples are complex baseband: the analytic signal times exp(-2πi carrier_hz t), with t
     counted from the transmission. A moving receiver is then at rx_m + t velocity_m_s, which is (3,) or (pings, 3).
@@ -119,12 +121,14 @@ class Recording:
 
 
 def write_recording(path: Path | str, recording: Recording) -> None:
+    """Write one scene's pings as an HDF5 ping file, which is replaced whole or not at all."""
     stored = vars(recording.pings) | {"replica": recording.replica, "source": recording.source}
     unused = {name: None for name in _SINCE_VERSION_2 if not np.any(stored[name])}
     write_file(path, "pings", stored | unused, version=1 if len(unused) == len(_SINCE_VERSION_2) else 2)
 
 
 def read_recording(path: Path | str) -> Recording:
+    """Read one HDF5 ping file, and check its fields and shapes."""
     with reading(path, "pings") as file:
         file.refuse_others([field.name for field in fields(Pings)] + ["replica"])
         file.count_places("tx_m", "pings", MOST_PINGS)

@@ -21,7 +21,9 @@ def chirp(
     window: str | tuple[Any, ...] | None = None,
     carrier_hz: float = 0.0,
 ) -> Array:
-    """w(t) sin(2π ∫ f dt), where f runs evenly from start to stop, or 1 / f does if the sweep is hyperbolic.
+    """A frequency-modulated pulse (time,).
+
+    w(t) sin(2π ∫ f dt), where f runs evenly from start to stop, or 1 / f does if the sweep is hyperbolic.
 
     w is a Tukey window with `taper` of its length in slopes, or any `window` of `scipy.signal.get_window`. With a
     carrier, the result is the same pulse in complex baseband: its analytic signal times exp(-2πi carrier t).

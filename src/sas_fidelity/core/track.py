@@ -15,10 +15,12 @@ _FIXES_A_TURN = 720  # a spline through these strays by under 1e-10 of the radiu
 
 @dataclass(frozen=True, eq=False, init=False)
 class Track:
-    """Fixes at time_s (fixes,), with position_m (fixes, 3) and attitude_deg (fixes, 3), joined by cubic splines.
+    """A vehicle's path and attitude, for `Sonar.on_track`.
 
-    The vehicle's own x points forward, y to port and z up. Its attitude is roll, pitch and yaw, each right-handed
-    about those axes; one row serves all fixes. Without one, the vehicle is level and heads along its course.
+    Fixes at time_s (fixes,), with position_m (fixes, 3) and attitude_deg (fixes, 3), joined by cubic splines.
+
+    The vehicle's own x points forward, y to port and z up. Its attitude is roll, pitch and yaw, each right-handed about
+    those axes; one row serves all fixes. Without one, the vehicle is level and heads along its course.
     """
 
     time_s: Array
@@ -41,6 +43,7 @@ class Track:
     def straight(
         cls, from_m: ArrayLike, to_m: ArrayLike, speed_m_s: float, attitude_deg: ArrayLike | None = None
     ) -> Self:
+        """At a steady speed between two places (3,)."""
         ends_m = np.stack([finite_array("from_m", from_m, (3,)), finite_array("to_m", to_m, (3,))])
         length_m = positive_number("the distance from from_m to to_m", np.linalg.norm(ends_m[1] - ends_m[0]))
         return cls([0, length_m / positive_number("speed_m_s", speed_m_s)], ends_m, attitude_deg)

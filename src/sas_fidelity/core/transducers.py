@@ -80,7 +80,10 @@ def pattern_in(file: Fields, group: str) -> BeamPattern:
 def rectangle_pattern(
     width_m: float, height_m: float, sound_speed_m_s: float, frequency_hz: float = 0.0
 ) -> BeamPattern:
-    """A `Rectangle` in a baffle, so with nothing behind it. A side of 0 has no directivity."""
+    """A rectangular aperture in a baffle, so with nothing behind it. A side of 0 has no directivity.
+
+    Each frequency has its own beam, unless `frequency_hz` names one whose beam serves all.
+    """
     rectangle = Rectangle(width_m, height_m, sound_speed_m_s, frequency_hz)
     return BeamPattern(np.array([90, 90.1]), np.zeros(1), np.array([[1, 0]]), rectangle)
 

@@ -14,7 +14,7 @@ def seawater_absorption_db_m(
     ph: float = 8.0,
     depth_m: float = 0,
 ) -> Array:
-    """Ainslie and McColm (1998): the relaxation of boric acid and of magnesium sulphate, and viscosity."""
+    """Absorption in seawater by Ainslie and McColm (1998): boric acid, magnesium sulphate and viscosity."""
     ranges = {"temperature_c": (-6, 35), "salinity_ppt": (0, 50), "ph": (6, 9), "depth_m": (0, 11_000)}
     for (name, (least, most)), value in zip(ranges.items(), (temperature_c, salinity_ppt, ph, depth_m), strict=True):
         if not least <= finite_number(name, value) <= most:

@@ -102,19 +102,19 @@ class Evidence(Settings):
 
 
 class Diagnosis(Settings):
-    """What gives a simulation away. Pairs are (measured, simulated)."""
+    """What `diagnose` returns: what gives a simulation away. Pairs are (measured, simulated)."""
 
     format_version: Literal[1] = 1
     scale: Scale
     levels_matched: bool = False
-    chips: tuple[int, int]  # that were described
-    given_chips: tuple[int, int]
+    chips: tuple[int, int]  # how many were described
+    given_chips: tuple[int, int]  # how many there were
     scenes: tuple[int, int]
-    clues: list[Clue]  # the best separated first
+    clues: list[Clue]  # one a statistic, the best separated first
     faults: list[str]  # the likeliest first; empty where nothing is pointed to
-    sentence: str
-    curves: dict[str, tuple[list[float], list[float]]]
-    evidence: Evidence | None = None
+    sentence: str  # the likeliest fault, and how to check it
+    curves: dict[str, tuple[list[float], list[float]]]  # the page's curves, by name
+    evidence: Evidence | None = None  # where a network sees the difference; None without a score
     gap: Gap | None = None  # of the chips that were described
     advice: list[Advice] = Field(default_factory=list)  # one for each fault
 
@@ -126,6 +126,7 @@ class Diagnosis(Settings):
 
     @property
     def further_sentences(self) -> list[str]:
+        """One for each fault after the first."""
         return [f"With that mended: {advice.sentence}" for advice in self.advice[1:]]
 
     @property

@@ -56,10 +56,12 @@ def _labelled(sides: tuple[ChipSet, ChipSet], labels: tuple[ArrayLike | None, ..
     return replace(sides[0], labels=first), replace(sides[1], labels=second)
 
 
-def checked_side(side: int, chips: AnyChips, groups: ArrayLike | None, scale: Scales, range_axis: RangeAxes) -> ChipSet:
-    """Side 0 (measured) or 1 (simulated) alone."""
+def checked_side(
+    side: int, chips: AnyChips, groups: ArrayLike | None, scale: Scales, range_axis: RangeAxes, name: str | None = None
+) -> ChipSet:
+    """Side 0 (measured) or 1 (simulated) alone, which errors may call by another name."""
     scales, axes = _per_side("scale", scale, get_args(Scale)), _per_side("range_axis", range_axis, QUARTER_TURNS)
-    return _chip_set(CLASSES[side], chips, groups, scales[side], axes[side])
+    return _chip_set(name or CLASSES[side], chips, groups, scales[side], axes[side])
 
 
 def comparison_maker(

@@ -31,7 +31,9 @@ Finding = Literal[
 
 
 class Gap(Settings):
-    """0 for equal sources, and with no upper limit. Chance can take it a little below 0.
+    """How far apart two sets of chips lie in their statistics.
+
+    0 for equal sources, and with no upper limit. Chance can take it a little below 0.
 
     The 95 % interval and the p-value of no difference are over scenes, and are withheld where those are not known.
     """
@@ -51,6 +53,7 @@ class Gap(Settings):
 
     @property
     def sentence(self) -> str:
+        """The gap in words, with its unit."""
         interval = "" if self.low is None else f" (95 % interval {self.low:.3f} to {self.high:.3f})"
         return f"The gap is {self.value:.3f}{interval}. {WHAT_THE_GAP_IS}"
 
@@ -70,19 +73,19 @@ class ClassVerdict(Settings):
 class Verdict(Settings):
     """The best of several classifiers on one comparison. Intervals and the p-value allow for its having been chosen."""
 
-    finding: Finding
-    classifier: str  # a network's name, or SPECKLE; with no network, this and the AUC mean nothing
-    classifiers: int
+    finding: Finding  # such as "told apart" or "not told apart"
+    classifier: str  # the best: a network, or the speckle statistics; with no network, this and the AUC mean nothing
+    classifiers: int  # how many it was chosen from
     test_scenes: int
-    auc: float
+    auc: float  # of the best classifier, on the test scenes
     alpha: float | None = None
-    auc_interval: tuple[float, float] | None = None
-    alpha_interval: tuple[float, float] | None = None
-    p_value: float | None = None
+    auc_interval: tuple[float, float] | None = None  # 95 %
+    alpha_interval: tuple[float, float] | None = None  # 95 %
+    p_value: float | None = None  # of there being no difference
     detectable_auc: float | None = None  # the true AUC that this test would find four times in five
     levels_matched: bool = False
-    screen: Screen | None = None  # None for the controls
-    by_minority: bool = False  # told apart by the screen's strays, and not by the classifier, whose figures these are
+    screen: Screen | None = None  # the search for copies, sameness and odd chips; None for the controls
+    by_minority: bool = False  # told apart by a few odd chips, and not by the classifier, whose figures these are
     gap: Gap | None = None  # of all the chips; None for the controls, and with fewer than three scenes a side
     classes: tuple[ClassVerdict, ...] = ()  # where the chips have labels; the widest gap first
 
@@ -95,6 +98,7 @@ class Verdict(Settings):
 
     @property
     def sentence(self) -> str:
+        """The finding in words that can be quoted."""
         matched = " The levels were matched first, so their distribution was not compared."
         # Where nearly every chip is told apart, the oddest are no news.
         noticed = self.screen.sentences(with_strays=self.by_minority or self.auc < 0.9) if self.screen else []

@@ -10,7 +10,9 @@ from sas_fidelity.core.errors import InputError
 
 
 def alpha(auc: ArrayLike) -> Any:
-    """α = -AUC log2(AUC) - (1 - AUC) log2(1 - AUC): 1 where the classes cannot be told apart, 0 where they always can.
+    """The paper's fidelity: the entropy of an AUC.
+
+    α = -AUC log2(AUC) - (1 - AUC) log2(1 - AUC): 1 where the classes cannot be told apart, 0 where they always can.
 
     A number gives a float, and an array gives an array.
     """

@@ -1,10 +1,12 @@
 """What `score` returns, and how it prints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sas_fidelity.classifier.architecture import Design
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
@@ -12,6 +14,7 @@ from sas_fidelity.core.errors import printable
 from sas_fidelity.fidelity.findings import GAP_COLUMNS, Control, Gap, Verdict
 from sas_fidelity.fidelity.jobs import Compared
 from sas_fidelity.fidelity.records import RunRecord, intervals_cover, status_notes
+from sas_fidelity.fidelity.trained import save_networks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,14 +25,19 @@ _SCORES = ["auc", "alpha", "auc_low", "auc_high", "alpha_low", "alpha_high", "p_
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """Run records in order of parameter count, the networks too large for the chips, modules and controls."""
+    """What `score` returns. Print it for the table, the gap, the verdict and the controls."""
 
-    records: list[RunRecord]
-    left_out: list[str]
-    models: dict[str, "nn.Sequential"]
-    controls: list[Control]
+    records: list[RunRecord]  # one a network, in order of parameter count: curves, settings and hashes
+    left_out: list[str]  # the networks that the chips are too small for
+    models: dict[str, "nn.Sequential"]  # the trained PyTorch modules, by name
+    controls: list[Control]  # the checks of the test itself; each has a `sentence`
     _chips: Compared
     _logits: dict[str, Array]  # of each living network, over both test pools
+    _designs: dict[str, Design] = field(default_factory=dict)  # of each living network
+
+    def save_networks(self, path: Path | str) -> None:
+        """Write the trained networks to one file, for `load_network`. Those that failed are left out."""
+        save_networks(Path(path), self._designs, self.models)
 
     @property
     def scenes(self) -> list[Array]:

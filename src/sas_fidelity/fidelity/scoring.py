@@ -111,8 +111,9 @@ def score(
     judged = [judge_control(own.job.condition.name, "measured chips", own.outcomes, known) for own in checked]
     models = {outcome.network: trained_network(outcome) for outcome in result.outcomes}
     logits = {outcome.network: outcome.test_scores[-1] for outcome in result.outcomes if outcome.status != "failed"}
+    designs = {outcome.network: outcome.architecture for outcome in result.outcomes if outcome.network in logits}
     assert result.compared is not None
-    return Score(result.records, left_out, models, judged, result.compared, logits)
+    return Score(result.records, left_out, models, judged, result.compared, logits, designs)
 
 
 def _control_job(name: str, comparison: Comparison, of: Job) -> Job:

@@ -65,7 +65,7 @@ class Ranking(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Versions:
-    """The ranking as it is stored, and each checked comparison by its name."""
+    """What `compare` returns. Print it for the ranking and its sentence."""
 
     ranking: Ranking
     comparisons: dict[str, Comparison]

@@ -136,15 +136,19 @@ def read_fit(path: Path) -> FitRecord:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """`before` and `after` compare all the measured chips with a call at the starting values, and at the fitted."""
+    """What `fit` returns. Print it for the parameters, the gap that is left, and what to do next.
 
-    record: FitRecord
+    `before` and `after` compare all the measured chips with a call at the starting values, and at the fitted.
+    """
+
+    record: FitRecord  # all that fit.json holds
     held_out: Array  # (chips,): which measured chips the fit never saw
     before: Comparison
     after: Comparison
 
     @property
     def table(self) -> "pd.DataFrame":
+        """One row a parameter: its value, its 95 % interval, and whether the data constrain it."""
         import pandas as pd
 
         rows = [[getattr(own, column) for column in COLUMNS] for own in self.record.parameters]
@@ -152,7 +156,7 @@ class Fit:
 
     @property
     def values(self) -> Values:
-        """As `simulate` takes them."""
+        """The fitted values, as `simulate` takes them."""
         return self.record.values
 
     @property
@@ -162,10 +166,12 @@ class Fit:
 
     @property
     def gap_before(self) -> Gap:
+        """To the held-out scenes, from the starting values."""
         return self.record.gap_before
 
     @property
     def gap_after(self) -> Gap:
+        """To the held-out scenes, from the fitted values."""
         return self.record.gap_after
 
     def __repr__(self) -> str:

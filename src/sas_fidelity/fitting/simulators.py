@@ -80,10 +80,12 @@ class Function:
 
 @dataclass(frozen=True)
 class Program:
-    """A command, word by word, in which {seed}, {out}, {parameters} and each parameter's {name} are filled in.
+    """A simulator in any language, which `fit` takes in place of a function.
 
-    {out} is an empty folder, for the chips; a file {out}.mat or the like serves too. {parameters} is a JSON file of
-    all the values. `reading` holds the options of `read_chip_set`, and the command runs in `folder`.
+    A command, word by word, in which {seed}, {out}, {parameters} and each parameter's {name} are filled in.
+
+    {out} is an empty folder, for the chips; a file {out}.mat or the like serves too. {parameters} is a JSON file of all
+    the values. `reading` holds the options of `read_chip_set`, and the command runs in `folder`.
     """
 
     command: Sequence[str]

@@ -18,7 +18,9 @@ _POSE = ("range_m", "x_m", "y_m", "heading_deg", "pitch_deg", "roll_deg", "buria
 
 
 class TrainingSet:
-    """Chips are read one at a time and no file stays open, so a `DataLoader` may have any number of workers.
+    """A folder that `generate` wrote, as a data set for PyTorch.
+
+    Chips are read one at a time and no file stays open, so a `DataLoader` may have any number of workers.
 
     An item is a dict. `image`, float32 (1, y, x), runs from -1 to 1 over ±span_db about the chip's median level.
     `values` is the complex chip, `highlight` and `shadow` are boolean, each (y, x). `label` is a place in `classes`.

@@ -22,7 +22,9 @@ _ROWS_DEALT = 16  # far rows cost more than near ones, so workers take turns at 
 def beamform(
     pings: Pings, x_m: ArrayLike, y_m: ArrayLike, z_m: float = 0.0, field_of_view_deg: float | None = None
 ) -> Array:
-    """γ(r) = Σₚ gₚ((|r - txₚ| + |r - rxₚ|) / cₚ) at each r = (x, y, z_m): a complex64 image (y, x).
+    """Focus compressed pings by delay and sum.
+
+    γ(r) = Σₚ gₚ((|r - txₚ| + |r - rxₚ|) / cₚ) at each r = (x, y, z_m): a complex64 image (y, x).
 
     gₚ(t) is ping p at time t after its transmission, with its carrier in, and zero outside its record. Real pings are
     made analytic first, and baseband gets its carrier back. A moving receiver is taken where the pixel's echo reaches

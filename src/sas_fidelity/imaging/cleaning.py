@@ -15,12 +15,14 @@ _STOP_DB = 42.0  # Kaiser's formulas are good to a decibel or so, and 40 dB is p
 
 
 def clean(pings: Pings, *, pulse_s: float, low_hz: float) -> Pings:
-    """y = h * (w (x - mean x)), ping by ping. No echo moves: a group delay belongs in `pings.start_s`.
+    """Remove the offset, the direct blast and low-frequency noise from raw pings.
 
-    w is 0 until one pulse length after transmission, and rises as a raised cosine over the next. h is a
-    zero-phase high-pass that passes from low_hz, and is 40 dB down from 2 kHz below it (from low_hz / 2, if
-    that is higher). A pulse_s of 0 leaves out w, and a low_hz of 0 leaves out h. Baseband keeps its mean, which is the
-    echoes' part at the carrier; low_hz is still a frequency in the water or the air.
+    y = h * (w (x - mean x)), ping by ping. No echo moves: a group delay belongs in `pings.start_s`.
+
+    w is 0 until one pulse length after transmission, and rises as a raised cosine over the next. h is a zero-phase
+    high-pass that passes from low_hz, and is 40 dB down from 2 kHz below it (from low_hz / 2, if that is higher). A
+    pulse_s of 0 leaves out w, and a low_hz of 0 leaves out h. Baseband keeps its mean, which is the echoes' part at the
+    carrier; low_hz is still a frequency in the water or the air.
     """
     pulse_s, low_hz = finite_number("pulse_s", pulse_s), finite_number("low_hz", low_hz)
     n_samples, rate_hz = pings.samples.shape[1], pings.sample_rate_hz

@@ -16,12 +16,14 @@ _SHORTEST_TAIL = 128  # samples kept of an analytic replica, beyond each end of 
 
 
 def compress(pings: Pings, replica: ArrayLike | None, *, doppler: bool = True) -> Pings:
-    """g[p, n] = Σₘ x̃[p, n + m] conj(r̃[m]), so that an echo peaks at the sample where it begins.
+    """Matched-filter the pings with the transmitted pulse.
 
-    x̃ and r̃ are the analytic pings and replica (time,); complex input must be analytic already, or both
-    baseband if the pings have a carrier_hz. Nothing is normalised, and the record is zero beyond its ends, so nothing
-    wraps round. With replica=None, g is x̃. A moving sonar's pings gain the replica's coupling of range and
-    Doppler, for the beamformer to undo; turn `doppler` off for pings that were simulated without that effect.
+    g[p, n] = Σₘ x̃[p, n + m] conj(r̃[m]), so that an echo peaks at the sample where it begins.
+
+    x̃ and r̃ are the analytic pings and replica (time,); complex input must be analytic already, or both baseband if
+    the pings have a carrier_hz. Nothing is normalised, and the record is zero beyond its ends, so nothing wraps round.
+    With replica=None, g is x̃. A moving sonar's pings gain the replica's coupling of range and Doppler, for the
+    beamformer to undo; turn `doppler` off for pings that were simulated without that effect.
     """
     pings = pings_with_carrier(pings)
     samples = pings.samples

@@ -15,7 +15,9 @@ _NODES = np.linspace(-2, 2, 2049)
 
 
 class Focus(Checked):
-    """A taper is the share of a Tukey window that lies in its slopes, so 1 is Hann's window.
+    """The windows and the focusing errors with which `render` forms an image.
+
+    A taper is the share of a Tukey window that lies in its slopes, so 1 is Hann's window.
 
     At the default tapers the main lobes are as wide at -3 dB as the sonar's `resolution_m`. The squints' window is half
     way down at the edge of the field of view.

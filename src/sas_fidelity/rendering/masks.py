@@ -29,7 +29,9 @@ class Masks(NamedTuple):
 
 
 def masks(scene: Scene, sonar: Sonar, x_m: ArrayLike, y_m: ArrayLike, seed: int = 0) -> Masks:
-    """For the image that `render` gives with the same arguments, as seen from broadside.
+    """Each target's `highlight` and `shadow`, both boolean (targets, y, x).
+
+    For the image that `render` gives with the same arguments, as seen from broadside.
 
     A highlight is where the target's lit surface is laid over, without bounces. A shadow is where the seabed is that
     the target hides, so its edge runs along the middle of the penumbra.

@@ -111,7 +111,10 @@ class Drawn:
 
 
 class Recipe:
-    """From a YAML file, or the same as a dict, whose meshes are sought from `folder`. It is checked at once."""
+    """A scene file: a sonar, a seabed and targets, with a range at any number, from which scenes are drawn.
+
+    From a YAML file, or the same as a dict, whose meshes are sought from `folder`. It is checked at once.
+    """
 
     def __init__(self, recipe: Path | str | Mapping[str, Any], folder: Path | str = ".") -> None:
         if isinstance(recipe, Mapping):

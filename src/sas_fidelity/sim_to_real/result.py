@@ -15,17 +15,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Worth:
-    """What a simulation is worth as training data. If the classifier did not learn, every loss is NaN."""
+    """What `transfer` returns: a simulation's worth as training data. If nothing was learnt, every loss is NaN."""
 
     record: TransferRecord
     comparison: Comparison
 
     @property
     def finding(self) -> Finding:
+        """ "loss", "no loss shown" or "did not learn"."""
         return self.record.finding
 
     @property
     def sentence(self) -> str:
+        """The finding in words that can be quoted."""
         return wording.headline(self.record)
 
     @property
@@ -35,10 +37,12 @@ class Worth:
 
     @property
     def loss_low(self) -> float:
+        """The lower end of the loss's 95 % interval."""
         return self._columns(self.record.loss)["loss_low"]
 
     @property
     def loss_high(self) -> float:
+        """The upper end of the loss's 95 % interval."""
         return self._columns(self.record.loss)["loss_high"]
 
     @property

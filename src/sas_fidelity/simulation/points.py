@@ -26,11 +26,13 @@ _AMPLITUDES_AT_ONCE = 2**21
 def simulate_points(
     points_m: ArrayLike, amplitudes: ArrayLike, sonar: Sonar | None = None, *, seed: int = 0, **fields: Any
 ) -> Pings:
-    """S(f) = P(f) Σⱼ Aⱼ D_tx D_rx exp(-a(f) R) exp(-2πi f R / c) / (r_tx r_rx), with R = r_tx + r_rx.
+    """The pings that a sonar records of point scatterers.
 
-    points_m is (points, 3), and amplitudes (points,) or (pings, points); a complex one turns the pulse's phase.
-    Give a `Sonar`, or its fields by name: tx_m, rx_m, pulse, sample_rate_hz, n_samples and sound_speed_m_s at least.
-    With both, the fields replace the sonar's own. The seed draws its noise and its errors.
+    S(f) = P(f) Σⱼ Aⱼ D_tx D_rx exp(-a(f) R) exp(-2πi f R / c) / (r_tx r_rx), with R = r_tx + r_rx.
+
+    points_m is (points, 3), and amplitudes (points,) or (pings, points); a complex one turns the pulse's phase. Give a
+    `Sonar`, or its fields by name: tx_m, rx_m, pulse, sample_rate_hz, n_samples and sound_speed_m_s at least. With
+    both, the fields replace the sonar's own. The seed draws its noise and its errors.
     """
     if isinstance(points_m, list | tuple) and not points_m:
         points_m = np.empty((0, 3))

@@ -22,6 +22,8 @@ _FLAT_SAND = Seabed()
 
 @dataclass(frozen=True)
 class Scene:
+    """A seabed and the targets that lie on it, for `render` and `masks`."""
+
     seabed: Seabed = _FLAT_SAND
     targets: Sequence[Body] = ()
 

@@ -23,7 +23,10 @@ _FINER = 8  # a patch's length over that of the bays in a ragged border
 
 
 class HeightMap(Checked):
-    """heights_m (y, x) on an even grid whose first and last points lie at x_m and y_m. Its edges run on level."""
+    """A seabed's relief, from your own bathymetry.
+
+    heights_m (y, x) on an even grid whose first and last points lie at x_m and y_m. Its edges run on level.
+    """
 
     heights_m: Any = Field(repr=False)
     x_m: tuple[float, float]
@@ -83,15 +86,18 @@ class Surface(NamedTuple):
 
 
 class Seabed(Checked):
-    """Flat and uniform at z = 0 by default. Its kinds of relief add up."""
+    """An endless seabed, which is flat and uniform at z = 0 by default. Its kinds of relief add up.
+
+    `sediment` is "mud", "silt", "sand", "gravel" or "rock". The seed of a rendering fixes the ground.
+    """
 
     sediment: Literal[tuple(SEDIMENTS)] = "sand"  # type: ignore[valid-type]
     strength_db: Annotated[float, Field(ge=-200, le=60)] = 0.0  # added to the sediment's own
     fine_roughness_m: NonNegativeFloat | None = None  # weakens the bounces; None is the sediment's own
-    patchiness_db: PatchinessDb = 0.0
-    patch_length_m: Annotated[PatchLengthM, Field(le=30)] = 0.5
+    patchiness_db: PatchinessDb = 0.0  # the deviation of a smooth, random level
+    patch_length_m: Annotated[PatchLengthM, Field(le=30)] = 0.5  # over which that level changes
     roughness_m: Annotated[float, Field(ge=0, le=2)] = 0.0  # the rms height of the power-law relief
-    roughness_exponent: Annotated[float, Field(ge=2, le=6)] = 3.25
+    roughness_exponent: Annotated[float, Field(ge=2, le=6)] = 3.25  # of its spectrum
     roughness_length_m: Annotated[float, Field(ge=0.02, le=50)] = 2.0
     ripples: Ripples = Ripples()
     ripple_sharpness: Annotated[float, Field(ge=0, le=1)] = 0.0  # from a sine to pointed crests and round troughs

@@ -16,12 +16,15 @@ _MOST_STRETCH = 1.4  # of its length, over its mean diameter
 
 
 class Rocks(Checked):
-    """Diameters are log-normal, with the median diameter_m and the deviation `spread` in their logarithm."""
+    """Rocks strewn at random, which have relief and cast shadows.
+
+    Diameters are log-normal, with the median diameter_m and the deviation `spread` in their logarithm.
+    """
 
     per_m2: Annotated[float, Field(ge=0, le=500)] = 0.0
     diameter_m: Annotated[float, Field(gt=0, le=3)] = 0.2
     spread: Annotated[float, Field(ge=0, le=1)] = 0.4
-    height_ratio: Annotated[float, Field(gt=0, le=2)] = 0.4  # to the diameter
+    height_ratio: Annotated[float, Field(gt=0, le=2)] = 0.4  # height over diameter
 
     @property
     def widest_m(self) -> float:

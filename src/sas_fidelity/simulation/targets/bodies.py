@@ -20,7 +20,9 @@ _PIECE_M = 2.0  # larger faces are cut up, so that a part of an image draws only
 
 
 class Body(Checked):
-    """It is rolled about x, pitched (+x rises), and turned from +x toward +y. Then it is set on the seabed at at_m.
+    """What every target has: a pose, and a surface.
+
+    It is rolled about x, pitched (+x rises), and turned from +x toward +y. Then it is set on the seabed at at_m.
 
     Its echo has two parts: that of a smooth surface which reflects the share `specular` of the pressure, and that of
     its roughness and fouling, by Lambert's law with μ = diffuse_db. None leaves the second out.
@@ -76,7 +78,7 @@ class Mesh(Body):
 
 
 class Box(Body):
-    """Its length runs along x."""
+    """A rectangular block, whose length runs along x."""
 
     length_m: Size = 1.0
     width_m: Size = 0.5
@@ -87,7 +89,7 @@ class Box(Body):
 
 
 class Cylinder(Body):
-    """It lies on its side, along x, and has flat ends."""
+    """A cylinder with flat ends, lying on its side along x."""
 
     length_m: Size = 2.0
     diameter_m: Size = 0.5
@@ -111,6 +113,8 @@ class Cone(Body):
 
 
 class Sphere(Body):
+    """A sphere, resting on the seabed."""
+
     diameter_m: Size = 0.5
 
     def shape(self, wavelength_m: float) -> Array:

@@ -81,7 +81,9 @@ def sphere_form_function(
     sound_speed_m_s: float | None = None,
     density_kg_m3: float | None = None,
 ) -> Array:
-    """f(ka, θ) = Σₙ modeₙ(ka) Pₙ(cos θ), where θ = π is backscatter. The arguments broadcast.
+    """A sphere's exact far-field form function.
+
+    f(ka, θ) = Σₙ modeₙ(ka) Pₙ(cos θ), where θ = π is backscatter. The arguments broadcast.
 
     The sphere is rigid unless it is of a `solid`, which needs the sound speed and the density of the fluid about it.
     With time dependence exp(-iωt), the scattered far field is p₀ (a / 2r) f exp(ikr).
@@ -115,7 +117,10 @@ def sphere_target_strength_db(
     solid: Solid | None = None,
     density_kg_m3: float | None = None,
 ) -> Array:
-    """20 log10(a |f| / 2) in backscatter, re 1 m². The arguments by name are those of `sphere_form_function`."""
+    """A sphere's target strength.
+
+    20 log10(a |f| / 2) in backscatter, re 1 m². The arguments by name are those of `sphere_form_function`.
+    """
     frequency_hz = finite_array("frequency_hz", frequency_hz, ("any",) * np.ndim(frequency_hz))
     ka = 2 * np.pi * positive_number("radius_m", radius_m) / positive_number("sound_speed_m_s", sound_speed_m_s)
     form = sphere_form_function(
