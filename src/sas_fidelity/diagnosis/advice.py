@@ -104,11 +104,16 @@ def _best(bench: Bench, earlier: Sequence[Trial]) -> Trial:
 
 
 def _head_start(trial: Trial, view: View) -> float:
-    """A wrong grey mapping is undone almost wholly. Amplitudes have a unit, and are only confused with intensities."""
+    """A wrong grey mapping is undone almost wholly. Amplitudes have a unit, and are only confused with intensities.
+
+    Even those get no head start, since very spiky speckle is distributed almost as intensities are.
+    """
     if trial.fault == "grey mapping":
         is_likely = view.grey_scale is not None or abs(abs(trial.strength) - math.log(2)) < 0.15
         if not (is_likely and trial.overall > _WHOLLY):
             return _UNLIKELY_MAPPING
+        if view.grey_scale is None:
+            return 0
     return _HEAD_STARTS.get(trial.fault, 0)
 
 
