@@ -121,6 +121,7 @@ def run(folder, out, refit_first, networks, seed):
     if refit_first:
         model = refit(model, measured, out / STORE)
     yaml.indent(sequence=4, offset=2)
+    yaml.width = 120
     yaml.dump(model, out / MODEL.name)
 
     recipe = sf.Recipe(out / MODEL.name)

@@ -7,28 +7,28 @@ sonar:
   altitude_m: 12
   range_m: [60, 90]
   x_m: [-6, 6]
-  bandwidth_hz: 32800
-  tx_width_m: 0.067
+  bandwidth_hz: 32400.0
+  tx_width_m: 0.0643
   rx_width_m: 0.03
-  noise_level_db: 39.5
+  noise_level_db: 42.0
 focus:
   band_taper: 0.7
-  squint_taper: 0.5
-  defocus_rad: [0.3, 4]
+  squint_taper: 0.573
+  defocus_rad: [0.3, 3.06]
   jitter_rad: [0.2, 0.7]
-  range_sidelobes_db: -12.5
+  range_sidelobes_db: -14.5
 display: {median_grey: [0.285, 0.315]}
 chip: {size_px: [512, 384], pixel_m: 0.025, looks: 1}
 range_m: [70.5, 78]
 
 seabed: # rough, packed sand
   strength_db: 0
-  roughness_m: [0.01, 0.026]
+  roughness_m: [0.01, 0.0189]
   roughness_length_m: 2
   roughness_exponent: 3.5
   patchiness_db: 2.2
   patch_length_m: 1.2
-  shells: {per_m2: 60, strength_db: -50, spread_db: 4}
+  shells: {per_m2: 60, strength_db: -45.0, spread_db: 4}
   hills_m: [0.05, 0.16]
   hill_length_m: 3
   patches:
@@ -42,19 +42,19 @@ seabed: # rough, packed sand
         roughness_m: 0.015
         roughness_length_m: 1.5
         rocks: {per_m2: {log: [10, 50]}, diameter_m: [0.08, 0.15], height_ratio: 0.22}
-    - share: [0.35, 0.9] # ripples of coarse sand
+    - share: [0.481, 0.9] # ripples of coarse sand
       length_m: 4.5
       edge: 0.2
       raggedness: 0.008
       height_m: [-0.22, 0.05]
       seabed:
-        strength_db: 1.5
+        strength_db: -0.636
         ripples:
           amplitude_m: [0.04, 0.065]
-          wavelength_m: [0.62, 0.88]
+          wavelength_m: [0.62, 0.827]
           direction_deg: [80, 100]
           irregularity: [0.25, 0.48]
-        ripple_sharpness: 0.35
+        ripple_sharpness: 0.0
         roughness_m: 0.003
         roughness_length_m: 0.8
         patches:
@@ -65,7 +65,7 @@ seabed: # rough, packed sand
               strength_db: 1.5
               ripples: {amplitude_m: 0.024, wavelength_m: [0.44, 0.58], irregularity: 0.65}
               ripple_sharpness: 0.35
-    - share: [0.05, 0.3] # a dark, soft bottom
+    - share: [0.05, 0.374] # a dark, soft bottom
       length_m: 3.5
       edge: 0.25
       raggedness: 0.02

@@ -130,6 +130,8 @@ def test_the_pages_blocks_run(page, folder, shell, request):
         block = block.replace("chips/background-512", "chips/background-128")  # the small study's highest
         if "FOLDER" in block:
             block = block.replace("FOLDER", os.fspath(request.getfixturevalue("circular_airsas")))
+        if "SASSED" in block:
+            block = block.replace("SASSED", os.fspath(request.getfixturevalue("sassed")))
         shell(block)
     run(folder, sys.executable, "-c", "\n".join(blocks(page, "python")))
 
