@@ -83,7 +83,7 @@ def write_comparison(path, folders, results):
     for title, folder in folders.items():
         whole = sf.read_chip_set(folder, **READING)
         pictures = whole.turned_back(whole.values[:N_SHOWN])
-        rows[title] = Row(pictures, "grey level", (0, 255), True, "right", whole.scenes[:N_SHOWN])
+        rows[title] = Row(pictures, "grey level", (0, 255), True, "right", list(whole.scenes[:N_SHOWN]))
     fitted, flat = results.values()
     verdict, source = fitted.verdict, "Real pictures: SASSED, credit NSWC Panama City Division"
     alpha = blocks.with_interval(verdict.alpha, *verdict.alpha_interval or ())
