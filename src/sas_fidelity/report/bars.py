@@ -68,8 +68,8 @@ def label_bars(axes: Axes, bars: Sequence[Bar], on_end: bool) -> None:
         if run.alpha is not None:
             rise = (0, 2 + _MARK_PT * len(_marks([run])))
             text = f"{run.alpha:.{2 if run.alpha >= 0.01 else 3}f}".replace("0.000", "0")
-            style = {"rotation": 90 * (on_end and text != "0"), "fontsize": 6, "ha": "center", "va": "bottom"}
-            axes.annotate(text, (bar.x, run.alpha), rise, textcoords="offset points", **style)
+            label = axes.annotate(text, (bar.x, run.alpha), rise, textcoords="offset points", ha="center", va="bottom")
+            label.set(rotation=90 * (on_end and text != "0"), fontsize=6)
 
 
 def draw_marks(axes: Axes, run: Run, x: float) -> None:

@@ -15,7 +15,7 @@ from sas_fidelity.report.style import NARROW_WIDTH_IN, house_style
 
 _DPI, _NARROW_DPI = 170, 200
 _MOST_SHARP_BYTES = 80_000  # charts lie below this; speckle hardly compresses, and lies far above
-_MOST_CHIP_PX = 160
+_MOST_CHIP_PX = 150
 
 
 class Embedded(NamedTuple):
@@ -49,7 +49,7 @@ def embed_chips(row: Row) -> list[Embedded]:
     for chip in levels if row.first_row_on_top else levels[:, ::-1]:
         image = Image.fromarray(np.round(255 * chip).astype(np.uint8))
         image.thumbnail((_MOST_CHIP_PX, _MOST_CHIP_PX))
-        embedded.append(_embedded(image, _webp(image, lossless=False, quality=75)))
+        embedded.append(_embedded(image, _webp(image, lossless=False, quality=65)))
     return embedded
 
 

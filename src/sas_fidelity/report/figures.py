@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
+from math import floor, log10
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from sas_fidelity.core.air import air_sound_speed_m_s
 from sas_fidelity.fidelity.findings import Control
@@ -72,8 +72,10 @@ def figure2(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figure:
     if not gaps:
         axes = figure.subplots()
     else:
-        shape = {"nrows": 2, "height_ratios": (5, 2)} if frame.is_narrow else {"ncols": 2, "width_ratios": (6, 1)}
-        axes, beside = figure.subplots(**shape)
+        if frame.is_narrow:
+            axes, beside = figure.subplots(2, height_ratios=(5, 2))
+        else:
+            axes, beside = figure.subplots(1, 2, width_ratios=(6, 1))
         draw_gap_panel(beside, list(map(float, gaps)), list(gaps.values()), linestyle="")
         beside.set_xticks([0, 1], ["Alone", "On a\nbackground"])
         beside.set_xlim(-0.5, 1.6)
@@ -211,15 +213,16 @@ def training_length(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figur
     rows = [row for name in PANELS if (row := by_condition(of_figures(shown, name)))]
     most = 3 if frame.is_narrow else max(map(len, rows))
     lines = [-(-len(row) // most) for row in rows]
-    heights_in = [0.6 + 1.05 * count for count in lines]
+    heights_in = [0.6 + 1.2 * count for count in lines]
     figure, colours = new_figure(sum(heights_in), _widened(frame, most)), network_colours(records)
-    longest = max(record.run.steps for record in shown)
+    checks = [max(step, 1) for record in shown for step in (*record.run.auc_by_step, record.run.steps)]
+    steps_range = 0.8 * 10 ** floor(log10(min(checks))), 1.25 * max(checks)
     parts = figure.subfigures(len(rows), squeeze=False, height_ratios=heights_in)[:, 0]
     for part, row, down in zip(parts, rows, lines, strict=True):
         across = min(len(row), most)
         for place, group in enumerate(row):
             axes = part.add_subplot(down, across, place + 1)
-            _draw_histories(axes, group, colours, longest)
+            _draw_histories(axes, group, colours, steps_range)
             axes.tick_params(labelleft=not place % across)
             axes.set_ylabel("α" * (not place % across))
         condition = row[0][0].condition
@@ -230,11 +233,14 @@ def training_length(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figur
     return frame.finish(figure, shown, [*legends.network_keys(shown, colours), *marks], _NETWORKS)
 
 
-def _draw_histories(axes: Axes, records: Sequence[RunRecord], colours: Mapping[str, str], longest: int) -> None:
+def _draw_histories(
+    axes: Axes, records: Sequence[RunRecord], colours: Mapping[str, str], steps_range: tuple[float, float]
+) -> None:
     bars.alpha_axis(axes)
-    axes.set(xlim=(0, 1.06 * max(longest, 1)), ylim=(-0.05, 1.15))
+    axes.set(xscale="log", xlim=steps_range, ylim=(-0.05, 1.15))
     axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
-    axes.xaxis.set_major_locator(MaxNLocator(3, integer=True, steps=[1, 2, 3, 4, 5, 10]))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     condition = records[0].condition
     title = condition_title(condition.name) if condition.density is None else f"{condition.density} points/m"
     left_out = []

@@ -31,11 +31,11 @@ def short_text(value: float) -> str:
 
 def draw_gaps(axes: Axes, places: Sequence[float], gaps: Sequence[Gap], **style: Any) -> None:
     """Points, with a whisker where there is an interval."""
-    style = {"color": INK, "marker": "o", "markersize": 3.5, "linewidth": 1} | style
-    axes.plot(places, [gap.value for gap in gaps], **style)
+    (line,) = axes.plot(places, [gap.value for gap in gaps], "o-", color=INK, markersize=3.5, linewidth=1)
+    line.set(**style)
     for place, gap in zip(places, gaps, strict=True):
         if gap.low is not None and gap.high is not None:
-            axes.vlines(place, gap.low, gap.high, color=style["color"], linewidth=0.9)
+            axes.vlines(place, gap.low, gap.high, color=line.get_color(), linewidth=0.9)
 
 
 def draw_gap_panel(axes: Axes, places: Sequence[float], gaps: Sequence[Gap], **style: Any) -> None:

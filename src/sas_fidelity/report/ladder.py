@@ -181,8 +181,8 @@ def _draw_alpha(axes: Axes, y: float, row: _Row, colour: str) -> None:
 def _draw_gap(axes: Axes, y: float, row: _Row, colour: str) -> None:
     if gap := row.rung.verdict.gap:
         axes.barh(y, gap.value, 0.6, color=colour)
-        if gap.low is not None:
-            axes.plot([gap.low, gap.high], [y, y], color=INK, linewidth=0.8)
+        if gap.low is not None and gap.high is not None:
+            axes.hlines(y, gap.low, gap.high, color=INK, linewidth=0.8)
 
 
 def _draw_cost(axes: Axes, y: float, row: _Row, colour: str) -> None:

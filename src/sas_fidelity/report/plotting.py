@@ -1,7 +1,6 @@
 """A result on a user's own axes."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -33,7 +32,7 @@ def plot(result: Score | Versions | Fit | Worth, ax: Axes | None = None) -> Axes
     if ax is None:
         from matplotlib import pyplot  # which chooses a backend, and is not needed for a user's own axes
 
-        ax = cast(Axes, pyplot.figure(figsize=(5, 3), layout="constrained").subplots())
+        ax = pyplot.figure(figsize=(5, 3), layout="constrained").subplots()
     if not isinstance(ax, Axes):
         raise InputError(f"ax: expected one matplotlib Axes, not {type(ax).__name__}")
     match result:
@@ -55,10 +54,11 @@ def _draw_score(axes: Axes, records: Sequence[RunRecord]) -> None:
     for bar in placed:
         run = bar.record.run
         if run.alpha_low is not None and run.alpha_high is not None:
-            axes.vlines(bar.x, run.alpha_low, run.alpha_high, color=INK, linewidth=0.7)
+            axes.vlines(bar.x, run.alpha_low, run.alpha_high, color="darkgrey", linewidth=1)
     label_networks(axes, records, axes.bbox.width / axes.figure.dpi)
     if keys := bars.mark_keys(records):
-        axes.legend(handles=keys, fontsize=SMALL_PT, frameon=False)
+        axes.set_ylim(top=1.2 + 0.05 * len(keys))
+        axes.legend(handles=keys, loc="upper center", ncols=2, fontsize=SMALL_PT, frameon=False)
     assert verdict is not None
     found = verdict.finding.capitalize() + f"; gap {gap_text(verdict.gap)}" * (verdict.gap is not None)
     axes.set_title(f"{found}\n{literal(source_note(records))}", fontsize=SMALL_PT)

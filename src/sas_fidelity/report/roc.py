@@ -49,8 +49,8 @@ def roc_figure(records: Sequence[RunRecord], width_in: float = _WIDTH_IN) -> Fig
         axes.plot(*_curve(run.true_positive_rates), line_style(run), color=colours[run.network])[0] for run in runs
     ]
     labels = [f"{literal(run.network, 18)}: {outcome(run)}" for run in runs]
-    place = {"loc": "upper left", "bbox_to_anchor": (1, 1) if beside else (0, -0.16)}
-    axes.legend(curves, labels, fontsize=SMALL_PT, frameon=False, **place)
+    corner = (1.0, 1.0) if beside else (0.0, -0.16)
+    axes.legend(curves, labels, loc="upper left", bbox_to_anchor=corner, fontsize=SMALL_PT, frameon=False)
     figure.suptitle(literal(source_note(records), 100), fontsize=SMALL_PT, fontstyle="italic", wrap=True)
     return figure
 

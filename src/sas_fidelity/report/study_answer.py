@@ -37,8 +37,8 @@ def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnos
         headline = f"Failed: simulated chips were told from measured ones in {failed} of {count} conditions"
         headline += f", with no verdict in {undecided}" * bool(undecided)
     elif undecided or not count:
-        reasons = sorted({own.finding for own in verdicts} - {"not told apart"}) or ["nothing was compared"]
-        headline = f"Undecided: {undecided} of {count} conditions have no verdict ({', '.join(reasons)})"
+        reasons = ", ".join(sorted({own.finding for own in verdicts} - {"not told apart"})) or "nothing was compared"
+        headline = f"Undecided: {undecided} of {count} conditions have no verdict ({reasons})"
     elif blocks.is_blind(findings.controls):
         headline = "Undecided: no condition was told apart, but neither was a plain blur"
     else:
