@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 PHONE, DESKTOP = (390, 844), (1280, 800)
-_TABLET = (840, 1100)  # the narrowest screen on which tables are not cards
+_TABLET = (980, 1100)  # the narrowest screen on which tables are not cards
 _BROWSERS = "chromium", "chromium-browser", "google-chrome"
 _LEAST_INCH_PX = 90  # at which a figure's smallest type can still be read
 _FAULTS = """(leastInchPx) => {

@@ -293,5 +293,6 @@ def test_chips_keep_their_grey_levels_and_which_way_is_up(tmp_path):
     chip = np.repeat([-40.0, -10.0], 512).reshape(1, 32, 32)
     rows = {"up": Row(chip, "dB", (-40, 0)), "down": Row(chip, "dB", (-40, 0), first_row_on_top=True)}
     write_page(tmp_path / "index.html", "", "", "", [Section("", [Gallery("", rows)])], ANSWER)
-    up, down = (np.asarray(Image.open(io.BytesIO(own)).convert("L")) for own in Page(tmp_path / "index.html").pictures)
+    pictures = Page(tmp_path / "index.html").pictures
+    up, down = (np.asarray(Image.open(io.BytesIO(own)).convert("L"), int) for own in pictures)
     assert [up[0, 0], up[-1, 0], down[0, 0], down[-1, 0]] == pytest.approx([191, 0, 0, 191], abs=3)
