@@ -33,7 +33,8 @@ def test_a_relative_database_and_its_artifacts_outlive_a_temporary_workspace(tmp
     monkeypatch.chdir(workspace)
     for file in stage.RECORD_FILES:
         write_records(file, RECORDS)
-    folders.write_json(folders.FIT, folders.SWITCHED_OFF)
+    for file in (folders.FIT, folders.TRANSFER):
+        folders.write_json(file, folders.SWITCHED_OFF)
     stage.main()
     monkeypatch.chdir(tmp_path)
     shutil.rmtree(root / ".dvc")
