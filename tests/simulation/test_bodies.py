@@ -92,6 +92,26 @@ def test_quads_several_parts_and_cavities_are_read_and_a_changed_file_is_read_ag
     assert volume_m3(sf.Mesh(path, **AT).posed(0.005)) == pytest.approx(0.124)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "encoding"), [(" ", "\t", "utf-8"), ("\n", "\r\n  ", "utf-16"), ("", "", "utf-8-sig")]
+)
+def test_an_obj_file_may_have_tabs_indents_and_a_byte_order_mark(tmp_path, old, new, encoding):
+    text = box().export(file_type="obj", header=None).strip()
+    (tmp_path / "a.obj").write_bytes(text.replace(old, new).encode(encoding))
+    assert volume_m3(sf.Mesh(tmp_path / "a.obj", **AT).posed(0.005)) == pytest.approx(0.125)
+
+
+def test_a_concave_polygon_is_refused_but_a_sheet_with_two_sides_is_not(tmp_path):
+    path, outline = tmp_path / "a.obj", [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)]
+    corners = "".join(f"v {x} {y} {z}\n" for z in (0, 1) for x, y in outline)
+    sides = "".join(f"f {k} {k % 6 + 1} {k % 6 + 7} {k + 6}\n" for k in range(1, 7))
+    path.write_text(f"{corners}{sides}f 6 5 4 3 2 1\nf 7 8 9 10 11 12\n")
+    with pytest.raises(sf.InputError, match="concave faces"):
+        sf.Mesh(path, **AT)
+    path.write_text(f"{corners}f 1 2 8 7\nf 7 8 2 1\n")
+    assert len(sf.Mesh(path, **AT).shape(0.005)) == 4
+
+
 CORNERS_M = box().triangles
 
 
@@ -102,24 +122,26 @@ CORNERS_M = box().triangles
         (CORNERS_M[:, ::-1], "is inside out"),
         (np.concatenate([CORNERS_M[:1, ::-1], CORNERS_M[1:]]), "partly inside out"),
         (np.concatenate([CORNERS_M, CORNERS_M[:, ::-1] / 2 + 2]), "is inside out"),
+        (np.concatenate([CORNERS_M - 2, CORNERS_M[:, ::-1], CORNERS_M + 2]), "is inside out"),
         (1000 * CORNERS_M, "probably in millimetres"),
         (CORNERS_M / 1e5, "check its unit"),
-        (np.concatenate([CORNERS_M + k for k in range(3)]), "has 36 triangles, but the limit is 30"),
+        (np.concatenate([CORNERS_M + k for k in range(4)]), "has 48 triangles, but the limit is 40"),
         (CORNERS_M[:0], "holds no triangles"),
     ],
 )
 def test_a_bad_mesh_gets_one_line_that_names_the_file(tmp_path, monkeypatch, triangles_m, words):
-    monkeypatch.setattr(mesh_files, "MOST_TRIANGLES", 30)
+    monkeypatch.setattr(mesh_files, "MOST_TRIANGLES", 40)
     trimesh.Trimesh(**trimesh.triangles.to_kwargs(triangles_m), process=False).export(tmp_path / "bad.stl")
     with pytest.raises(sf.InputError, match=rf"^\S*bad.stl: .*{words}[^\n]*$"):
         sf.Mesh(tmp_path / "bad.stl", **AT)
 
 
 @pytest.mark.parametrize("name", ["a.stl", "a.obj", "a.ply", "a.step"])
-def test_a_missing_damaged_or_unknown_file_gets_one_line(tmp_path, name):
+def test_a_missing_damaged_or_unknown_file_gets_one_line(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
     for _ in ("missing", "damaged"):
-        with pytest.raises(sf.InputError, match=rf"^\S*{name}: [^\n]*$"):
-            sf.Mesh(tmp_path / name, **AT)
+        with pytest.raises(sf.InputError, match=rf"^{name}: (?!.*{name}:)[^\n]*$"):
+            sf.Mesh(name, **AT)
         (tmp_path / name).write_bytes(bytes(range(256)))
 
 
