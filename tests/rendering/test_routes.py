@@ -7,6 +7,8 @@ import pytest
 
 import sas_fidelity as sf
 from benchmarks.scenes import SILENT, chips
+from sas_fidelity.rendering.aperture import Aperture
+from sas_fidelity.rendering.tiles import tiled
 from tests.measures import error_db
 
 # Short ranges need few pings.
@@ -14,6 +16,7 @@ NEAR = {"altitude_m": 3, "range_m": (8, 14), "x_m": (-2, 2), "n_receivers": 4, "
 SONAR = sf.Sonar.preset("water-300khz", **NEAR)
 X_M, Y_M = np.arange(-0.5, 0.5, 0.02), np.arange(9.7, 10.8, 0.01)
 RELIEF = sf.Seabed(ripples={"amplitude_m": 0.02, "wavelength_m": 0.3}, rocks={"per_m2": 3, "diameter_m": 0.08})
+DEPTHS = sf.HeightMap(heights_m=np.full((2, 2), -20), x_m=(-1, 1), y_m=(9, 11))
 SCENES = {
     "relief": sf.Scene(RELIEF),
     "one target behind another": sf.Scene(
@@ -64,6 +67,26 @@ def test_other_sonars_are_traced_and_give_a_small_sphere_its_place_and_strength(
     assert "every ping is traced" in capsys.readouterr().err
 
 
+def test_the_end_of_the_track_fades_and_leaves_the_rest_at_its_level(capsys):
+    x_m, end_m = np.arange(0, 7, 0.02), SONAR.tx_m[:, 0].max()
+    image = sf.render(sf.Scene(), SONAR, x_m, Y_M[:15])
+    whole = sf.render(sf.Scene(), SONAR, x_m[:75], Y_M[:15])
+    assert error_db(image[:, :75], whole) < -25
+    assert image[:, x_m > end_m + 1].std() < 0.1 * whole.std()
+    assert "option x_m" in capsys.readouterr().err
+
+
+def test_both_routes_open_the_range_gate_as_far_as_the_pixels_need():
+    request = sf.Scene(), SONAR, X_M[20:30], Y_M[:15] + 10
+    assert error_db(sf.render(*request), sf.render(*request, route="pings")) < -25
+
+
+def test_very_fine_pixels_are_shared_among_tiles():
+    x_m = np.linspace(-0.5, 0.5, 10_001)
+    assert [len(columns) for _, columns in tiled(Aperture(SONAR), x_m, Y_M[:1])] == [4096, 4096, 1809]
+    assert error_db(sf.render(sf.Scene(), SONAR, x_m, [10])[:, :-1:200], sf.render(sf.Scene(), SONAR, X_M, [10])) < -25
+
+
 def test_a_scenes_pings_are_baseband_and_beamform_to_the_rendered_speckle():
     scene, x_m, y_m = sf.Scene(), X_M[15:35], Y_M[:30]
     pings = scene.pings(SONAR.covering(X_M, Y_M), (-0.4, 0.4), (9.5, 10.2), seed=2)
@@ -81,6 +104,8 @@ def test_a_scenes_pings_are_baseband_and_beamform_to_the_rendered_speckle():
         ({"y_m": [-10.0]}, "looks along"),
         ({"x_m": [500.0]}, "no ping sees"),
         ({"x_m": [0, 1e4], "y_m": [1, 1e4]}, "resolution cells, but the limit"),
+        ({"x_m": np.arange(0, 40, 0.1)}, "no ping sees"),
+        ({"y_m": np.ma.masked_equal([10, -9999], -9999)}, "y_m has masked values"),
         ({"seed": -1}, "seed must"),
         ({"looks": 5}, "looks must"),
         ({"route": "quick"}, "route must"),
@@ -89,6 +114,7 @@ def test_a_scenes_pings_are_baseband_and_beamform_to_the_rendered_speckle():
         ({"sonar": SONAR.at(slice(None, None, 3))}, "undersampled"),
         ({"scene": sf.Scene(targets=[sf.Box(at_m=(0, 10), height_m=4)])}, r"targets\[0\] reaches z = 4"),
         ({"scene": sf.Scene(sf.Seabed(roughness_m=2))}, "must lie under the sonar"),
+        ({"scene": sf.Scene(sf.Seabed(height_map=DEPTHS))}, "not depths"),
     ],
 )
 def test_a_bad_request_gets_one_line(change, words):

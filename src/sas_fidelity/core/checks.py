@@ -13,6 +13,8 @@ Array = NDArray[Any]
 
 def finite_array(name: str, value: ArrayLike, shape: tuple[int | str, ...], *, real: bool = True) -> Array:
     """`value` as an array of finite numbers. In `shape`, a word names an axis of any length."""
+    if np.ma.is_masked(value):
+        raise InputError(f"{name} has masked values: fill them")
     try:
         array = np.asarray(value)
     except ValueError:

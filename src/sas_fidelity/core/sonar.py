@@ -248,9 +248,9 @@ class Sonar:
         rows["velocity_m_s"] = self.velocity_m_s[pings] if self.velocity_m_s.ndim == 2 else self.velocity_m_s
         return replace(self, **rows, transmitter=self.transmitter.at(pings), receiver=self.receiver.at(pings))
 
-    def covering(self, x_m: ArrayLike, y_m: ArrayLike, z_m: ArrayLike = 0.0) -> Self:
-        """The pings that have the box about these coordinates in their field of view, gated to its echoes."""
-        low_m, high_m = np.transpose([_extent(*named) for named in (("x_m", x_m), ("y_m", y_m), ("z_m", z_m))])
+    def seeing(self, x_m: ArrayLike, y_m: ArrayLike) -> Array:
+        """(pings,): which have the rectangle about these coordinates in their field of view. Some must."""
+        low_m, high_m = np.transpose([_extent("x_m", x_m), _extent("y_m", y_m)])
         eyes_m = np.stack([self.tx_m, (self.tx_m + self.rx_m) / 2])  # the beamformer looks from one or the other
         reach_m = (high_m[1] - eyes_m[..., 1]) * np.tan(np.radians(min(self.field_of_view_deg, 179) / 2))
         seeing = (np.abs(eyes_m[..., 0] - np.clip(eyes_m[..., 0], low_m[0], high_m[0])) < reach_m).any(axis=0)
@@ -259,7 +259,12 @@ class Sonar:
                 f"no ping sees x from {low_m[0]:g} to {high_m[0]:g} m at y = {high_m[1]:g} m: the track runs from "
                 f"x = {self.tx_m[:, 0].min():.3g} to {self.tx_m[:, 0].max():.3g} m, and looks along +y"
             )
-        part = self.at(seeing)
+        return np.asarray(seeing)
+
+    def covering(self, x_m: ArrayLike, y_m: ArrayLike, z_m: ArrayLike = 0.0) -> Self:
+        """The pings that have the box about these coordinates in their field of view, gated to its echoes."""
+        part = self.at(self.seeing(x_m, y_m))
+        low_m, high_m = np.transpose([_extent("x_m", x_m), _extent("y_m", y_m), _extent("z_m", z_m)])
         paths_m = path_bounds_m(part.tx_m, part.rx_m, part.mach, low_m, high_m)
         near, far = (paths_m / part.sound_speed_m_s - self.start_s) * self.sample_rate_hz
         first = max(0, int(near.min()) - _SPARE_SAMPLES)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import fft
+from scipy.interpolate import make_interp_spline
 
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.pings import Pings
@@ -18,6 +19,8 @@ from sas_fidelity.simulation.scene import Drawing
 
 _MARGIN_CELLS = 24
 _SPARE_SAMPLES = 64  # at each end of the gate, for the equaliser to ring in
+_LEAST_PEAK = 0.25  # of that amid the track; where less of the aperture is left, the image fades
+_NODES_PER_APERTURE = 8
 
 
 def ping_image(aperture: Aperture, drawing: Drawing, x_m: Array, y_m: Array) -> Array:
@@ -27,20 +30,19 @@ def ping_image(aperture: Aperture, drawing: Drawing, x_m: Array, y_m: Array) -> 
         return _straight_image(Tile(aperture, x_m, y_m), drawing)
     # Far enough for layover and for the relief's shadows, from whichever side the sound comes.
     (low_m, high_m), (trough_m, crest_m), altitude_m = drawing.span_m, drawing.seabed.span_m, sonar.tx_m[:, 2].min()
-    part = sonar.covering(x_m, y_m) if looks_aside(sonar) else sonar
+    part = sonar.at(sonar.seeing(x_m, y_m)) if looks_aside(sonar) else sonar
     away_m = np.linalg.norm(part.tx_m[:, :2] - [x_m.mean(), y_m.mean()], axis=1)
     reach_m = np.sqrt(away_m.min() ** 2 + 2 * altitude_m * max(high_m, -low_m)) - away_m.min()
     reach_m += away_m.max() * (crest_m - trough_m) / (altitude_m - trough_m) + _MARGIN_CELLS * max(drawing.steps_m)
     rectangle_m = [(at_m.min() - reach_m, at_m.max() + reach_m) for at_m in (x_m, y_m)]
     pings = _compressed(aperture, drawing, part, *rectangle_m)
     image = beamform(pings, x_m, y_m, 0.0, sonar.field_of_view_deg if looks_aside(sonar) else None)
-    return np.asarray(image / aperture.levels(part, x_m.mean(), y_m)[0][:, None], np.complex64)
+    return np.asarray(image / _peaks(aperture, part, x_m, y_m), np.complex64)
 
 
 def _straight_image(tile: Tile, drawing: Drawing) -> Array:
     """Delay-and-sum has no window over the squints, so that is applied to its spectrum."""
     aperture, sonar, (start_m, near_m) = tile.aperture, drawing.sonar, tile.origin_m
-    sonar.covering(tile.x_m, tile.y_m)  # it refuses pixels that no ping sees
     aside_m = (near_m + tile.period_m[1]) * aperture.most_squint * 1.2
     part = sonar.at(np.abs(aperture.centres_m[:, 0] - tile.x_m.mean()) < aside_m + tile.period_m[0] / 2)
     pings = _compressed(aperture, drawing, part, *tile.rectangle_m(drawing))
@@ -57,7 +59,21 @@ def _straight_image(tile: Tile, drawing: Drawing) -> Array:
     series = fft.fft2(summed * phasor(down * tile.middle_row)[:, None], norm="forward")
     spectrum = series[(tile.rows - tile.middle_row)[:, None], tile.columns] * aperture.fan_window(tile.squints)
     spectrum *= aperture.errors(tile.squints, tile.wavenumbers, drawing.streams)
-    return np.asarray(tile.image(spectrum) / aperture.levels(part, tile.x_m.mean(), tile.y_m)[0][:, None], np.complex64)
+    return np.asarray(tile.image(spectrum) / _peaks(aperture, part, tile.x_m, tile.y_m), np.complex64)
+
+
+def _peaks(aperture: Aperture, part: Sonar, x_m: Array, y_m: Array) -> Array:
+    """(y, x): the peak of a unit point in the sum of these pings, which falls off toward the ends of the track."""
+    sonar = aperture.sonar
+    aperture_m = np.radians(sonar.field_of_view_deg) * aperture.slant_m(y_m).min()
+    nodes_m = np.linspace(x_m.min(), x_m.max() + 1e-6, 2 + int(_NODES_PER_APERTURE * np.ptp(x_m) / aperture_m))
+    peaks = np.column_stack([aperture.levels(part, node_m, y_m)[0] for node_m in nodes_m])
+    peaks = make_interp_spline(nodes_m, peaks, k=1, axis=1)(x_m)
+    if looks_aside(sonar):
+        middle_m = np.median(sonar.tx_m[:, 0])
+        amid, _ = aperture.levels(sonar.at(sonar.seeing(middle_m, y_m)), middle_m, y_m)
+        peaks = np.maximum(peaks, _LEAST_PEAK * amid[:, None])
+    return np.asarray(peaks)
 
 
 def _compressed(aperture: Aperture, drawing: Drawing, part: Sonar, x_m: Span, y_m: Span) -> Pings:

@@ -42,31 +42,34 @@ def render(
     drawing, aperture, columns_m, rows_m = checked_request(scene, sonar, x_m, y_m, seed, focus)
     if route not in ("fastest", "pings"):
         raise InputError(f"route must be 'fastest' or 'pings', not {route!r}")
-    if looks not in LOOKS:
+    if np.ndim(looks) or looks not in LOOKS:
         raise InputError(f"looks must be one of {', '.join(map(str, LOOKS))}, not {looks!r}")
     if fault := sonar.undersampling():
         raise InputError(fault)
-    by_wavenumbers = route == "fastest" and aperture.is_straight and aperture.reaches(columns_m, rows_m)
-    if not by_wavenumbers and looks_aside(sonar):
-        sonar.covering(columns_m, rows_m)  # it refuses pixels that no ping sees
-    if not by_wavenumbers and route == "fastest":
-        cause = (
-            "too short for these pixels" if aperture.is_straight else "not that of a narrow beam, straight and steady"
-        )
-        announce(f"the sonar's track is {cause}, so every ping is traced, which is slow")
     if not aperture.is_straight:
+        if route == "fastest":
+            announce("the sonar has a wide beam or an unsteady track, so every ping is traced, which is slow")
         return ping_image(aperture, drawing, columns_m, rows_m)
 
+    tiles = list(tiled(aperture, columns_m, rows_m))
+    if not aperture.reaches(columns_m, rows_m):
+        for rows, columns in tiles:
+            sonar.seeing(columns_m[columns], rows_m[rows])  # it refuses pixels that no ping sees, before any work
+        if route == "fastest":
+            announce(
+                "the sonar's track is too short for these pixels, so near its ends every ping is traced, which is "
+                "slow: lengthen it, as a preset's option x_m does"
+            )
     image = np.empty((rows_m.size, columns_m.size), np.complex64)
 
     def fill(cells: tuple[Array, Array]) -> None:
         axes_m = columns_m[cells[1]], rows_m[cells[0]]
-        if by_wavenumbers:
+        if route == "fastest" and aperture.reaches(*axes_m):
             image[np.ix_(*cells)] = TileSum(Tile(aperture, *axes_m), drawing, int(looks)).image()
         else:
             image[np.ix_(*cells)] = ping_image(aperture, drawing, *axes_m)
 
-    parallel_map(fill, list(tiled(aperture, columns_m, rows_m)))
+    parallel_map(fill, tiles)
     return image
 
 

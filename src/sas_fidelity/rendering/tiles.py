@@ -11,7 +11,7 @@ from sas_fidelity.simulation.scatterers import Span
 from sas_fidelity.simulation.scene import Drawing
 
 _MARGIN_CELLS = (12, 24)  # of resolution, along x and ρ, beyond which a point's sidelobes are 60 dB down
-_MOST_CELLS = 560
+_MOST_CELLS, _MOST_PIXELS = 560, 4096  # along each side
 _MOST_DEPTH = 0.2  # of a tile, as a share of its range; the beams and the absorption change little over that
 
 
@@ -28,7 +28,8 @@ def _runs(at_m: Array, longest_m: float) -> list[Array]:
     count = int(np.ptp(at_m) / longest_m) + 1
     numbers = ((at_m - at_m.min()) * (count / (np.ptp(at_m) + 1e-9))).astype(int)
     order = np.argsort(numbers, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+    runs = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+    return [run[first : first + _MOST_PIXELS] for run in runs for first in range(0, len(run), _MOST_PIXELS)]
 
 
 class Tile:

@@ -64,6 +64,11 @@ class Drawing:
             raise InputError(
                 f"the seabed reaches z = {top_m:.3g} m, but must lie under the sonar, at {altitude_m:.3g} m"
             )
+        if top_m < -altitude_m:
+            raise InputError(
+                f"the seabed lies at z = {top_m:.3g} m or lower, far under the image's plane z = 0: give heights "
+                "about their mean, not depths"
+            )
         self.steps_m = spacing_m(sonar)
         self.cell_m2 = self.steps_m[0] * self.steps_m[1]
         self.targets = [
