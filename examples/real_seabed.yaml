@@ -24,7 +24,7 @@ range_m: [70.5, 78]
 seabed: # rough, packed sand
   strength_db: 0
   roughness_m: [0.01, 0.0189]
-  roughness_length_m: 2
+  roughness_length_m: 1.4
   roughness_exponent: 3.5
   patchiness_db: 2.2
   patch_length_m: 1.2
@@ -50,13 +50,13 @@ seabed: # rough, packed sand
       seabed:
         strength_db: -0.636
         ripples:
-          amplitude_m: [0.04, 0.065]
+          amplitude_m: [0.036, 0.058]
           wavelength_m: [0.62, 0.827]
           direction_deg: [80, 100]
           irregularity: [0.25, 0.48]
         ripple_sharpness: 0.0
-        roughness_m: 0.003
-        roughness_length_m: 0.8
+        roughness_m: [0.003, 0.007]
+        roughness_length_m: 0.5
         patches:
           - share: [0, 0.55] # shorter and more broken
             length_m: 4
@@ -64,6 +64,8 @@ seabed: # rough, packed sand
             seabed:
               strength_db: 1.5
               ripples: {amplitude_m: 0.024, wavelength_m: [0.44, 0.58], irregularity: 0.65}
+              roughness_m: 0.004
+              roughness_length_m: 0.5
               ripple_sharpness: 0.35
     - share: [0.05, 0.374] # a dark, soft bottom
       length_m: 3.5
