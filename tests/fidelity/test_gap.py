@@ -47,6 +47,12 @@ def test_equal_sources_have_no_gap_and_few_false_alarms(scenes):
     assert sum(gap.p_value <= 0.05 for gap in gaps) <= 10
 
 
+def test_three_scenes_never_give_a_small_p_value():
+    """They can be swapped in only four ways. With these seeds, taking off the bias raises the gap above them all."""
+    measured, simulated = draw(Mines(), 1, 3), draw(Mines(), 3, 3)
+    assert sf.gap(measured.chips, simulated.chips, measured.scenes, simulated.scenes).p_value > 0.2
+
+
 def test_the_gap_does_not_saturate_and_sees_too_little_variety():
     rng = np.random.default_rng(2)
     measured = sample(rng, 12, "m")
@@ -82,9 +88,10 @@ def test_with_labels_the_mix_of_classes_does_not_count():
 def test_the_closer_version_wins_its_paired_test():
     rng = np.random.default_rng(5)
     measured, near, far = sample(rng, 12, "m"), sample(rng, 20, "a", 0.8), sample(rng, 9, "b", 1.3)
-    assert p_closer(measured, near, far) < 0.01
-    assert p_closer(measured, near, far) + p_closer(measured, far, near) == pytest.approx(1)
-    assert p_closer(measured, near, near) == 0.5
+    near, far = (measured, near), (measured, far)
+    assert p_closer(near, far) < 0.01
+    assert p_closer(near, far) + p_closer(far, near) == pytest.approx(1)
+    assert p_closer(near, near) == 0.5
 
 
 def test_the_public_gap_grows_with_a_fault_whatever_the_gain_or_the_scale():

@@ -33,6 +33,16 @@ def test_versions_are_ranked_by_their_own_gaps_and_tested_in_pairs():
     assert max(versions.ranking.versions[0].parts.items(), key=lambda item: item[1])[0] == "shadow"
 
 
+def test_with_matched_levels_the_order_of_the_names_decides_no_test():
+    coarse = np.clip(12 + 4 * np.log(abs(SECOND.chips) / 0.3), 0, 25).astype(np.uint8)
+    chips = {"fine": draw(Mines(), 4, 8).chips, "coarse": coarse}
+    first, second = (
+        sf.compare(MEASURED.chips, own, independent=True, match_levels=True, train=False).p_closer("fine", "coarse")
+        for own in (chips, dict(reversed(chips.items())))
+    )
+    assert first == pytest.approx(second)
+
+
 def test_each_version_gets_the_verdict_of_score_and_a_copy_is_not_praised():
     quick = {"networks": {"tiny": TINY}, "schedule": {"min_steps": 20, "max_steps": 20, "starts": 1}}
     chips, groups = {"v1": CHIPS["v1"], "copy": MEASURED.chips}, {"v1": GROUPS["v1"], "copy": MEASURED.scenes}

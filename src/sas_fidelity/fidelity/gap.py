@@ -26,6 +26,8 @@ _MOST_FOLDS, _FLIPS = 24, 1999
 # A target is seen once in a chip and in only some chips, where speckle is seen all over every one.
 EMPHASIS = np.array([2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS])
 
+Pair = tuple[Sample, Sample]  # measured, simulated
+
 
 class TooFewScenesError(InputError):
     """A gap needs pairs of scenes, with one scene to spare for its interval."""
@@ -34,11 +36,11 @@ class TooFewScenesError(InputError):
 class _Estimate(NamedTuple):
     parts: Array  # (statistics,), which sum to the gap
     influence: Array  # (most folds,): the jackknife's variance is the sum of their squares
-    products: Array  # (most folds, most folds), which sum to the gap
+    products: Array  # (most folds, most folds), which sum to the gap before its bias is taken off
     folds: int
 
 
-def samples_of(comparison: Comparison, statistics: Sequence[Array] | None = None) -> tuple[Sample, Sample]:
+def samples_of(comparison: Comparison, statistics: Sequence[Array] | None = None) -> Pair:
     """`statistics` are each side's, where they are known already."""
     statistics = statistics or [chip_statistics(zeta, comparison.dynamic_range_db) for zeta in comparison.zeta]
     measured, simulated = map(Sample, statistics, comparison.scenes, [side.labels for side in comparison.sides])
@@ -50,12 +52,12 @@ def gap_between(measured: Sample, simulated: Sample, seed: int = 0, grouped: boo
 
     The p-value swaps the sides within folds of scenes, which changes the sign of their F - G.
     """
-    (estimate,) = _balanced(measured, [simulated])
+    (estimate,) = _balanced((measured, simulated))
     value = estimate.parts.sum()
     if not grouped:
         return Gap(value=value)
     signs = np.random.default_rng(seed).choice([-1, 1], (_FLIPS, _MOST_FOLDS))
-    reached = np.count_nonzero(np.vecdot(signs @ estimate.products, signs) >= value - 1e-12)
+    reached = np.count_nonzero(np.vecdot(signs @ estimate.products, signs) >= estimate.products.sum() - 1e-12)
     reach = special.stdtrit(estimate.folds - 1, 0.975) * np.linalg.norm(estimate.influence)
     high = max(value, 0) + reach
     high += reach**2 / (2 * high + 1e-12)  # the error grows with the gap, so a low estimate understates its own
@@ -75,12 +77,15 @@ def gap_classes(measured: Sample, simulated: Sample) -> list[str]:
 
 def gap_parts(measured: Sample, simulated: Sample) -> Array:
     """What each statistic adds to the gap, (statistics,)."""
-    return _balanced(measured, [simulated])[0].parts
+    return _balanced((measured, simulated))[0].parts
 
 
-def p_closer(measured: Sample, one: Sample, other: Sample) -> float:
-    """The p-value of the claim that `one` lies closer than `other`: a t-test, paired over the measured scenes."""
-    first, second = _balanced(measured, [one, other])
+def p_closer(one: Pair, other: Pair) -> float:
+    """The p-value of the claim that `one` has the smaller gap: a t-test, paired over the measured scenes.
+
+    Both hold the same measured chips, but matched levels round those to suit each simulator.
+    """
+    first, second = _balanced(one, other)
     error = np.linalg.norm(first.influence - second.influence) + 1e-12
     return float(special.stdtr(first.folds - 1, (first.parts.sum() - second.parts.sum()) / error))
 
@@ -97,14 +102,15 @@ def _by_class(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
     return {label: sides for label, sides in classes.items() if _scene_count(sides) >= FEWEST_SCENES}
 
 
-def _balanced(measured: Sample, versions: Sequence[Sample]) -> list[_Estimate]:
-    """Of each version, on the same folds of the measured scenes."""
-    by_class = []
-    for own, *others in _by_class([measured, *versions]).values():
-        ruler, (folds, *other_folds) = Ruler.of(own), _deal([own, *others])
-        by_class.append([_estimate(own, *other, folds, ruler) for other in zip(others, other_folds, strict=True)])
+def _balanced(*pairs: Pair) -> list[_Estimate]:
+    """Of each pair, on the same folds of the measured scenes."""
+    samples, by_class = [sample for pair in pairs for sample in pair], []
+    for of_class in _by_class(samples).values():
+        measured, simulated = of_class[::2], of_class[1::2]
+        folds, *simulated_folds = _deal([measured[0], *simulated])
+        by_class.append([_estimate(*own, folds) for own in zip(measured, simulated, simulated_folds, strict=True)])
     if not by_class:
-        of_a_class = " of one class" if all(sample.labels is not None for sample in (measured, *versions)) else ""
+        of_a_class = " of one class" if all(sample.labels is not None for sample in samples) else ""
         raise TooFewScenesError(f"a gap needs {FEWEST_SCENES} or more scenes{of_a_class} on each side; add scenes")
     means = []
     for estimates in zip(*by_class, strict=True):
@@ -129,7 +135,7 @@ def _deal(samples: Sequence[Sample]) -> list[Array]:
     return dealt
 
 
-def _estimate(measured: Sample, simulated: Sample, simulated_folds: Array, folds: Array, ruler: Ruler) -> _Estimate:
+def _estimate(measured: Sample, simulated: Sample, simulated_folds: Array, folds: Array) -> _Estimate:
     """∫ (F - G)² is taken as ∫ (F - G)_a (F - G)_b over pairs of different folds, so that it has no bias."""
     count = folds.max() + 1
     groups = np.concatenate([folds, count + simulated_folds])
@@ -149,7 +155,7 @@ def _estimate(measured: Sample, simulated: Sample, simulated_folds: Array, folds
     pairs = np.outer(worth, worth) * (1 - np.eye(count))
     apart, between = apart * pairs, between * pairs
     all_apart, all_between = apart.sum((1, 2)), between.sum((1, 2))
-    weights = EMPHASIS * all_apart / ruler.spread
+    weights = EMPHASIS * all_apart / Ruler.of(measured).spread
     weights /= weights.sum()
     ratios = all_between / all_apart
     left_out = (all_between[:, None] - 2 * between.sum(2)) / (all_apart[:, None] - 2 * apart.sum(2))

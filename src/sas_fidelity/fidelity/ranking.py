@@ -23,7 +23,7 @@ from sas_fidelity.fidelity.arguments import (
     comparison_maker,
 )
 from sas_fidelity.fidelity.findings import Gap
-from sas_fidelity.fidelity.gap import Sample, gap_between, gap_classes, gap_parts, p_closer, samples_of
+from sas_fidelity.fidelity.gap import Pair, gap_between, gap_classes, gap_parts, p_closer, samples_of
 from sas_fidelity.fidelity.scoring import score
 from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
 from sas_fidelity.statistics.bank import FAMILIES, STATISTICS
@@ -104,7 +104,7 @@ def compare(
     seed, train = checked_count("seed", seed), checked_switch("train", train)
 
     comparisons: dict[str, Comparison] = {}
-    samples: dict[str, tuple[Sample, Sample]] = {}
+    samples: dict[str, Pair] = {}
     for name, own in given.items():  # all are checked before any is trained on
         with _naming(name):
             pairs = (measured, own.chips), (measured_groups, own.groups)
@@ -170,7 +170,7 @@ def _naming(name: str) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
 
 
-def _check_classes(samples: Mapping[str, tuple[Sample, Sample]]) -> None:
+def _check_classes(samples: Mapping[str, Pair]) -> None:
     """A simulator must not come first by leaving out the class that it draws worst."""
     classes = {name: set(gap_classes(*own)) for name, own in samples.items()}
     fullest = max(classes, key=lambda name: len(classes[name]))
@@ -184,7 +184,7 @@ def _check_classes(samples: Mapping[str, tuple[Sample, Sample]]) -> None:
             )
 
 
-def _version(name: str, comparison: Comparison, samples: tuple[Sample, Sample], seed: int) -> Version:
+def _version(name: str, comparison: Comparison, samples: Pair, seed: int) -> Version:
     with _naming(name):
         found, parts = gap_between(*samples, seed, comparison.grouped), gap_parts(*samples)
     families = np.array([statistic.family for statistic in STATISTICS])
@@ -195,9 +195,9 @@ def _version(name: str, comparison: Comparison, samples: tuple[Sample, Sample], 
     return Version(name=name, source=source, gap=found, parts=by_family, settings=settings)
 
 
-def _p_values(samples: Mapping[str, tuple[Sample, Sample]]) -> dict[str, dict[str, float]]:
+def _p_values(samples: Mapping[str, Pair]) -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = {name: {} for name in samples}
     for one, other in combinations(samples, 2):
-        found[one][other] = p_closer(*samples[one], samples[other][1])
+        found[one][other] = p_closer(samples[one], samples[other])
         found[other][one] = 1 - found[one][other]
     return found
