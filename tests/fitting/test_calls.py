@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
 import sas_fidelity as sf
+from sas_fidelity.fitting.simulators import CallError
 from sas_fidelity.runtime import cluster
 from sas_fidelity.runtime.tether import run_tethered
 from tests.fitting.patches import RANGES, draw, simulate
@@ -82,6 +84,35 @@ def test_failed_calls_are_reported_and_the_fit_goes_on(fault):
     assert fit.values == pytest.approx({"blur_px": 1, "patches_db": 3}, rel=0.15)
     assert f"{len(fit.record.failures)} of {fit.calls} calls failed" in repr(fit)
     assert all("diverged" in call.error or "NaN" in call.error for call in fit.record.failures)
+
+
+@pytest.mark.parametrize("gain", [0, np.nan])
+@pytest.mark.parametrize("which", [0, -1], ids=["first", "last"])
+def test_unusable_chips_in_the_first_or_the_last_call_lose_nothing(short, which, gain):
+    def fragile(values, seed):
+        chips, scenes = simulate(values, seed)
+        return chips * (gain if seed == short.record.calls[which].seed else 1), scenes
+
+    fit = sf.fit(fragile, BLUR, *MEASURED, max_calls=18)
+    assert len(fit.record.failures) == 1
+    assert fit.values == pytest.approx(short.values, rel=0.1)
+
+
+def test_a_program_may_be_named_by_paths_and_leave_a_log_beside_its_chips(tmp_path):
+    np.save(tmp_path / "made.npy", MEASURED[0])
+    script = tmp_path / "copy_chips.py"
+    script.write_text("import shutil, sys\nfor suffix in sys.argv[2:]: shutil.copy('made.npy', sys.argv[1] + suffix)")
+
+    def call(*suffixes):
+        program = sf.Program([Path(sys.executable), script, "{out}", *suffixes], folder=str(tmp_path))
+        program.check([])
+        assert program.fingerprint
+        return program({}, 0, None).values
+
+    for suffixes in ([".log", ".npy", ".txt"], ["/all.npy", ".log"]):
+        np.testing.assert_array_equal(call(*suffixes), MEASURED[0])
+    with pytest.raises(CallError, match="write one"):
+        call(".npy", ".mat")
 
 
 # A program that leaves an orphan and a child in another session, says who they are, and hangs.

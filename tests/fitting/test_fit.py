@@ -130,6 +130,15 @@ def test_with_labels_another_mix_of_classes_does_not_move_the_values():
     assert not fit.record.leaves_a_gap
 
 
+@pytest.mark.parametrize("held_as", [list, np.array, lambda labels: np.array(labels, object)])
+def test_a_chip_sets_labels_may_be_numbers_in_any_container(held_as):
+    def labelled(chips, scenes):
+        return sf.ChipSet(chips, scenes, labels=held_as([0, 1] * (len(chips) // 2)))
+
+    fit = sf.fit(lambda *call: labelled(*simulate(*call)), {"blur_px": (0.5, 2)}, labelled(*MEASURED), max_calls=18)
+    assert not fit.record.failures
+
+
 def test_unknown_scenes_withhold_the_gaps_interval():
     fit = sf.fit(lambda values, seed: simulate(values, seed)[0], RANGES, MEASURED[0])
     assert fit.gap_after.low is None
@@ -161,6 +170,9 @@ def test_a_range_of_decades_is_logarithmic():
         ({"max_calls": 5}, "23 or more"),
         ({"measured_groups": MEASURED[1] // 6}, "4 scenes, and a fit needs 6"),
         ({"measured": MEASURED[0] * np.nan}, "NaN"),
+        ({"measured_labels": [0, 1] * 48}, "must return a ChipSet with labels"),
+        ({"simulate": lambda values, seed: sf.ChipSet(*draw(seed), labels=["mine"])}, "one label for each of the 32"),
+        ({"store": __file__}, "cannot keep the calls there"),
         ({"simulate": "simulate.py"}, "must be a function"),
         ({"simulate": lambda values, seed: None}, "must return chips"),
         ({"simulate": lambda values, seed: 1 / 0}, "failed in 4 of 4 calls.*ZeroDivisionError"),

@@ -29,6 +29,8 @@ _CHANGED_P = 0.01
 _SUSPECT_RUN = 8  # of failures
 
 Describe = Callable[[ChipSet], Sample]
+Check = Callable[[ChipSet], object]  # raises InputError
+_Keep = Callable[[ChipSet], dict[str, Any]]
 
 
 class Request(NamedTuple):
@@ -48,12 +50,11 @@ class _Task(NamedTuple):
     timeout_s: float | None
 
 
-def _make(simulator: Function | Program, describe: Describe | None, task: _Task) -> None:
-    """The file holds the chips' statistics, or with no `describe` the chips; or else why the call failed."""
+def _make(simulator: Function | Program, keep: _Keep, task: _Task) -> None:
+    """The file holds what `keep` makes of the chips, or else why the call failed."""
     started_s, arrays = time.perf_counter(), dict[str, Any]()
     try:
-        side = simulator(*task.request, task.timeout_s)
-        arrays = arrays_of(side) if describe is None else _arrays(describe(side))
+        arrays = keep(simulator(*task.request, task.timeout_s))
     except (CallError, InputError) as error:
         arrays["error"] = printable(str(error))
     except (Exception, SystemExit) as error:  # whatever a user's function raises
@@ -62,7 +63,13 @@ def _make(simulator: Function | Program, describe: Describe | None, task: _Task)
         np.savez(scratch, request=json.dumps(task.request), seconds=time.perf_counter() - started_s, **arrays)
 
 
-def _arrays(sample: Sample) -> dict[str, Any]:
+def _chips(check: Check, side: ChipSet) -> dict[str, Any]:
+    check(side)
+    return arrays_of(side)
+
+
+def _statistics(describe: Describe, side: ChipSet) -> dict[str, Any]:
+    sample = describe(side)
     return {"statistics": sample.statistics, "scenes": sample.scenes}
 
 
@@ -107,23 +114,22 @@ class Calls:
         if self._last_kept() is None:  # then nothing can show that what else is there still holds
             self.forget()
 
-    def chips(self, request: Request) -> ChipSet | None:
-        (arrays,) = self._get([request], None)
+    def chips(self, request: Request, check: Check) -> ChipSet | None:
+        (arrays,) = self._get([request], "chips", partial(_chips, check))
         return None if "error" in arrays else chip_set_of(arrays)
 
     def samples(self, requests: Sequence[Request], describe: Describe) -> list[Sample | None]:
-        found = self._get(requests, describe)
+        found = self._get(requests, "statistics", partial(_statistics, describe))
         latest = list(self.made.values())[-_SUSPECT_RUN:]
         if found and all(made.error for made in latest):  # is it these values, or a lost licence or disk?
             self._again(next(made.request for made in self.made.values() if not made.error), describe)
         return [None if "error" in own else Sample(own["statistics"], own["scenes"]) for own in found]
 
-    def _get(self, requests: Sequence[Request], describe: Describe | None) -> list[dict[str, Any]]:
-        kind = "chips" if describe is None else "statistics"
+    def _get(self, requests: Sequence[Request], kind: str, keep: _Keep) -> list[dict[str, Any]]:
         paths = [self.folder / f"{kind}-{sha256([repr(request)])[:32]}.npz" for request in requests]
         new = {path: request for path, request in zip(paths, requests, strict=True) if path not in self.made}
         self.resumed += sum(path.exists() for path in new)
-        self._run(new, describe)
+        self._run(new, keep)
         found = {path: _read(path) for path in paths}
         for path, request in new.items():
             error = str(found[path]["error"]) if "error" in found[path] else None
@@ -133,11 +139,11 @@ class Calls:
                     announce(f"the call with {in_words(request.values)} failed: {error}")
         return [found[path] for path in paths]
 
-    def _run(self, requests: dict[Path, Request], describe: Describe | None) -> None:
+    def _run(self, requests: dict[Path, Request], keep: _Keep) -> None:
         finished_s = [made.seconds for made in self.made.values() if made.error is None]
         patience_s = max(_LEAST_PATIENCE_S, _PATIENCE * max(finished_s)) if finished_s else None
         tasks = [_Task(request, path, self.timeout_s or patience_s) for path, request in requests.items()]
-        work, at_once = partial(_make, self.simulator, describe), self.jobs or len(tasks) or 1
+        work, at_once = partial(_make, self.simulator, keep), self.jobs or len(tasks) or 1
         with _counting(self.bar, list(requests)):
             for first in range(0, len(tasks), at_once):
                 batch = {task.path: task for task in tasks[first : first + at_once]}
@@ -167,7 +173,7 @@ class Calls:
         path = self.folder / "again.npz"
         path.unlink(missing_ok=True)
         self.bar.total += 1
-        self._run({path: request}, describe)
+        self._run({path: request}, partial(_statistics, describe))
         if "error" in (arrays := _read(path)):
             self.forget_failures()
             raise InputError(

@@ -18,7 +18,6 @@ from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.core.checks import positive_number
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError, announce, printable
-from sas_fidelity.core.labels import as_labels
 from sas_fidelity.fidelity.arguments import (
     AnyChips,
     RangeAxes,
@@ -29,13 +28,21 @@ from sas_fidelity.fidelity.arguments import (
     comparison_maker,
 )
 from sas_fidelity.fidelity.gap import Sample, gap_between
-from sas_fidelity.fitting.calls import Calls, Describe, Request
+from sas_fidelity.fitting.calls import Calls, Check, Describe, Request
 from sas_fidelity.fitting.findings import differences, findings
 from sas_fidelity.fitting.intervals import estimate
 from sas_fidelity.fitting.moments import Moments, Objective
 from sas_fidelity.fitting.records import Call, Fit, FitRecord
 from sas_fidelity.fitting.search import Search, call_budget
-from sas_fidelity.fitting.sides import Describer, hold_out, simulated_side, statistics_of, with_simulated
+from sas_fidelity.fitting.sides import (
+    Describer,
+    check_not_blank,
+    hold_out,
+    labelled,
+    simulated_side,
+    statistics_of,
+    with_simulated,
+)
 from sas_fidelity.fitting.simulators import Function, Program
 from sas_fidelity.fitting.space import Point, Space, Values
 from sas_fidelity.runtime import cluster
@@ -84,8 +91,7 @@ def fit(
     jobs = None if jobs is None else checked_count("jobs", jobs, 1)
     timeout_s = None if timeout_s is None else positive_number("timeout_s", timeout_s)
     side = checked_side(0, measured, measured_groups, scale, range_axis)
-    if measured_labels is not None:
-        side = replace(side, labels=as_labels("measured_labels", measured_labels, len(side.values)))
+    side = labelled("measured", side, measured_labels)
     as_side = partial(simulated_side, scale, range_axis)
     if isinstance(simulate, Program):
         simulate.check(space.names)
@@ -97,6 +103,8 @@ def fit(
         raise InputError(f"simulate must be a function of (parameters, seed), not {type(simulate).__name__}")
 
     def compare(simulated: ChipSet) -> Comparison:
+        if measured_labels is not None and simulated.labels is None:
+            raise InputError("measured_labels is given, so simulate must return a ChipSet with labels")
         return comparison_maker((side, simulated), independent, match_levels, dynamic_range_db, range_axis)(seed)
 
     scenes, held_out = hold_out(compare(side), seed)
@@ -129,7 +137,7 @@ def fit(
         outcome = search.run(begun.point, Moments.of(first.statistics, first.scenes), begun.seed, rough)
         found = estimate(outcome)
         fitted = space.values(found.point)
-        after = _try_in_turn(calls, [Request(fitted, search.new_seed()) for _ in range(_TRIES)])[1]
+        after = _try_in_turn(calls, [Request(fitted, search.new_seed()) for _ in range(_TRIES)], begun.describe)[1]
         calls.forget_failures()
         bar.total = bar.n
     if calls.resumed:
@@ -167,7 +175,10 @@ def _folder(store: Path | str | None, key: str) -> Iterator[Path]:
             yield Path(scratch).resolve()
         return
     folder = Path(store, key[:32]).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{store}: cannot keep the calls there ({error.strerror})") from None
     with FileLock(folder / "lock"):
         remove_stale_scratch(folder)
         yield folder
@@ -194,13 +205,13 @@ def _begin(
     rng = np.random.default_rng([seed, 0])
     points = [start, *(space.drawn(rng) for _ in range(_TRIES))]
     requests = [Request(space.values(point), int(rng.integers(2**31))) for point in points]
-    place, side = _try_in_turn(calls, requests)
+    place, side = _try_in_turn(calls, requests, check_not_blank)
     comparison = compare(side)
     return _Begun(points[place], requests[place].seed, comparison, describer(comparison))
 
 
-def _try_in_turn(calls: Calls, requests: Sequence[Request]) -> tuple[int, ChipSet]:
+def _try_in_turn(calls: Calls, requests: Sequence[Request], check: Check) -> tuple[int, ChipSet]:
     for place, request in enumerate(requests):
-        if (side := calls.chips(request)) is not None:
+        if (side := calls.chips(request, check)) is not None:
             return place, side
     raise calls.give_up()

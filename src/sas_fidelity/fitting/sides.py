@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.guards import check_sizes
@@ -12,7 +13,7 @@ from sas_fidelity.classifier.split import group_names, split_chips
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.labels import spelt_alike
+from sas_fidelity.core.labels import as_labels, spelt_alike
 from sas_fidelity.fidelity.arguments import RangeAxes, Scales, checked_side
 from sas_fidelity.fidelity.gap import FEWEST_SCENES, Sample
 from sas_fidelity.statistics.bank import chip_statistics
@@ -24,7 +25,20 @@ def simulated_side(scale: Scales, range_axis: RangeAxes, returned: Any) -> ChipS
     if returned is None or (isinstance(returned, tuple) and len(returned) != 2):
         raise InputError("simulate must return chips, or (chips, groups)")
     chips, groups = returned if isinstance(returned, tuple) else (returned, None)
-    return checked_side(1, chips, groups, scale, range_axis)
+    return labelled("simulated", checked_side(1, chips, groups, scale, range_axis))
+
+
+def labelled(name: str, side: ChipSet, given: ArrayLike | None = None) -> ChipSet:
+    """With the given labels, or else its own, as text."""
+    labels = side.labels if given is None else given
+    return side if labels is None else replace(side, labels=as_labels(f"{name}_labels", labels, len(side.values)))
+
+
+def check_not_blank(side: ChipSet) -> None:
+    """Other starting values may mend these faults. A fault of format would recur, so that ends the fit at once."""
+    values = side.values
+    if np.isnan(values).any() or np.isposinf(values.real).any() or (values == values[:, :1, :1]).all():
+        raise InputError("its chips are blank, or hold NaN or infinity")
 
 
 def hold_out(alone: Comparison, seed: int) -> tuple[Array, Array]:

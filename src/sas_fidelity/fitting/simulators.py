@@ -16,6 +16,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from sas_fidelity.chip_files.formats.probing import SUFFIXES
 from sas_fidelity.chip_files.loading import read_chip_set
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError
@@ -88,28 +89,32 @@ class Program:
     the values. `reading` holds the options of `read_chip_set`, and the command runs in `folder`.
     """
 
-    command: Sequence[str]
+    command: Sequence[str | Path]
     reading: Mapping[str, Any] = field(default_factory=dict)
-    folder: Path = field(default_factory=Path.cwd)
+    folder: Path | str = field(default_factory=Path.cwd)
     as_side: Callable[[ChipSet], ChipSet] = field(default=lambda side: side, repr=False)
 
     @property
     def name(self) -> str:
-        return " ".join(self.command)
+        return " ".join(self._words)
+
+    @property
+    def _words(self) -> list[str]:
+        return list(map(str, self.command))
 
     @property
     def fingerprint(self) -> str:
         """Of the command, its program, the code and settings that it names, and the code beside that code."""
-        words = {*self.command, *re.findall(r"[\w./\\-]+", self.name)}
-        named = [self.folder / name for word in words for name in (word, f"{word}.m", f"{word}.py")]
+        words = {*self._words, *re.findall(r"[\w./\\-]+", self.name)}
+        named = [Path(self.folder, name) for word in words for name in (word, f"{word}.m", f"{word}.py")]
         files = [file for file in named if file.suffix.lower() in _CODE + _SETTINGS and os.path.isfile(file)]  # noqa: PTH113
         beside = [each for file in files if file.suffix.lower() in _CODE for each in _with_siblings(file)]
-        program = [found] if (found := shutil.which(self.command[0])) else []
-        return sha256([repr((self.command, self.reading)), files_sha256(*program, *sorted({*files, *beside}))])
+        program = [found] if (found := shutil.which(self._words[0])) else []
+        return sha256([repr((self._words, self.reading)), files_sha256(*program, *sorted({*files, *beside}))])
 
     def check(self, names: Collection[str]) -> None:
         """That the command can hear of each parameter, and of where to write."""
-        if isinstance(self.command, str) or not self.command:
+        if isinstance(self.command, str | Path) or not self.command:
             raise InputError("give the simulator's command word by word, as in: -- python simulate.py {seed} {out}")
         if taken := [name for name in names if name in _OWN_FIELDS]:
             raise InputError(f"a parameter cannot be called {taken[0]}, since the command's {{{taken[0]}}} is taken")
@@ -126,16 +131,24 @@ class Program:
             fields = values | {"seed": seed, "out": out, "parameters": listed}
             filled = {f"{{{name}}}": str(value) for name, value in fields.items()}
             pattern = re.compile("|".join(map(re.escape, filled)))
-            command = [pattern.sub(lambda found: filled[found[0]], word) for word in self.command]
-            _run(command, Path(scratch), timeout_s, folder=self.folder)
-            written = next(Path(scratch).glob("chips.*"), out)
-            if written == out and not any(out.iterdir()):
-                raise CallError("it ended without writing anything to {out}")
+            command = [pattern.sub(lambda found: filled[found[0]], word) for word in self._words]
+            _run(command, Path(scratch), timeout_s, folder=Path(self.folder))
             try:
-                side = read_chip_set(written, **self.reading)
+                side = read_chip_set(_written(out), **self.reading)
             except InputError as error:
                 raise CallError(str(error).replace(str(out), "{out}")) from None
         return self.as_side(replace(side, path="the simulator's output"))
+
+
+def _written(out: Path) -> Path:
+    """The folder, or the one file of chips beside it. A log may lie beside either."""
+    beside = sorted(out.parent.glob(f"{out.name}.*"))
+    files = [file for file in beside if file.suffix.lower() in SUFFIXES]
+    if len(files) > 1:
+        raise CallError(f"it wrote {{out}}{files[0].suffix} and {{out}}{files[1].suffix}; write one, or fill {{out}}")
+    if found := files or ([out] if any(out.iterdir()) else beside):
+        return found[0]
+    raise CallError("it ended without writing anything to {out}")
 
 
 def _run(

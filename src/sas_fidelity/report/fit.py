@@ -148,7 +148,7 @@ def _rows_of_chips(fit: Fit) -> dict[str, Row]:
 
 def _call_blocks(record: FitRecord) -> list[Block]:
     caption = (
-        "The misfit of each call to the fitted scenes; about 1 is as close as chance allows. Most calls step aside"
+        "The misfit of each call to the fitted scenes; a true simulator comes down to about 2. Most calls step aside"
         " on purpose, to find a slope. A cross is a call that failed."
     )
     blocks: list[Block] = [Picture(caption, _progress_figure(record))]
