@@ -44,7 +44,7 @@ class Gap(Settings):
     p_value: float | None = None
 
     def __str__(self) -> str:
-        return f"{self.value:.3f}" + ("" if self.low is None else f" ({self.low:.3f} to {self.high:.3f})")
+        return f"{self.value:z.3f}" + ("" if self.low is None else f" ({self.low:z.3f} to {self.high:z.3f})")
 
     @property
     def scores(self) -> dict[str, float | None]:
@@ -54,8 +54,8 @@ class Gap(Settings):
     @property
     def sentence(self) -> str:
         """The gap in words, with its unit."""
-        interval = "" if self.low is None else f" (95 % interval {self.low:.3f} to {self.high:.3f})"
-        return f"The gap is {self.value:.3f}{interval}. {WHAT_THE_GAP_IS}"
+        interval = "" if self.low is None else f" (95 % interval {self.low:z.3f} to {self.high:z.3f})"
+        return f"The gap is {self.value:z.3f}{interval}. {WHAT_THE_GAP_IS}"
 
 
 class ClassVerdict(Settings):

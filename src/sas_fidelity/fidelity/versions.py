@@ -99,7 +99,7 @@ class Versions:
     def __repr__(self) -> str:
         shown = _table(self.ranking.everything).dropna(axis="columns", how="all")
         sources = ", ".join(dict.fromkeys(version.source for version in self.ranking.versions))
-        lines = [shown.to_string(index=False, float_format="{:.3f}".format), f"The gap: {WHAT_THE_GAP_IS}"]
+        lines = [shown.to_string(index=False, float_format="{:z.3f}".format), f"The gap: {WHAT_THE_GAP_IS}"]
         lines += [f"Sources: measured {self.ranking.measured_source}, simulated {sources}", ""]
         return "\n".join([*lines, self.ranking.sentence])
 
