@@ -10,7 +10,8 @@ parser.add_argument(
     "parts",
     nargs="*",
     metavar="PART",
-    help="training, backgrounds, beamforming (the default); scoring, scaling, study, sonar, scenes, calibration",
+    help="training, backgrounds, beamforming (the default); scoring, scaling, study, sonar, scenes, generating,"
+    " calibration",
 )
 parser.add_argument("--yardsticks", type=Path, metavar="FILE.py", help="run this file's references, not ours")
 parser.add_argument("--trials", type=int, metavar="N", help="for every part of the calibration")

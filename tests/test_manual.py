@@ -53,11 +53,19 @@ FEW_TRIALS = "python -c 'import runpy, benchmarks.calibration.driver as d; d.TRI
 FILLED_IN = {name: f"{name} --help" for name in ONLY_NAMED} | {
     "pip install .": 'pip install --dry-run --no-deps --no-index --no-build-isolation "$CHECKOUT"',
     "sasfid simulate --example": "sasfid simulate --example two.h5 --out first.h5",
+    "sasfid simulate --preset": "sasfid simulate sea.h5 --example --preset water-300khz",
+    "sasfid init --small": "sasfid init --small ../another",
+    "python -m benchmarks.diagnosis --folder SASSED": "python -m benchmarks.diagnosis --folder SASSED --help",
     "sasfid score --track": "sasfid score measured simulated --networks K --track",
     "sasfid score MEASURED SIMULATED --tune 20": "sasfid score measured simulated --networks K --tune 20",
     "dvc exp run -S tuning.trials=20": "dvc exp run -S tuning.trials=20 -S 'tuning.conditions=[targets]'",
     "sasfid bench calibration": "sasfid bench calibration --trials 2",
     "python -m benchmarks.calibration PART": FEW_TRIALS('runpy.run_module("benchmarks.calibration")', "starts"),
+}
+# These take many minutes, so they are only looked up.
+FILLED_IN |= {
+    f"sasfid bench {part}": f"python -c 'from benchmarks.driver import PARTS; PARTS[\"{part}\"]'"
+    for part in ("scenes", "generating")
 }
 
 
@@ -76,12 +84,19 @@ def test_links_lead_somewhere_and_every_block_says_what_it_is(page):
     assert set(re.findall(r"^```(.*)", page.read_text(), re.M)[::2]) <= {"sh", "python", "text", "yaml", "matlab"}
 
 
+def test_the_readme_lists_every_page():
+    table = PAGES[0].read_text().partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []
+
+
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     folder = new_study(tmp_path_factory.mktemp("manual") / "study")
     run(folder, "dvc", "repro")
     for name in ("examples", "benchmarks"):
         (folder / name).symlink_to(ROOT / name)
+    (folder / "docs").mkdir()
+    shutil.copy(ROOT / "docs/make_api.py", folder / "docs")  # so that it writes here, and not in the checkout
     for side, blur in (("measured", 1), ("simulated", 2), ("other", 3)):
         for scene in range(12):
             (folder / side).mkdir(exist_ok=True)
@@ -123,8 +138,10 @@ def shell(folder, figshare, tmp_path):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh") or blocks(page, "python")], ids=lambda page: page.name
-)
+    "page",
+    [page for page in PAGES if page.name != "tutorial.md" and (blocks(page, "sh") or blocks(page, "python"))],
+    ids=lambda page: page.name,
+)  # the tutorial has a test of its own
 def test_the_pages_blocks_run(page, folder, shell, request):
     for block in blocks(page, "sh"):
         block = block.replace("chips/background-512", "chips/background-128")  # the small study's highest
