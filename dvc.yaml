@@ -107,8 +107,8 @@ stages:
       - data/composites
       - ${src}/runtime
       - ${src}/core
-      - ${src}/classifier
       - ${src}/statistics
+      - ${src}/classifier
       - ${src}/fidelity
       - ${src}/study/common
       - ${src}/study/runs
@@ -127,10 +127,10 @@ stages:
     desc: Optional. What gives the simulation away. The records hold the hashes of the chips and weights.
     cmd: ${run} optional diagnosis
     deps:
-      [reports/records/targets.json, reports/records/sweep.json, "${src}/runtime", "${src}/core", "${src}/simulation",
-       "${src}/classifier", "${src}/statistics", "${src}/fidelity", "${src}/diagnosis", "${src}/study/common",
-       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
-       "${src}/sim_to_real"]
+      [reports/records/targets.json, reports/records/sweep.json, "${src}/runtime", "${src}/core", "${src}/statistics",
+       "${src}/simulation", "${src}/classifier", "${src}/fidelity", "${src}/diagnosis", "${src}/sim_to_real",
+       "${src}/study/common", "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py",
+       "${src}/stages/optional.py"]
     params: [diagnosis, seeds.training]
     outs: [reports/records/diagnosis.json]
 
@@ -139,11 +139,10 @@ stages:
     cmd: ${run} optional ladder
     deps:
       [data/sonar, data/inputs/levels.json, data/chips/measured_targets, data/chips/measured_background,
-       "${src}/runtime", "${src}/core", "${src}/simulation", "${src}/imaging", "${src}/classifier", "${src}/statistics",
-       "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets", "${src}/study/runs",
-       "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
-       "${src}/sim_to_real", "${src}/airsas", "${src}/chip_files", "${src}/rendering",
-       data/inputs/simulated_background.json]
+       data/inputs/simulated_background.json, "${src}/runtime", "${src}/core", "${src}/statistics", "${src}/simulation",
+       "${src}/airsas", "${src}/chip_files", "${src}/imaging", "${src}/rendering", "${src}/classifier",
+       "${src}/fidelity", "${src}/diagnosis", "${src}/sim_to_real", "${src}/study/common", "${src}/study/sets",
+       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
     params: [ladder, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in]
     outs: [reports/records/ladder.json, reports/records/ladder_runs.json, reports/records/ladder_seconds.json]
 
@@ -153,10 +152,10 @@ stages:
     deps:
       [data/sonar, data/inputs/levels.json, data/inputs/measured.json, data/inputs/measured_letters.json,
        data/chips/measured_targets, data/chips/measured_background, data/chips/sweep.json, "${src}/runtime",
-       "${src}/core", "${src}/simulation", "${src}/airsas", "${src}/chip_files", "${src}/imaging", "${src}/classifier",
-       "${src}/statistics", "${src}/fidelity", "${src}/diagnosis", "${src}/study/common", "${src}/study/sets",
-       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py",
-       "${src}/sim_to_real"]
+       "${src}/core", "${src}/statistics", "${src}/simulation", "${src}/airsas", "${src}/chip_files", "${src}/imaging",
+       "${src}/classifier", "${src}/fidelity", "${src}/diagnosis", "${src}/sim_to_real", "${src}/study/common",
+       "${src}/study/sets", "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py",
+       "${src}/stages/optional.py"]
     params:
       [transfer, scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in,
        measured.channel, measured.sets]
@@ -167,10 +166,10 @@ stages:
     cmd: ${run} optional fit
     deps:
       [data/sonar, data/inputs/levels.json, data/chips/measured_targets, data/chips/measured_background,
-       "${src}/runtime", "${src}/core", "${src}/simulation", "${src}/imaging", "${src}/classifier", "${src}/statistics",
-       "${src}/fidelity", "${src}/diagnosis", "${src}/fitting",
-       "${src}/chip_files", "${src}/study/common", "${src}/study/sets",
-       "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py", "${src}/stages/optional.py"]
+       "${src}/runtime", "${src}/core", "${src}/statistics", "${src}/simulation", "${src}/chip_files", "${src}/imaging",
+       "${src}/classifier", "${src}/fidelity", "${src}/diagnosis", "${src}/fitting", "${src}/study/common",
+       "${src}/study/sets", "${src}/study/runs", "${src}/study/optional", "${src}/stages/__main__.py",
+       "${src}/stages/optional.py"]
     params:
       [scenes, seeds, training, networks.custom, targets, interface, imaging, model, stand_in,
        .sasfid/checked.yaml: [fit]]
@@ -191,17 +190,17 @@ stages:
       - reports/records/fit.json
       - ${src}/runtime
       - ${src}/core
+      - ${src}/statistics
       - ${src}/simulation
       - ${src}/classifier
-      - ${src}/statistics
       - ${src}/fidelity
       - ${src}/diagnosis
+      - ${src}/fitting
       - ${src}/sim_to_real
       - ${src}/study/common
       - ${src}/study/conditions.py
       - ${src}/study/runs
       - ${src}/study/optional/fit_settings.py
-      - ${src}/fitting
       - ${src}/report
       - ${src}/stages/__main__.py
       - ${src}/stages/report.py
@@ -251,18 +250,18 @@ stages:
       - reports/records/fit_runs.json
       - ${src}/runtime
       - ${src}/core
-      - ${src}/classifier
       - ${src}/statistics
+      - ${src}/simulation
+      - ${src}/classifier
       - ${src}/fidelity
+      - ${src}/fitting
       - ${src}/sim_to_real
       - ${src}/study/common
       - ${src}/study/conditions.py
-      - ${src}/report
-      - ${src}/tracking
-      - ${src}/simulation
-      - ${src}/fitting
       - ${src}/study/runs
       - ${src}/study/optional/fit_settings.py
+      - ${src}/report
+      - ${src}/tracking
       - ${src}/stages/__main__.py
       - ${src}/stages/track.py
     outs: [reports/tracked.txt: *in_git]

@@ -114,8 +114,8 @@ def _balanced(*pairs: Pair) -> list[_Estimate]:
         raise TooFewScenesError(f"a gap needs {FEWEST_SCENES} or more scenes{of_a_class} on each side; add scenes")
     means = []
     for estimates in zip(*by_class, strict=True):
-        parts, influence, products, folds = zip(*estimates, strict=True)
-        means.append(_Estimate(np.mean(parts, 0), np.mean(influence, 0), np.mean(products, 0), min(folds)))
+        parts, influence, products, counts = zip(*estimates, strict=True)
+        means.append(_Estimate(np.mean(parts, 0), np.mean(influence, 0), np.mean(products, 0), min(counts)))
     return means
 
 

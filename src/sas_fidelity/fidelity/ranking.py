@@ -188,7 +188,7 @@ def _version(name: str, comparison: Comparison, samples: Pair, seed: int) -> Ver
     with _naming(name):
         found, parts = gap_between(*samples, seed, comparison.grouped), gap_parts(*samples)
     families = np.array([statistic.family for statistic in STATISTICS])
-    by_family = {family: float(parts[families == family].sum()) for family in FAMILIES}
+    by_family: dict[str, float] = {family: float(parts[families == family].sum()) for family in FAMILIES}
     settings = {key: str(value) for key, value in {"seed": seed, **comparison.settings}.items()}
     settings |= {f"sha256.{side}": digest for side, digest in comparison.hashes.items()}
     source = printable(comparison.sides[1].source)

@@ -1,5 +1,7 @@
 """Speckle, and oriented texture at several scales: how far the level steps between neighbouring cells."""
 
+from functools import reduce
+
 import numpy as np
 from scipy import fft
 
@@ -54,8 +56,8 @@ def measure(level_db: Array, intensity: Array) -> dict[str, Array]:
 def cell_means(images: Array, size: int) -> Array:
     """(chips, y // size, x // size), less the edge that fills no cell."""
     rows, columns = (side // size * size for side in images.shape[1:])
-    strips = sum(images[:, first:rows:size, :columns] for first in range(size))
-    return np.asarray(sum(strips[:, :, first::size] for first in range(size)) / size**2)  # type: ignore[index]
+    strips = reduce(np.add, (images[:, first:rows:size, :columns] for first in range(size)))  # faster than a mean
+    return np.asarray(reduce(np.add, (strips[:, :, first::size] for first in range(size))) / size**2)
 
 
 def mean_step(level_db: Array, lag: int) -> Array:

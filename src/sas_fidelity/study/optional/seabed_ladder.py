@@ -37,9 +37,13 @@ def climb_seabed() -> tuple[Ladder, list[RunRecord], Costs]:
     steps, settings = plan.climb | plan.left_out, about.settings | rendered.about.settings | params.used
 
     def job(name: str, folder: Path) -> Job:
-        sources = {"measured_source": about.source, "simulated_source": rendered.about.source}
         return Job(
-            Condition(name=f"ladder_seabed_{name}", chips_used=tuple(about.used), **sources),
+            Condition(
+                name=f"ladder_seabed_{name}",
+                measured_source=about.source,
+                simulated_source=rendered.about.source,
+                chips_used=tuple(about.used),
+            ),
             partial(load_comparison, (measured, folder), levels, overwrite=True),
             networks,
             [seed],
