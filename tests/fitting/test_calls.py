@@ -1,6 +1,7 @@
 """Calls that fail, hang, are stopped, or run elsewhere."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -148,6 +149,23 @@ def test_a_kill_ends_the_whole_tree(tmp_path):
         wait_for(lambda: len(log.read_text().split()) == 3, 60)
         fitting.kill()
     wait_for(lambda: have_ended(log), 20)
+
+
+def test_an_interrupt_ends_the_calls_in_flight_and_keeps_none_as_failed(tmp_path):
+    log, store = tmp_path / "log", tmp_path / "store"
+    hangs = f"import os, time; print(os.getpid(), file=open({str(log)!r}, 'w'), flush=True); time.sleep(600)"
+    code = "import signal, sys, sas_fidelity as sf; from tests.fitting.patches import draw;"
+    code += "signal.signal(signal.SIGINT, signal.default_int_handler);"  # a background job ignores it
+    code += "sf.fit(sf.Program(sys.argv[2:]), {'a': (0, 1)}, *draw(1), store=sys.argv[1])"
+    fitting = subprocess.Popen([sys.executable, "-c", code, store, sys.executable, "-c", hangs, "{a}", "{out}"])
+    try:
+        wait_for(lambda: log.exists() and log.read_text(), 60)
+        fitting.send_signal(signal.SIGINT)
+        assert fitting.wait(60) == -signal.SIGINT
+    finally:
+        fitting.kill()
+    wait_for(lambda: have_ended(log), 20)
+    assert not list(store.rglob("*.npz"))
 
 
 @pytest.fixture(scope="module")

@@ -23,6 +23,7 @@ from sas_fidelity.fitting.space import Values, in_words
 from sas_fidelity.runtime.atomic import replacing
 from sas_fidelity.runtime.cluster import distribute
 from sas_fidelity.runtime.fingerprints import sha256
+from sas_fidelity.runtime.tether import ended_by_interrupt
 
 _PATIENCE, _LEAST_PATIENCE_S = 20, 600.0  # with no timeout given: times the slowest call so far, and its floor
 _CHANGED_P = 0.01
@@ -144,7 +145,7 @@ class Calls:
         patience_s = max(_LEAST_PATIENCE_S, _PATIENCE * max(finished_s)) if finished_s else None
         tasks = [_Task(request, path, self.timeout_s or patience_s) for path, request in requests.items()]
         work, at_once = partial(_make, self.simulator, keep), self.jobs or len(tasks) or 1
-        with _counting(self.bar, list(requests)):
+        with _counting(self.bar, list(requests)), ended_by_interrupt():
             for first in range(0, len(tasks), at_once):
                 batch = {task.path: task for task in tasks[first : first + at_once]}
                 distribute(work, batch, None, in_turn=self.jobs == 1)

@@ -3,16 +3,41 @@
 This file is also the small process that stands between the two. It ends the program's tree when its input closes.
 """
 
+import math
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+
+_LOOK_EVERY_S = 0.02
+_interrupted = threading.Event()
+
+
+@contextmanager
+def ended_by_interrupt() -> Iterator[None]:
+    """Within this, Ctrl-C also ends the programs that other threads wait for. Only the main thread hears it."""
+    usual = signal.default_int_handler
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not usual:
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        _interrupted.set()
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        _interrupted.clear()
 
 
 def run_tethered(
@@ -35,10 +60,11 @@ def run_tethered(
             start_new_session=True,
         ) as tether,
     ):
-        try:
-            return tether.wait(timeout_s)
-        except subprocess.TimeoutExpired:
-            return None  # leaving the block closes the tether's input, and waits for it
+        deadline_s = time.monotonic() + (timeout_s or math.inf)
+        while tether.poll() is None and time.monotonic() < deadline_s:
+            if _interrupted.wait(_LOOK_EVERY_S):
+                raise KeyboardInterrupt
+        return tether.returncode  # leaving the block closes the tether's input, and waits for it
 
 
 def _end_tree_once_input_closes(ending: threading.Lock) -> None:
