@@ -119,6 +119,22 @@ def test_pictures_are_fitted_with_matched_levels():
     assert fit.values["blur_px"] == pytest.approx(1, abs=0.1)
 
 
+def test_with_matched_levels_a_parameter_may_also_change_the_gain():
+    def uneven(chips, seed):
+        return abs(chips) * 10 ** np.random.default_rng([seed, 9]).normal(0, 0.1, (len(chips), 1, 1))
+
+    def brightening(values, seed):
+        chips, scenes = simulate(values, seed)
+        return uneven(chips, seed) * 2.5 ** values["patches_db"], scenes
+
+    amplitudes = uneven(MEASURED[0], 1)
+    pictures = (255 * amplitudes / (amplitudes + 2 * np.median(amplitudes))).astype(np.uint8)
+    start = {"blur_px": 1, "patches_db": 1}
+    fit = sf.fit(brightening, RANGES, pictures, MEASURED[1], seed=1, match_levels=True, start=start)
+    assert not fit.before.level_map.rounding.from_peak  # which would take the gain out by itself
+    assert_found(fit, TRUE)
+
+
 def test_with_labels_another_mix_of_classes_does_not_move_the_values():
     def mixed(seed, striped_scenes, plain_scenes, **values):
         parts = draw(seed, striped_scenes, stripes_db=8, **values)[0], draw(seed + 1, plain_scenes, **values)[0]

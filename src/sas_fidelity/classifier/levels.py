@@ -9,7 +9,7 @@ also absorb what the two sides' training scenes happen to differ in, and plant t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -41,6 +41,7 @@ class Rounding:
 class LevelMap:
     rounding: Rounding
     levels: Array  # (pixels of a chip,), ascending, on the measured side's scale
+    shares: Array  # of the simulated pixels, at or below each of their cuts
 
     def __call__(self, side: int, chips: Array) -> Array:
         """Chips (chips, y, x) of side 0 (measured) or 1 (simulated), at the measured levels."""
@@ -48,6 +49,15 @@ class LevelMap:
         for chip, own in zip(chips, matched, strict=True):
             own[...] = by_rank(self.rounding(side, chip), self.levels)
         return matched
+
+    def for_other(self, chips: Array) -> "LevelMap":
+        """For other simulated chips (chips, y, x), whose gain may differ: they are cut at the same shares."""
+        rounding = self.rounding
+        if rounding.scales[1] == "display":  # their steps stay where they are
+            return self
+        sample = _sample(chips[_fitted(len(chips), chips[0].size)], rounding.scales[1], rounding.from_peak)
+        cuts = np.quantile(sample, self.shares, method="inverted_cdf")
+        return replace(self, rounding=replace(rounding, cuts=(rounding.cuts[0], cuts)))
 
 
 def by_rank(chip: Array, levels: Array) -> Array:
@@ -75,14 +85,17 @@ def fit_levels(stacks: Sequence[Array], training: Sequence[Array], scales: tuple
     chips = [stack[own[_fitted(len(own), stack[0].size)]] for stack, own in zip(stacks, training, strict=True)]
 
     def rounded(from_peak: bool) -> tuple[float, Rounding]:
-        first, second = (
-            np.array([some_pixels(_values(chip, scale, from_peak), _PIXELS_A_CHIP) for chip in own])
-            for own, scale in zip(chips, scales, strict=True)
-        )
+        first, second = (_sample(own, scale, from_peak) for own, scale in zip(chips, scales, strict=True))
         return _misfit(first, second), Rounding(scales, from_peak, _shared_cuts(first, second))
 
     _, rounding = min(rounded(False), rounded(True), key=lambda each: each[0])
-    return LevelMap(rounding, typical_levels(chips[0]))
+    simulated = np.sort(_sample(chips[1], scales[1], rounding.from_peak), axis=None)
+    shares = np.searchsorted(simulated, rounding.cuts[1], "right") / simulated.size
+    return LevelMap(rounding, typical_levels(chips[0]), shares)
+
+
+def _sample(chips: Array, scale: Scale, from_peak: bool) -> Array:
+    return np.array([some_pixels(_values(chip, scale, from_peak), _PIXELS_A_CHIP) for chip in chips])
 
 
 def _values(chip: Array, scale: Scale, from_peak: bool) -> Array:

@@ -62,7 +62,9 @@ def with_simulated(comparison: Comparison, side: ChipSet, independent: bool) -> 
     count = len(side.values)
     groups = range(count) if independent and side.scenes is None else side.scenes
     scenes = np.array([f"simulated {name}" for name in group_names("simulated_groups", groups, count)])
-    return replace(comparison, sides=(comparison.sides[0], side), scenes=(comparison.scenes[0], scenes))
+    level_map = comparison.level_map and comparison.level_map.for_other(side.values)
+    sides = comparison.sides[0], side
+    return replace(comparison, sides=sides, scenes=(comparison.scenes[0], scenes), level_map=level_map)
 
 
 @dataclass(frozen=True)
