@@ -57,6 +57,13 @@ def test_values_reach_the_program_as_text_and_a_mat_file_is_read():
     assert side.values.shape == (5, 40, 40)
 
 
+def test_a_program_may_write_its_own_table_of_classes_and_scenes():
+    Path("table.csv").write_text("chip,label,scene\n0,mine,a\n1,rock,a\n2,rock,b\n3,mine,b\n")
+    code = "import shutil, sys; [shutil.copy(name, sys.argv[1]) for name in ('real/scene0.npy', 'table.csv')]"
+    side = Program([sys.executable, "-c", code, "{out}"], {"labels": "{out}/table.csv"})({}, 0, None)
+    assert (side.labels.tolist(), side.scenes.tolist()) == (["mine", "rock", "rock", "mine"], list("aabb"))
+
+
 @pytest.mark.parametrize(
     ("code", "words"),
     [

@@ -133,8 +133,10 @@ class Program:
             pattern = re.compile("|".join(map(re.escape, filled)))
             command = [pattern.sub(lambda found: filled[found[0]], word) for word in self._words]
             _run(command, Path(scratch), timeout_s, folder=Path(self.folder))
+            tables = {name: self.reading[name] for name in ("groups", "labels") if self.reading.get(name)}
+            reading = {**self.reading, **{name: str(own).replace("{out}", str(out)) for name, own in tables.items()}}
             try:
-                side = read_chip_set(_written(out), **self.reading)
+                side = read_chip_set(_written(out), **reading)
             except InputError as error:
                 raise CallError(str(error).replace(str(out), "{out}")) from None
         return self.as_side(replace(side, path="the simulator's output"))
