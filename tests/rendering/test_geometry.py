@@ -5,6 +5,7 @@ import pytest
 
 import sas_fidelity as sf
 from benchmarks.scenes import SILENT, image_errors_db, ping_errors_db, wall_shadow_m
+from sas_fidelity.rendering.wavenumber_route import TileSum
 from tests.measures import error_db
 
 SONAR = sf.Sonar.preset("water-300khz", noise_level_db=None)
@@ -102,6 +103,29 @@ def test_a_wholly_buried_target_is_silent_and_says_so(capsys):
     assert error_db(sf.render(scene, SONAR, *pixels_m), sf.render(sf.Scene(), SONAR, *pixels_m)) < -35
     assert not np.any(sf.masks(scene, SONAR, *pixels_m))
     assert "targets[0] lies wholly under the seabed" in capsys.readouterr().err
+
+
+def test_a_target_is_screened_only_from_those_in_front_of_it(monkeypatch):
+    places_m = np.random.default_rng(0).uniform((-2, 43), (2, 48), (16, 2))
+    boxes = [sf.Box(at_m=at_m, length_m=0.4, width_m=0.1, height_m=0.2, heading_deg=20) for at_m in places_m]
+    request = sf.Scene(sf.Seabed(fine_roughness_m=0), boxes), SONAR, np.arange(-2, 2, 0.05), np.arange(43, 48, 0.03)
+    counts, in_front_of = [], TileSum._in_front_of
+
+    def counting(self, target):
+        counts.append(len(targets := in_front_of(self, target)))
+        return targets
+
+    monkeypatch.setattr(TileSum, "_in_front_of", counting)
+    image = sf.render(*request)
+    assert 1 < np.mean(counts) < 4
+    monkeypatch.setattr(TileSum, "_in_front_of", lambda self, _: self._targets)
+    assert np.array_equal(image, sf.render(*request))
+
+
+def test_a_scene_of_too_many_triangles_is_refused(monkeypatch):
+    monkeypatch.setattr("sas_fidelity.simulation.scene.MOST_TRIANGLES", 40)
+    with pytest.raises(sf.InputError, match="first 3 targets pass a scene's limit of 40 triangles"):
+        sf.render(sf.Scene(targets=[sf.Box(at_m=(0, 45))] * 9), SONAR, [0], [45])
 
 
 def test_any_window_shows_the_same_scene_in_any_order_of_pixels():

@@ -106,6 +106,7 @@ def test_a_scenes_pings_are_baseband_and_beamform_to_the_rendered_speckle():
         ({"x_m": [0, 1e4], "y_m": [1, 1e4]}, "resolution cells, but the limit"),
         ({"x_m": np.arange(0, 40, 0.1)}, "no ping sees"),
         ({"y_m": np.ma.masked_equal([10, -9999], -9999)}, "y_m has masked values"),
+        ({"y_m": 1000 * Y_M}, "absorbed: check its unit"),
         ({"seed": -1}, "seed must"),
         ({"looks": 5}, "looks must"),
         ({"route": "quick"}, "route must"),

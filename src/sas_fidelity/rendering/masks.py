@@ -68,7 +68,7 @@ def _lit_m(target: Placed, screens: list[Screen], ground: Ground, aperture: Aper
     points = target.rough(*rectangle_m, drawing.cell_m2 / _POINTS_PER_CELL, drawing.streams)
     towards = (np.array([0, *aperture.line_m]) - points.points_m) * [0, 1, 1]
     lit = (np.sum(towards * points.normals, axis=1) > 1e-9) & (ground.cleared(points.points_m, towards) > 0.5)
-    for screen in screens:
+    for screen in screens if lit.any() else ():
         lit[lit] = screen.hidden(points.lifted_m[lit], 0.0) == 0
     return np.asarray(points.points_m[lit])
 

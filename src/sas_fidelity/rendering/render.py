@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sas_fidelity.core.air import NEPERS_PER_DB
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.errors import InputError, announce
 from sas_fidelity.core.sonar import Sonar
@@ -20,6 +21,7 @@ from sas_fidelity.simulation.scene import Drawing, Scene
 
 LOOKS = (1, 2, 4, 8, 16, 32, 64)
 MOST_CELLS = 2**30  # of resolution: 0.3 km² at 2.4 by 1.25 cm
+_MOST_LOSS_DB = 300
 
 
 def render(
@@ -94,4 +96,7 @@ def checked_request(
         )
     if (cells := np.ptp(columns_m) * np.ptp(rows_m) / np.prod(sonar.resolution_m)) > MOST_CELLS:
         raise InputError(f"x_m and y_m span {cells:,.0f} resolution cells, but the limit is {MOST_CELLS:,}")
+    loss_db = 2 * aperture.slant_m(rows_m.max()) * sonar.loss_np_m(aperture.band_hz).min() / NEPERS_PER_DB
+    if looks_aside(sonar) and loss_db > _MOST_LOSS_DB:
+        raise InputError(f"y_m reaches {rows_m.max():g}, from where {loss_db:,.0f} dB are absorbed: check its unit")
     return drawing, aperture, columns_m, rows_m

@@ -15,7 +15,7 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.rendering.looks import Looks
 from sas_fidelity.rendering.tiles import Tile
 from sas_fidelity.simulation import sight
-from sas_fidelity.simulation.scatterers import Ground, Placed, Scatterers, shared_corners
+from sas_fidelity.simulation.scatterers import Ground, Placed, Scatterers, Span, shared_corners
 from sas_fidelity.simulation.scene import Drawing
 
 _POINTS_AT_ONCE = 8192  # whose gains in every look stay in the cache
@@ -39,7 +39,7 @@ class TileSum:
         self._tile, self._aperture, self._drawing = tile, tile.aperture, drawing
         self._rectangle_m = tile.rectangle_m(drawing)
         self._ground = drawing.ground(*self._rectangle_m)
-        self._targets = [target for target in drawing.targets if self._is_near(target)]
+        self._targets = [target for target in drawing.targets if self._is_near(target, *self._rectangle_m)]
         self._has_relief = self._ground.span_m[0] < self._ground.span_m[1]
         self._looks = Looks(tile, n_looks if self._targets or self._has_relief else 1)
         squints, sonar = self._looks.squints, drawing.sonar
@@ -64,9 +64,9 @@ class TileSum:
     def _frequencies_hz(self) -> Array:
         return np.asarray(self._tile.wavenumbers * (self._aperture.speed_m_s / (4 * np.pi)))
 
-    def _is_near(self, target: Placed) -> bool:
-        """Whether its echo or its shadow can fall in the tile."""
-        (left_m, right_m), (first_m, last_m) = self._rectangle_m
+    def _is_near(self, target: Placed, x_m: Span, y_m: Span) -> bool:
+        """Whether it, or its shadow, can lie in this rectangle."""
+        (left_m, right_m), (first_m, last_m) = x_m, y_m
         (track_y_m, altitude_m), trough_m = self._aperture.line_m, self._ground.span_m[0]
         low_m, high_m = target.box_m
         end_m = track_y_m + (high_m[1] - track_y_m) * (altitude_m - trough_m) / (altitude_m - high_m[2])
@@ -75,6 +75,14 @@ class TileSum:
         return bool(
             low_m[1] < last_m and end_m > first_m and left_m - aside_m < high_m[0] and low_m[0] < right_m + aside_m
         )
+
+    def _in_front_of(self, target: Placed) -> list[Placed]:
+        """The targets that can shade it, or the seabed from which it gets its bounces. It is one of them."""
+        (low_m, high_m), (track_y_m, altitude_m) = target.box_m, self._aperture.line_m
+        lead_m = (high_m[1] - track_y_m) * (high_m[2] - target.floor_m) / (altitude_m - target.floor_m)
+        aside_m = 2 * self._aperture.most_squint * np.hypot(lead_m, high_m[2] - target.floor_m)
+        rectangle_m = (low_m[0] - aside_m, high_m[0] + aside_m), (low_m[1] - lead_m, high_m[1])
+        return [other for other in self._targets if other is target or self._is_near(other, *rectangle_m)]
 
     def _leg(self, scatterers: Scatterers) -> _Leg:
         (_, y_m, z_m), (east, north, up) = scatterers.points_m.T, scatterers.normals.T
@@ -110,8 +118,8 @@ class TileSum:
 
     def _add_target(self, target: Placed) -> None:
         drawing, looks = self._drawing, self._looks
-        bounces = sorted({path.out for path in target.paths})
-        screens = [self._screen(target.in_the_way(self._targets, bounced)) for bounced in bounces]
+        bounces, in_front = sorted({path.out for path in target.paths}), self._in_front_of(target)
+        screens = [self._screen(target.in_the_way(in_front, bounced)) for bounced in bounces]
         # A path and its reverse are alike to a straight track.
         paths = [(out, back, strength * (1 + (out != back))) for out, back, strength in target.paths if out <= back]
 

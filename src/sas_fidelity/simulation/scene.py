@@ -16,7 +16,7 @@ from sas_fidelity.simulation.streams import Streams
 from sas_fidelity.simulation.targets.bodies import Body
 from sas_fidelity.simulation.tracing import traced_echoes
 
-MOST_TARGETS = 1000
+MOST_TARGETS, MOST_TRIANGLES = 1000, 10_000_000
 _FLAT_SAND = Seabed()
 
 
@@ -71,10 +71,11 @@ class Drawing:
             )
         self.steps_m = spacing_m(sonar)
         self.cell_m2 = self.steps_m[0] * self.steps_m[1]
-        self.targets = [
-            Placed.on(self.seabed, body, f"targets[{number}]", sonar, self.streams)
-            for number, body in enumerate(scene.targets)
-        ]
+        self.targets, n_triangles = [], 0
+        for number, body in enumerate(scene.targets):
+            self.targets.append(Placed.on(self.seabed, body, f"targets[{number}]", sonar, self.streams))
+            if (n_triangles := n_triangles + len(self.targets[-1].solid_m)) > MOST_TRIANGLES:
+                raise InputError(f"the first {number + 1} targets pass a scene's limit of {MOST_TRIANGLES:,} triangles")
 
     @property
     def span_m(self) -> Span:
