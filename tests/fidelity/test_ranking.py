@@ -53,6 +53,14 @@ def test_each_version_gets_the_verdict_of_score_and_a_copy_is_not_praised():
     assert "But its finding is 'copies'" in repr(versions)
 
 
+def test_a_measured_class_that_the_gap_leaves_out_is_named(capsys):
+    drawn = draw(Mines(), 1, 4, classes=("rock", "seabed") * 2)
+    given = {"independent": True, "measured_labels": MEASURED.labels}
+    sf.gap(MEASURED.chips, drawn.chips, simulated_labels=drawn.labels, **given)
+    sf.compare(MEASURED.chips, {"v1": drawn.chips}, simulated_labels={"v1": drawn.labels}, train=False, **given)
+    assert capsys.readouterr().err.count("the gap leaves out 'mine'") == 2
+
+
 def test_a_version_cannot_win_by_leaving_out_a_class():
     labels = LABELS | {"v2": np.where(LABELS["v2"] == "mine", "rock", LABELS["v2"])}
     with pytest.raises(sf.InputError, match="v2 has too few scenes of the class mine"):

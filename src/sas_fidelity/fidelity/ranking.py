@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.core.errors import InputError, printable
+from sas_fidelity.core.errors import InputError, announce, printable
+from sas_fidelity.core.labels import listed
 from sas_fidelity.fidelity.arguments import (
     AnyChips,
     Networks,
@@ -23,7 +24,16 @@ from sas_fidelity.fidelity.arguments import (
     comparison_maker,
 )
 from sas_fidelity.fidelity.findings import Gap
-from sas_fidelity.fidelity.gap import Pair, gap_between, gap_classes, gap_parts, p_closer, samples_of
+from sas_fidelity.fidelity.gap import (
+    FEWEST_SCENES,
+    Pair,
+    Sample,
+    gap_between,
+    gap_classes,
+    gap_parts,
+    p_closer,
+    samples_of,
+)
 from sas_fidelity.fidelity.scoring import score
 from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
 from sas_fidelity.statistics.bank import FAMILIES, STATISTICS
@@ -56,7 +66,17 @@ def gap(
     sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
     seed = checked_count("seed", seed)
     comparison = comparison_maker(sides, independent, match_levels, dynamic_range_db, range_axis)(seed)
-    return gap_between(*samples_of(comparison), seed, comparison.grouped)
+    samples = samples_of(comparison)
+    found = gap_between(*samples, seed, comparison.grouped)
+    _note_classes_left_out(*samples)
+    return found
+
+
+def _note_classes_left_out(measured: Sample, simulated: Sample) -> None:
+    """Or a simulator that draws no mines would seem to have no gap."""
+    labels = set() if measured.labels is None else set(measured.labels.tolist())
+    if left_out := sorted(labels - set(gap_classes(measured, simulated))):
+        announce(f"the gap leaves out {listed(left_out)}, of which a side has fewer than {FEWEST_SCENES} scenes")
 
 
 class _Given(NamedTuple):
@@ -117,6 +137,7 @@ def compare(
     _check_classes(samples)
 
     versions = {name: _version(name, comparisons[name], samples[name], seed) for name in given}
+    _note_classes_left_out(*next(iter(samples.values())))
     for name, comparison in comparisons.items() if train else ():
         oriented = isinstance(given[name].range_axis, tuple | list)
         result = score(
