@@ -24,7 +24,11 @@ def sharp():
 def test_a_phase_error_moves_energy_along_track_alone(sharp, error):
     blurred = intensity(**error)
     assert blurred.max() < 0.75 * sharp.max()
-    assert blurred.sum(axis=1) == pytest.approx(sharp.sum(axis=1), abs=0.03 * float(sharp.sum(axis=1).max()))
+    assert blurred.sum() == pytest.approx(sharp.sum(), rel=0.01)
+    # As a motion error does, it also shifts an echo in range, by its phase over the wavenumber: 3 mm at most.
+    rows, sharp_rows = blurred.sum(axis=1), sharp.sum(axis=1)
+    assert np.average(Y_M, weights=rows) == pytest.approx(np.average(Y_M, weights=sharp_rows), abs=0.003)
+    assert np.cov(Y_M, aweights=rows, ddof=0) == pytest.approx(np.cov(Y_M, aweights=sharp_rows, ddof=0), rel=0.15)
 
 
 def test_jitter_lowers_the_peak_as_ruze_says(sharp):
