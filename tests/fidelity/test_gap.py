@@ -37,10 +37,13 @@ def test_the_gap_is_the_mean_over_pairs_of_chips_from_different_scenes():
     assert gap_parts(measured, simulated).sum() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("scenes", [(6, 6), (8, 40)])
-def test_equal_sources_have_no_gap_and_few_false_alarms(scenes):
+@pytest.mark.parametrize(("scenes", "chips"), [((6, 6), 4), ((8, 40), 1)])
+def test_equal_sources_have_no_gap_and_few_false_alarms(scenes, chips):
     rng = np.random.default_rng(1)
-    gaps = [gap_between(sample(rng, scenes[0], "m"), sample(rng, scenes[1], "s", chips=2)) for _ in range(100)]
+    sides = [
+        [sample(rng, count, name, chips=chips) for count, name in zip(scenes, "ms", strict=True)] for _ in range(100)
+    ]
+    gaps = [gap_between(*pair) for pair in sides]
     values = [gap.value for gap in gaps]
     assert abs(np.mean(values)) < 3 * np.std(values) / 10
     assert sum(gap.low <= 0 <= gap.high for gap in gaps) >= 90

@@ -57,7 +57,9 @@ def gap_between(measured: Sample, simulated: Sample, seed: int = 0, grouped: boo
     if not grouped:
         return Gap(value=value)
     signs = np.random.default_rng(seed).choice([-1, 1], (_FLIPS, _MOST_FOLDS))
-    reached = np.count_nonzero(np.vecdot(signs @ estimate.products, signs) >= estimate.products.sum() - 1e-12)
+    # With its bias, the gap would raise false alarms. Without, it may pass even the swap that changes nothing.
+    least = min(value, estimate.products.sum())
+    reached = np.count_nonzero(np.vecdot(signs @ estimate.products, signs) >= least - 1e-12)
     reach = special.stdtrit(estimate.folds - 1, 0.975) * np.linalg.norm(estimate.influence)
     high = max(value, 0) + reach
     high += reach**2 / (2 * high + 1e-12)  # the error grows with the gap, so a low estimate understates its own
