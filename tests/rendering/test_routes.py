@@ -122,3 +122,8 @@ def test_a_bad_request_gets_one_line(change, words):
     with pytest.raises(sf.InputError, match=words) as error:
         sf.render(**{"scene": sf.Scene(), "sonar": SONAR, "x_m": X_M, "y_m": Y_M} | change)
     assert "\n" not in str(error.value)
+
+
+def test_a_mark_for_missing_heights_is_no_pit():
+    with pytest.raises(sf.InputError, match="missing data"):
+        sf.HeightMap(heights_m=[[0, 0.1], [-9999, 0]], x_m=(-1, 1), y_m=(9, 11))

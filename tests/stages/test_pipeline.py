@@ -80,7 +80,7 @@ def test_bytecode_is_no_change_but_an_edit_to_the_package_is(copy, tmp_path):
     with (package / "imaging/cleaning.py").open("a") as file:
         file.write("# edited\n")
     stale = set(json.loads(run(copy, "dvc", "status", "--json")))
-    assert stale == {"check", "image", "ladder", "transfer", "fit"}
+    assert stale == {"check", "inputs", "image", "ladder", "transfer", "fit"}
 
 
 def test_a_bad_parameter_stops_the_study_with_its_outputs_untouched(copy):

@@ -1,11 +1,14 @@
 """The base of every block of parameters, and the YAML that they are written in."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from sas_fidelity.core.errors import InputError
+
+UNKNOWN_NAME = ("extra_forbidden", "unexpected_keyword_argument")  # pydantic's faults, in a model and in a dataclass
 
 
 class Settings(BaseModel):
@@ -26,9 +29,13 @@ class Checked(Settings):
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]  # so that a nested block's fault keeps its path
 
 
+def cause_of(error: ValidationError) -> Mapping[str, Any]:
+    """The first fault. A misspelt name also leaves one missing, and the misspelling is the cause."""
+    return min(error.errors(), key=lambda fault: fault["type"] not in UNKNOWN_NAME)
+
+
 def first_fault(name: str, error: ValidationError) -> str:
-    # A misspelt key also leaves one missing, and the misspelling is the cause.
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    fault = cause_of(error)
     return f"{'.'.join([name, *map(str, fault['loc'])])}: {fault['msg'].removeprefix('Value error, ')}"
 
 

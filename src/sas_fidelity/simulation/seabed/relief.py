@@ -20,6 +20,7 @@ _SPREAD_PER_IRREGULARITY = 0.35  # crests that wander by a wavelength in four sp
 _FORK = 0.3  # ripples flatten where their field is weaker than this, which is where crests fork
 _TAIL = 0.002  # of a border's rise, which is cut off at each end so that a patch has bounds
 _FINER = 8  # a patch's length over that of the bays in a ragged border
+_MOST_RELIEF_M = 90.0  # more than one swath can hold, and less than the usual marks for no data
 
 
 class HeightMap(Checked):
@@ -38,6 +39,11 @@ class HeightMap(Checked):
         checked = finite_array("heights_m", heights_m, ("y", "x")).astype(np.float32)
         if min(checked.shape) < 2:
             raise ValueError(f"must have at least two rows and two columns, not the shape {checked.shape}")
+        if np.ptp(checked) > _MOST_RELIEF_M:
+            raise ValueError(
+                f"run from {checked.min():g} to {checked.max():g}, over the limit of {_MOST_RELIEF_M:g} m; if some "
+                "values mark missing data, fill them"
+            )
         return checked
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError
 
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.core.settings import Settings, parsed_yaml
+from sas_fidelity.core.settings import UNKNOWN_NAME, Settings, cause_of, parsed_yaml
 
 Seed = Annotated[int, Field(ge=0)]
 SceneCount = Annotated[int, Field(ge=2, le=10_000)]
@@ -71,10 +71,9 @@ def _load_params() -> dict[str, Any]:
 
 
 def _first_fault(path: list[str], error: ValidationError) -> str:
-    # A typo is both an unknown name and a missing one, and the unknown name is what the user must find.
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    fault = cause_of(error)
     field = ".".join(map(str, [*path, *fault["loc"]]))
-    if fault["type"] == "extra_forbidden":
+    if fault["type"] in UNKNOWN_NAME:
         return f"{field} is not a parameter; check its spelling"
     if fault["type"] == "missing":
         return f"{field} is missing"
