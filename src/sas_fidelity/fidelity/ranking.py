@@ -1,7 +1,6 @@
 """`gap` and `compare`: how far one simulator lies from the measurements, and which of several lies closest."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -126,7 +125,7 @@ def compare(
     comparisons: dict[str, Comparison] = {}
     samples: dict[str, Pair] = {}
     for name, own in given.items():  # all are checked before any is trained on
-        with _naming(name):
+        with naming(name):
             pairs = (measured, own.chips), (measured_groups, own.groups)
             sides = checked_sides(*pairs, own.scale, own.range_axis, (measured_labels, own.labels))
             comparison = comparison_maker(sides, independent, match_levels, dynamic_range_db, own.range_axis)(seed)
@@ -183,14 +182,6 @@ def _for_the_measured(option: Any) -> Any:
     return (option[0], option[0]) if isinstance(option, tuple | list) and option else option
 
 
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-
-
 def _check_classes(samples: Mapping[str, Pair]) -> None:
     """A simulator must not come first by leaving out the class that it draws worst."""
     classes = {name: set(gap_classes(*own)) for name, own in samples.items()}
@@ -206,7 +197,7 @@ def _check_classes(samples: Mapping[str, Pair]) -> None:
 
 
 def _version(name: str, comparison: Comparison, samples: Pair, seed: int) -> Version:
-    with _naming(name):
+    with naming(name):
         found, parts = gap_between(*samples, seed, comparison.grouped), gap_parts(*samples)
     families = np.array([statistic.family for statistic in STATISTICS])
     by_family: dict[str, float] = {family: float(parts[families == family].sum()) for family in FAMILIES}
