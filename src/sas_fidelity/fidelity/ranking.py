@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.schedule import Schedule
-from sas_fidelity.core.errors import InputError, announce, printable
+from sas_fidelity.core.errors import InputError, announce, naming, printable
 from sas_fidelity.core.labels import listed
 from sas_fidelity.fidelity.arguments import (
     AnyChips,
