@@ -31,6 +31,7 @@ seabed: # rough, packed sand
   shells: {per_m2: 60, strength_db: -45.0, spread_db: 4}
   hills_m: [0.05, 0.16]
   hill_length_m: 3
+  penumbra_m: 0.028
   patches:
     - share: {log: [0.03, 0.7]} # rubble
       length_m: 5
@@ -50,10 +51,10 @@ seabed: # rough, packed sand
       seabed:
         strength_db: -0.636
         ripples:
-          amplitude_m: [0.036, 0.058]
-          wavelength_m: [0.62, 0.827]
+          amplitude_m: [0.046, 0.068]
+          wavelength_m: [0.68, 0.827]
           direction_deg: [80, 100]
-          irregularity: [0.25, 0.48]
+          irregularity: [0.2, 0.45]
         ripple_sharpness: 0.0
         roughness_m: [0.003, 0.007]
         roughness_length_m: 0.5
@@ -63,7 +64,7 @@ seabed: # rough, packed sand
             edge: 0.4
             seabed:
               strength_db: 1.5
-              ripples: {amplitude_m: 0.024, wavelength_m: [0.44, 0.58], irregularity: 0.65}
+              ripples: {amplitude_m: 0.031, wavelength_m: [0.44, 0.58], irregularity: 0.65}
               roughness_m: 0.004
               roughness_length_m: 0.5
               ripple_sharpness: 0.35

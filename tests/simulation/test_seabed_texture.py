@@ -1,9 +1,10 @@
-"""Shells, hills, scarps, ragged borders, pointed ripples and sparse points, against their definitions."""
+"""Shells, hills, scarps, ragged borders, pointed ripples, sparse points and penumbras, against their definitions."""
 
 import numpy as np
 import pytest
 
 import sas_fidelity as sf
+from sas_fidelity.simulation.sight import Horizons, over_relief
 from sas_fidelity.simulation.streams import Streams
 
 X_M, Y_M = 0.05 * np.arange(-200, 200), 0.04 * np.arange(1000, 1500)
@@ -59,3 +60,16 @@ def test_any_window_shows_the_same_ground():
     whole, part = surface(**fields), surface(X_M[100:300], Y_M[50:250], **fields)
     for own, of_whole in zip(part, whole, strict=True):
         assert np.allclose(own, of_whole[50:250, 100:300], atol=1e-4)
+
+
+@pytest.mark.parametrize("penumbra_m", [0, 0.1])
+def test_a_shadow_fades_over_the_penumbra_in_both_routes(penumbra_m):
+    x_m, y_m = X_M[:5], 40 + 0.01 * np.arange(300)
+    heights_m = np.where(y_m[:, None] + 0 * x_m < 40.005, 0.4, 0).astype(np.float32)
+    depths_m = 10 - (10 - 0.4) * y_m / 40  # of the ground, under the ray that grazes the wall
+    wanted = np.clip(1 - depths_m / (penumbra_m + 0.0025), 0, 1)[1:]
+    swept = Horizons(heights_m, x_m, y_m, np.array([0, 10]), np.zeros(1), penumbra_m).lit(slice(None))
+    points_m = np.column_stack([0 * y_m + x_m[2], y_m - 1e-6, 0 * y_m])[1:]
+    traced = over_relief(heights_m, x_m, y_m - 2e-6, 0.4, points_m, [x_m[2], 0, 10] - points_m, penumbra_m)
+    for lit in (swept.reshape(-1, 5)[1:, 2], traced):
+        assert np.abs(lit - wanted).mean() < 0.01

@@ -34,7 +34,7 @@ def test_the_sweep_of_horizons_agrees_with_marching_each_ray():
     seabed = sf.Seabed(rocks={"per_m2": 6, "diameter_m": 0.15}, roughness_m=0.02)
     ground = Drawing(sf.Scene(seabed), sf.Sonar.preset("water-300khz"), 0).ground((-1, 1), (43, 46))
     squints, points_m = np.array([-0.05, 0, 0.02]), ground.scatterers().points_m
-    horizons = Horizons(ground.heights_m, ground.x_m, ground.y_m, np.array([0, 10]), squints)
+    horizons = Horizons(ground.heights_m, ground.x_m, ground.y_m, np.array([0, 10]), squints, ground.penumbra_m)
     swept, inside = np.concatenate([horizons.lit(slice(50)), horizons.lit(slice(50, None))]), abs(points_m[:, 0]) < 0.8
     for squint, lit in zip(squints, swept.T, strict=True):
         towards = [0, 0, 10] - points_m

@@ -7,7 +7,9 @@ from typing import Any, Literal, get_args
 from sas_fidelity.rendering.recipe import Drawn
 from sas_fidelity.simulation.seabed.relief import Seabed
 
-SceneEffect = Literal["patchiness", "ripples", "relief", "rocks", "shells", "noise", "phase_error", "range_sidelobes"]
+SceneEffect = Literal[
+    "patchiness", "ripples", "relief", "rocks", "shells", "noise", "phase_error", "range_sidelobes", "penumbra"
+]
 SCENE_EFFECTS: tuple[SceneEffect, ...] = get_args(SceneEffect)
 
 _OF_THE_SEABED = {
@@ -16,6 +18,7 @@ _OF_THE_SEABED = {
     "relief": ("roughness_m", "hills_m", "height_map"),
     "rocks": ("rocks",),
     "shells": ("shells",),
+    "penumbra": ("penumbra_m",),
 }
 _OF_THE_FOCUS = {"phase_error": ("defocus_rad", "jitter_rad"), "range_sidelobes": ("range_sidelobes_db",)}
 

@@ -101,7 +101,9 @@ class TileSum:
     def _add_ground(self, ground: Ground) -> None:
         tile, looks, turns = self._tile, self._looks, self._looks.turns(ground.x_m)
         screen = self._screen(np.concatenate([each.solid_m for each in self._targets])) if self._targets else None
-        horizons = sight.Horizons(ground.heights_m, ground.x_m, ground.y_m, self._aperture.line_m, looks.squints)
+        horizons = sight.Horizons(
+            ground.heights_m, ground.x_m, ground.y_m, self._aperture.line_m, looks.squints, ground.penumbra_m
+        )
         count = 1 + _POINTS_AT_ONCE // len(ground.x_m)
         for first in range(0, len(ground.y_m), count):
             rows = slice(first, first + count)

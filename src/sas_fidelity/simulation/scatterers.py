@@ -64,6 +64,7 @@ class Ground:
     heights_m: Array
     normals: Array  # (y, x, 3)
     amplitudes: Array  # sqrt(μ area) times a unit circular Gaussian
+    penumbra_m: float
 
     @classmethod
     def drawn(cls, seabed: Seabed, x_m: Span, y_m: Span, steps_m: tuple[float, float], streams: Streams) -> Self:
@@ -82,7 +83,8 @@ class Ground:
         stretch = np.sqrt(1 + east**2 + north**2)
         normals = np.stack([-east / stretch, -north / stretch, 1 / stretch], axis=-1)
         strengths = np.sqrt(lambert * stretch * (steps_m[0] * steps_m[1]))
-        return cls(*axes_m, heights_m, normals, strengths * streams.speckle("speckle", rows[:, None], columns))
+        amplitudes = strengths * streams.speckle("speckle", rows[:, None], columns)
+        return cls(*axes_m, heights_m, normals, amplitudes, seabed.penumbra_m)
 
     @cached_property
     def span_m(self) -> Span:
@@ -96,7 +98,8 @@ class Ground:
 
     def cleared(self, points_m: Array, towards: Array) -> Array:
         """(points,), from 0 to 1: how well rays from the points clear the relief."""
-        return np.asarray(sight.over_relief(self.heights_m, self.x_m, self.y_m, self.span_m[1], points_m, towards))
+        relief = self.heights_m, self.x_m, self.y_m, self.span_m[1]
+        return np.asarray(sight.over_relief(*relief, points_m, towards, self.penumbra_m))
 
 
 class Path(NamedTuple):

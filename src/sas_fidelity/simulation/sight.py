@@ -149,11 +149,13 @@ def dim_hidden(lit: Array, words: Array) -> None:
 
 
 @kernel
-def over_relief(heights_m: Array, x_m: Array, y_m: Array, top_m: float, points_m: Array, towards: Array) -> Array:
+def over_relief(
+    heights_m: Array, x_m: Array, y_m: Array, top_m: float, points_m: Array, towards: Array, penumbra_m: float
+) -> Array:
     """(points,): how well each ray clears the ground (y, x), whose highest point is top_m.
 
     A ray leaves a point along `towards` (points, 3), a cell at a time. It counts in full if it clears every cell, and
-    fades to nothing as the ground stands over it by one step's rise, so that shadows move smoothly.
+    fades to nothing as the ground stands over it by one step's rise and the penumbra, so shadows move smoothly.
     """
     step_x_m, step_y_m, (rows, columns) = x_m[1] - x_m[0], y_m[1] - y_m[0], heights_m.shape
     lit = np.ones(len(points_m), np.float32)
@@ -169,7 +171,7 @@ def over_relief(heights_m: Array, x_m: Array, y_m: Array, top_m: float, points_m
             i, k = int(row), int(column)
             near_m = heights_m[i, k] + (column - k) * (heights_m[i, k + 1] - heights_m[i, k])
             far_m = heights_m[i + 1, k] + (column - k) * (heights_m[i + 1, k + 1] - heights_m[i + 1, k])
-            lit[j] = max(min(lit[j], 1 + (z_m - near_m - (row - i) * (far_m - near_m)) / rise_m), 0)
+            lit[j] = max(min(lit[j], 1 + (z_m - near_m - (row - i) * (far_m - near_m)) / (rise_m + penumbra_m)), 0)
     return lit
 
 
@@ -179,13 +181,15 @@ class Horizons:
     A cell's elevation is the tangent of its angle as seen from the line. Each ray keeps the greatest that it has met.
     """
 
-    def __init__(self, heights_m: Array, x_m: Array, y_m: Array, line_m: Array, squints: Array) -> None:
+    def __init__(
+        self, heights_m: Array, x_m: Array, y_m: Array, line_m: Array, squints: Array, penumbra_m: float
+    ) -> None:
         self._heights_m, self._out_m, self._altitude_m = heights_m, y_m - line_m[0], line_m[1]
         above_m, step_m = line_m[1] - heights_m.mean(dtype=float), y_m[1] - y_m[0]
         run_m = np.cumsum(step_m * np.hypot(self._out_m, above_m) / self._out_m)
         self._shifts = np.outer(-run_m, squints / (x_m[1] - x_m[0]))
         self._shifts -= self._shifts.min()
-        self._softness = above_m * step_m / self._out_m**2
+        self._softness = (above_m * step_m / self._out_m + penumbra_m) / self._out_m
         size = len(x_m) + int(self._shifts.max()) + 3
         self._greatest = np.full((len(squints), _RAYS_PER_CELL, size), -1e9, np.float32)
 

@@ -113,6 +113,7 @@ class Seabed(Checked):
     hills_m: Annotated[float, Field(ge=0, le=2)] = 0.0  # the rms height of smooth relief, which carries the patches too
     hill_length_m: Annotated[float, Field(ge=0.1, le=50)] = 4.0
     height_map: HeightMap | None = None
+    penumbra_m: Annotated[float, Field(ge=0, le=0.5)] = 0.0  # the depth over which the relief's shadows fade in
     points_per_m: Annotated[float, Field(ge=1, le=4096)] | None = None  # of a point model; None is its dense limit
 
     @model_validator(mode="after")
