@@ -7,6 +7,7 @@ real_seabed.yaml, beside this file. docs/real-seabed.md says what is in it, and 
 """
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from sas_fidelity.rendering.pictures import tiles
 from sas_fidelity.report import blocks
 from sas_fidelity.report.gallery import Row
 from sas_fidelity.report.page import write_page
-from sas_fidelity.report.sections import Answer, Gallery, Section
+from sas_fidelity.report.sections import Answer, Gallery, Picture, Section
 
 MODEL = Path(__file__).with_suffix(".yaml")
 OUTPUTS = "simulated", "flat", "index.html", MODEL.name
@@ -33,7 +34,7 @@ FIT_SCENES, FIT_CALLS = 16, 96  # a call's scenes fall once in each sixteenth of
 FIT_SEED = 2274  # it holds out snippets that were not looked at while the model was built, either
 RIPPLES = "seabed.patches.1.seabed"
 FITTED = {  # a last 0 or 1 names the bottom or the top of a range that the scenes draw from
-    "sonar.bandwidth_hz": (30e3, 36e3),
+    "sonar.bandwidth_hz": (35e3, 42e3),
     "sonar.tx_width_m": (0.052, 0.082),
     "sonar.noise_level_db": (35, 45),
     "focus.squint_taper": (0.1, 0.9),
@@ -77,6 +78,17 @@ def write_pictures(folder, scenes):
         Image.fromarray(np.rot90(drawn.shown())).save(folder / f"{folder.name}_{number:02}.png")
 
 
+def side_by_side(left, right):
+    """Two stacks of pictures as two columns, in the bytes of a PNG file."""
+    height, width = np.maximum(left.shape[1:], right.shape[1:]) + 8
+    sheet, png = Image.new("L", (2 * width, len(left) * height), 255), io.BytesIO()
+    for column, pictures in enumerate((left, right)):
+        for row, picture in enumerate(pictures):
+            sheet.paste(Image.fromarray(picture.astype(np.uint8)), (column * width, row * height))
+    sheet.save(png, "PNG")
+    return png.getvalue()
+
+
 def write_comparison(path, folders, results):
     """`folders` and `results` are by their titles. The first result is the fitted seabed's."""
     rows = {}
@@ -98,7 +110,9 @@ def write_comparison(path, folders, results):
         f"{len(fitted.sides.measured.scenes)} real pictures against {N_PICTURES} simulated, as {TILE_PX}-pixel tiles.",
         "Pictures that the model was fitted to flatter it. docs/real-seabed.md gives the figures for unseen ones.",
     )
-    sections = [Section("Real beside simulated", [Gallery("The first pictures of each side, whole.", rows)])]
+    real, simulated, _ = (row.chips[:2] for row in rows.values())
+    large = Picture("Real on the left, simulated on the right.", side_by_side(real, simulated))
+    sections = [Section("Real beside simulated", [large, Gallery("The first pictures of each side.", rows)])]
     for title, result in results.items():
         shown = [blocks.verdict_statement(title, result.verdict), blocks.runs_table(result.records)]
         sections.append(Section(title, shown, blocks.provenance(result.records)))

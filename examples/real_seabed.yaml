@@ -7,12 +7,12 @@ sonar:
   altitude_m: 12
   range_m: [60, 90]
   x_m: [-6, 6]
-  bandwidth_hz: 32400.0
+  bandwidth_hz: 38400
   tx_width_m: 0.0643
   rx_width_m: 0.03
-  noise_level_db: 42.0
+  noise_level_db: 41
 focus:
-  band_taper: 0.7
+  band_taper: 0.9
   squint_taper: 0.573
   defocus_rad: [0.3, 3.06]
   jitter_rad: [0.2, 0.7]
@@ -31,7 +31,7 @@ seabed: # rough, packed sand
   shells: {per_m2: 60, strength_db: -45.0, spread_db: 4}
   hills_m: [0.05, 0.16]
   hill_length_m: 3
-  penumbra_m: 0.028
+  penumbra_m: 0.032
   patches:
     - share: {log: [0.03, 0.7]} # rubble
       length_m: 5
