@@ -115,8 +115,10 @@ def run(folder, networks, seed, figure):
 
     # Neighbouring sectors look alike, so they stay on one side of the split.
     groups = np.arange(len(measured)) // GROUP_SECTORS
+    uncleaned = sector_chips(sf.compress(raw, replica))  # as the twin is
     comparisons = {
         "Real against simulated pings": (measured, simulated, groups, groups),
+        "The cleaning alone: real pings with it against without": (measured, uncleaned, groups, groups),
         "Control: even against odd real sectors": (measured[::2], measured[1::2], groups[::2], groups[1::2]),
     }
     for title, (first, second, first_groups, second_groups) in comparisons.items():

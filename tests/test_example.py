@@ -43,8 +43,8 @@ def test_the_example_tells_the_twin_apart_but_not_the_control(circular_airsas, t
     printed = capsys.readouterr().out
     assert float(re.search(r"authors' image: (\S+)", printed)[1]) > 0.999
     rows = np.array(re.findall(r"^ *L +\d+ +\d+ +(\S+) +(\S+)", printed, re.MULTILINE), float)
-    (twin_auc, twin_alpha), (control_auc, _) = rows
-    assert twin_auc > 0.8
+    (twin_auc, twin_alpha), (cleaning_auc, _), (control_auc, _) = rows
+    assert twin_auc > max(0.8, cleaning_auc)
     assert twin_alpha == pytest.approx(sf.alpha(twin_auc), abs=0.01)
     assert 0.3 < control_auc < 0.7
     assert not list(tmp_path.iterdir())
