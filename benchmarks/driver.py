@@ -55,6 +55,10 @@ def time_scoring(_: Yardsticks) -> None:
     print(f"sasfid score, on complex chips of {scoring.SIDE} pixels.")
     for count in scoring.CHIP_COUNTS:
         print(f"  {count} chips: {scoring.score_cost(count)}")
+    print("The other commands, on made-up mines.")
+    for count in scoring.SCENE_COUNTS:
+        for name, cost in scoring.command_costs(count):
+            print(f"  sasfid {name}, {6 * count} chips a set: {cost}", flush=True)
 
 
 def time_scaling(_: Yardsticks) -> None:
