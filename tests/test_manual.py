@@ -65,7 +65,7 @@ FILLED_IN = {name: f"{name} --help" for name in ONLY_NAMED} | {
 # These take many minutes, so they are only looked up.
 FILLED_IN |= {
     f"sasfid bench {part}": f"python -c 'from benchmarks.driver import PARTS; PARTS[\"{part}\"]'"
-    for part in ("scenes", "generating")
+    for part in ("scenes", "generating", "scoring", "scaling")
 }
 
 
