@@ -31,7 +31,7 @@ def test_the_lowest_versions_run_the_commands_and_a_study(tmp_path):
         return run(folder, *command, PATH=path, PYTHONPATH="")
 
     installed = json.loads(run(tmp_path, *uv, "pip", "list", "--python", "env", "--format", "json"))
-    assert {"name": "filelock", "version": "3.14.0"} in installed
+    assert {"name": "filelock", "version": "3.16.0"} in installed
     lowest("sasfid", "simulate", "a.h5", "--example")
     lowest("sasfid", "beamform", "a.pings.h5")
     lowest("sasfid", "init", "--small", "study")
