@@ -70,7 +70,7 @@ def compare(
         networks=networks,
         seed=seed,
         second_measured=sets[0].get(SECOND_MEASURED),
-        range_axis=(real[0].range_axis, made[0].range_axis) if axes or len(range_axis or []) == 2 else None,
+        range_axis=options.stated_axes(axes, range_axis, real[0].range_axis, made[0].range_axis),
         match_levels=match_levels,
         dynamic_range_db=dynamic_range_db,
         train=train,

@@ -80,14 +80,13 @@ def fit(
     side = options.harmless(read_chip_set(measured, **readings[0]))
     note(f"measured: {side.summary}")
 
-    is_oriented = axes or len(range_axis or []) == 2
     fitted = fitting.fit(
         program,
         parameters,
         side,
         independent=independent,
         seed=seed,
-        range_axis=(side.range_axis, readings[1].get("range_axis", "y")) if is_oriented else None,
+        range_axis=options.stated_axes(axes, range_axis, side.range_axis, readings[1].get("range_axis", "y")),
         match_levels=match_levels,
         dynamic_range_db=dynamic_range_db,
         start=starts,

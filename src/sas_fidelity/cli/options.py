@@ -61,6 +61,11 @@ def of_side(side: int, per_side: Mapping[str, PerSide]) -> dict[str, Any]:
     return given
 
 
+def stated_axes(axes: PerSide, range_axis: PerSide, measured: Any, simulated: Any) -> tuple[Any, Any] | None:
+    """Each side's range axis, where the options say how both lie, so that their speckle need not be asked."""
+    return (measured, simulated) if axes or len(range_axis or []) == 2 else None
+
+
 def harmless(side: "ChipSet") -> "ChipSet":
     """The files' own label must steer neither a terminal nor a spreadsheet."""
     return replace(side, source=printable(side.source).lstrip("=+-@ ") or "user")

@@ -59,7 +59,7 @@ def score(
     reading = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
     reading |= {"range_axis": range_axis, "labels": labels}
     sides = read_sides((measured, simulated), reading, networks, tile=tile, crop=crop, independent=independent)
-    is_oriented, compared = axes or len(range_axis or []) == 2, []
+    compared = []
 
     def announce(comparison: "Comparison") -> None:
         compared.append(comparison.without_zeta())  # for the page
@@ -71,7 +71,7 @@ def score(
     result = scoring.score(
         *sides,
         independent=independent,
-        range_axis=(sides[0].range_axis, sides[1].range_axis) if is_oriented else None,
+        range_axis=options.stated_axes(axes, range_axis, sides[0].range_axis, sides[1].range_axis),
         match_levels=match_levels,
         dynamic_range_db=dynamic_range_db,
         networks=networks,

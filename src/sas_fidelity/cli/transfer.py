@@ -67,7 +67,7 @@ def transfer(
         independent=independent,
         network=_own_network(network) if network and ".py" in network else network,
         seed=seed,
-        range_axis=(sides[0].range_axis, sides[1].range_axis) if axes or len(range_axis or []) == 2 else None,
+        range_axis=options.stated_axes(axes, range_axis, sides[0].range_axis, sides[1].range_axis),
         match_levels=match_levels,
         dynamic_range_db=dynamic_range_db,
         schedule={"max_steps": steps} if steps else None,

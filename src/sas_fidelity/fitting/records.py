@@ -1,7 +1,6 @@
 """What a fit found, as it is stored, and in words."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from sas_fidelity.classifier.comparison import Comparison
@@ -128,10 +127,6 @@ class FitRecord(Settings):
             "Read these values as a compromise: the simulator needs more physics, other parameters or wider ranges."
             f" The plainest fault is too {'high' if most.after > 0 else 'low'} a {most.of} of {most.statistic}."
         )
-
-
-def read_fit(path: Path) -> FitRecord:
-    return FitRecord.model_validate_json(path.read_bytes())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
