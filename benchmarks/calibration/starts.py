@@ -22,7 +22,7 @@ def has_silent_layer(outcome: Outcome, zeta: Array) -> bool:
     rows, columns = crop_shape(zeta.shape[1:])
     maps, shares = torch.tensor(zeta[:, None, :rows, :columns]), []
     with torch.no_grad():
-        for layer in trained_network(outcome):
+        for layer in trained_network(outcome.architecture, outcome.weights):
             maps = layer(maps)
             shares.append((~(maps.abs() > 0).flatten(1).any(1)).float().mean())
     return bool(max(shares) >= _SILENT_SHARE)

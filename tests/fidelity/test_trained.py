@@ -9,10 +9,10 @@ import pytest
 import torch
 
 import sas_fidelity as sf
-from sas_fidelity.classifier.architecture import NETWORKS
-from sas_fidelity.classifier.network import build_network, save_weights
+from sas_fidelity.classifier.architecture import NETWORKS, ResNet18
 from sas_fidelity.classifier.outcome import Outcome, write_outcome
-from sas_fidelity.classifier.resnet import build_resnet
+from sas_fidelity.classifier.resnet import flat_state, initial_resnet_weights
+from sas_fidelity.fidelity.trained import save_networks
 from tests.chip_files.chip_writer import npy, speckle
 from tests.cli.command import run, succeeded
 
@@ -47,33 +47,27 @@ def test_a_scores_folder_gives_the_logits_in_its_table_of_chips(tmp_path):
 
 def test_a_result_saves_networks_of_any_design(tmp_path):
     result = sf.score(SEA, MODEL, networks={"mine": OWN}, controls=False)
-    result.save_networks(tmp_path / "kept.pt")
+    result.save_networks(tmp_path / "kept.h5")
     crops = sf.normalise(MODEL, result.dynamic_range_db, crop=True)
-    assert np.array_equal(logits(sf.load_network(tmp_path / "kept.pt"), crops), logits(result.models["mine"], crops))
+    assert np.array_equal(logits(sf.load_network(tmp_path / "kept.h5"), crops), logits(result.models["mine"], crops))
 
 
-def test_a_studys_network_is_known_by_the_outcome_beside_it(tmp_path):
+def test_a_studys_network_is_read_from_its_outcome(tmp_path):
     tuned = outcome("tuned", OWN)
-    save_weights(tmp_path / "tuned.pt", tuned)
-    with pytest.raises(sf.InputError, match="'tuned' is no known network"):
-        sf.load_network(tmp_path / "tuned.pt")
     write_outcome(tmp_path / "tuned.h5", tuned)
-    for network in (sf.load_network(tmp_path, "tuned"), sf.load_network(tmp_path / "tuned.pt", OWN)):
+    write_outcome(tmp_path / "H.h5", replace(outcome("H", NETWORKS["H"]), status="failed"))
+    for network in (sf.load_network(tmp_path, "tuned"), sf.load_network(tmp_path / "tuned.h5")):
         assert np.array_equal(torch.nn.utils.parameters_to_vector(network.parameters()).detach(), tuned.weights)
-    write_outcome(tmp_path / "tuned.h5", replace(tuned, status="failed"))
+        assert not network.training
     with pytest.raises(sf.InputError, match="failed to train"):
-        sf.load_network(tmp_path, "tuned")
+        sf.load_network(tmp_path, "H")
 
 
-@pytest.mark.parametrize("name", ["H", pytest.param("resnet18", marks=pytest.mark.long)])
-def test_a_lone_file_is_known_by_its_name(tmp_path, name):
-    saved = (build_network(NETWORKS[name]) if name in NETWORKS else build_resnet()).state_dict()
-    torch.save(saved, tmp_path / f"{name}.pt")
-    network = sf.load_network(tmp_path / f"{name}.pt")
-    torch.testing.assert_close(network.state_dict(), saved, equal_nan=True)
-    assert not network.training
-    with pytest.raises(sf.InputError, match="do not fit"):
-        sf.load_network(tmp_path / f"{name}.pt", "K")
+@pytest.mark.long
+def test_a_resnet_keeps_its_running_statistics(tmp_path):
+    weights = initial_resnet_weights(np.random.default_rng(0)).numpy() + np.float32(1)
+    save_networks(tmp_path / "kept.h5", [replace(outcome("resnet18", OWN), architecture=ResNet18(), weights=weights)])
+    assert np.array_equal(flat_state(sf.load_network(tmp_path / "kept.h5")), weights)
 
 
 class Touching:
@@ -84,13 +78,17 @@ class Touching:
         return Path.touch, (self.path,)
 
 
-def test_other_files_are_refused_and_no_code_in_them_runs(tmp_path):
-    torch.save({"0.weight": Touching(tmp_path / "touched")}, tmp_path / "H.pt")
-    (tmp_path / "K.pt").write_bytes((tmp_path / "H.pt").read_bytes()[:100])
-    torch.save(torch.zeros(3), tmp_path / "L.pt")
+def test_other_files_are_refused_and_nothing_is_unpickled(tmp_path):
+    for name in ("H.pt", "H.h5"):
+        torch.save({"0.weight": Touching(tmp_path / "touched")}, tmp_path / name)
+    whole = outcome("K", NETWORKS["K"])
+    save_networks(tmp_path / "K.h5", [replace(whole, weights=whole.weights[:-1])])
+    save_networks(tmp_path / "L.h5", [])
+    sf.write_chips(tmp_path / "N.h5", sf.Chips(SEA))
     (tmp_path / "empty").mkdir()
-    causes = {"H.pt": "plain weights", "K.pt": "not a whole", "L.pt": "holds a Tensor", "M.pt": "no such file"}
-    for name, cause in (causes | {"empty": "holds no trained network", ".": "H, K, L"}).items():
+    causes = {"H.pt": "a pickle", "H.h5": "not a whole", "K.h5": "do not fit", "L.h5": "failed to train"}
+    causes |= {"M.h5": "no such file", "N.h5": "sas-fidelity chips", "empty": "no trained network", ".": "H, K, L"}
+    for name, cause in causes.items():
         with pytest.raises(sf.InputError, match=cause):
             sf.load_network(tmp_path / name)
     assert not (tmp_path / "touched").exists()

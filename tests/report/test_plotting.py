@@ -11,7 +11,7 @@ from tests.sim_to_real.bars import QUICK, bars
 
 SHARED = {"verdict": made_up_verdict(gap=0.25)}
 RECORDS = [made_up_record(network="N", auc=0.75, parameters=37, **SHARED), made_up_record(auc=None, **SHARED)]
-SCORE = Score(RECORDS, [], {}, [], None, {})
+SCORE = Score(RECORDS, [], {}, [], None, [])
 
 
 def drawn(result):

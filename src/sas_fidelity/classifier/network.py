@@ -37,12 +37,12 @@ def own_module(model: OwnModel, classes: int, seed: int = 0) -> nn.Module:
     return module
 
 
-def trained_network(outcome: Outcome) -> nn.Sequential:
-    """The module with the outcome's weights. It takes crops of ζ, and a positive logit means simulated."""
-    if isinstance(outcome.architecture, ResNet18):
-        return load_flat_state(build_resnet(), torch.tensor(outcome.weights)).eval()
-    network = build_network(outcome.architecture, "meta")  # draws nothing from the caller's random stream
-    parts = [part.clone() for pair in unflatten(outcome.architecture, torch.tensor(outcome.weights)) for part in pair]
+def trained_network(design: Design, weights: Array) -> nn.Sequential:
+    """The module with an outcome's weights. It takes crops of ζ, and a positive logit means simulated."""
+    if isinstance(design, ResNet18):
+        return load_flat_state(build_resnet(), torch.tensor(weights)).eval()
+    network = build_network(design, "meta")  # draws nothing from the caller's random stream
+    parts = [part.clone() for pair in unflatten(design, torch.tensor(weights)) for part in pair]
     network.load_state_dict(dict(zip(network.state_dict(), parts, strict=True)), assign=True)
     return network.eval()
 
@@ -50,7 +50,7 @@ def trained_network(outcome: Outcome) -> nn.Sequential:
 def save_weights(path: Path | str, outcome: Outcome) -> None:
     """A state_dict for `build_network(outcome.architecture)`, or for `build_resnet()`."""
     stream = io.BytesIO()  # given a path, torch would write the scratch file's name into the archive
-    torch.save(dict(trained_network(outcome).state_dict()), stream)
+    torch.save(dict(trained_network(outcome.architecture, outcome.weights).state_dict()), stream)
     write_bytes(Path(path), stream.getvalue())
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from sas_fidelity.classifier.architecture import NETWORKS, RESNET, TUNED, Architecture, Design, ResNet18
 from sas_fidelity.classifier.comparison import Comparison, make_comparison
+from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.classifier.split import CLASSES, group_names
 from sas_fidelity.core.checks import Array, finite_array
 from sas_fidelity.core.chip_set import QUARTER_TURNS, ChipSet, RangeAxis
@@ -179,6 +180,12 @@ def checked_model(field: str, model: type[Model], value: object) -> Model:
         return model.model_validate(value)
     except ValidationError as error:
         raise InputError(first_fault(field, error)) from None
+
+
+def checked_schedule(schedule: Schedule | Mapping[str, Any] | None, device: str | None) -> Schedule:
+    """A device that is given replaces the schedule's."""
+    checked = checked_model("schedule", Schedule, {} if schedule is None else schedule)
+    return checked if device is None else checked_model("schedule", Schedule, dict(checked) | {"device": device})
 
 
 def checked_switch(field: str, value: object) -> bool:

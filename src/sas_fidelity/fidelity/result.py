@@ -1,12 +1,12 @@
 """What `score` returns, and how it prints."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sas_fidelity.classifier.architecture import Design
+from sas_fidelity.classifier.outcome import Outcome
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.classifier.split import CLASSES
 from sas_fidelity.core.checks import Array
@@ -32,12 +32,11 @@ class Score:
     models: dict[str, "nn.Sequential"]  # the trained PyTorch modules, by name
     controls: list[Control]  # the checks of the test itself; each has a `sentence`
     _chips: Compared
-    _logits: dict[str, Array]  # of each living network, over both test pools
-    _designs: dict[str, Design] = field(default_factory=dict)  # of each living network
+    _living: list[Outcome]  # of the networks that did not fail
 
     def save_networks(self, path: Path | str) -> None:
-        """Write the trained networks to one file, for `load_network`. Those that failed are left out."""
-        save_networks(Path(path), self._designs, self.models)
+        """Write the trained networks to one HDF5 file, for `load_network`. Those that failed are left out."""
+        save_networks(Path(path), self._living)
 
     @property
     def scenes(self) -> list[Array]:
@@ -62,8 +61,8 @@ class Score:
             **({"label": list(map(printable, chips.labels))} if chips.labels else {}),
             "pool": np.select([tested, np.concatenate(chips.is_training)], ["test", "training"], "left out"),
         }
-        for network, logits in self._logits.items():
-            columns[f"logit_{network}"] = np.where(tested, logits[tested.cumsum() - 1], np.nan)
+        for own in self._living:
+            columns[f"logit_{own.network}"] = np.where(tested, own.test_scores[-1][tested.cumsum() - 1], np.nan)
         return pd.DataFrame(columns)
 
     @property

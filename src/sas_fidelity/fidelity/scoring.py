@@ -19,8 +19,8 @@ from sas_fidelity.fidelity.arguments import (
     RangeAxes,
     Scales,
     checked_count,
-    checked_model,
     checked_networks,
+    checked_schedule,
     checked_sides,
     checked_switch,
     comparison_maker,
@@ -76,9 +76,7 @@ def score(
     sides = checked_sides((measured, simulated), groups, scale, range_axis, labels)
     check_sizes(sides[0].values.shape, sides[1].values.shape)
     chosen, left_out = checked_networks(networks, sides[0].values.shape[1:])
-    schedule = checked_model("schedule", Schedule, {} if schedule is None else schedule)
-    if device is not None:
-        schedule = checked_model("schedule", Schedule, dict(schedule) | {"device": device})
+    schedule = checked_schedule(schedule, device)
     seed, repeats = checked_count("seed", seed), checked_count("repeats", repeats, 1, MAX_REPEATS)
     tune = checked_count("tune", tune, 0, MAX_TRIALS)
     controls = checked_switch("controls", controls)
@@ -109,11 +107,10 @@ def score(
     result, *checked = run_jobs([job, *checks], schedule, "training" if progress else None)
     known = independent or sides[0].scenes is not None
     judged = [judge_control(own.job.condition.name, "measured chips", own.outcomes, known) for own in checked]
-    models = {outcome.network: trained_network(outcome) for outcome in result.outcomes}
-    logits = {outcome.network: outcome.test_scores[-1] for outcome in result.outcomes if outcome.status != "failed"}
-    designs = {outcome.network: outcome.architecture for outcome in result.outcomes if outcome.network in logits}
+    models = {own.network: trained_network(own.architecture, own.weights) for own in result.outcomes}
+    living = [own for own in result.outcomes if own.status != "failed"]
     assert result.compared is not None
-    return Score(result.records, left_out, models, judged, result.compared, logits, designs)
+    return Score(result.records, left_out, models, judged, result.compared, living)
 
 
 def _control_job(name: str, comparison: Comparison, of: Job) -> Job:

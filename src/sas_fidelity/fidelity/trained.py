@@ -1,28 +1,28 @@
 """Trained networks outside a score: their files, and the input that they take."""
 
-from collections.abc import Mapping
-from io import BytesIO
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from sas_fidelity.classifier import normalisation
-from sas_fidelity.classifier.architecture import NETWORKS, RESNET, Architecture, Design, ResNet18, crop_shape
+from sas_fidelity.classifier.architecture import Design, crop_shape
 from sas_fidelity.classifier.comparison import chosen_range_db
 from sas_fidelity.classifier.guards import lone_scale
-from sas_fidelity.classifier.outcome import read_outcome
+from sas_fidelity.classifier.outcome import Outcome, read_outcome
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import RangeAxis
 from sas_fidelity.core.chips import Scale
-from sas_fidelity.core.errors import InputError
+from sas_fidelity.core.errors import InputError, printable
+from sas_fidelity.core.hdf5 import hdf5_files, kind_of, reading, write_file
 from sas_fidelity.fidelity.arguments import AnyChips, checked_side, checked_switch
-from sas_fidelity.runtime.atomic import write_bytes
 
 if TYPE_CHECKING:
     from torch import nn
 
-SCORES_NETWORKS = "networks.pt"  # in a score's folder
+SCORES_NETWORKS = "networks.h5"  # in a score's folder
 
 
 def normalise(
@@ -50,95 +50,54 @@ def normalise(
     return zeta[:, top : top + rows, left : left + columns]
 
 
-def save_networks(path: Path, designs: Mapping[str, Design], modules: Mapping[str, "nn.Module"]) -> None:
-    """Each network's design and `state_dict`, as plain values and tensors."""
-    import torch
-
-    networks = {
-        name: {"design": design.model_dump_json(), "weights": dict(modules[name].state_dict())}
-        for name, design in designs.items()
-    }
-    stream = BytesIO()
-    torch.save({"format_version": 1, "networks": networks}, stream)
-    write_bytes(path, stream.getvalue())
+def save_networks(path: Path, outcomes: Sequence[Outcome]) -> None:
+    names, designs = [own.network for own in outcomes], [own.architecture.model_dump_json() for own in outcomes]
+    weights = {str(number): own.weights for number, own in enumerate(outcomes)}
+    write_file(path, "networks", {"names": np.array(names, str), "designs": np.array(designs, str), "weights": weights})
 
 
-def load_network(path: Path | str, network: str | Architecture | None = None) -> "nn.Sequential":
+def load_network(path: Path | str, network: str | None = None) -> "nn.Sequential":
     """A trained PyTorch module from `normalise`d crops (n, 1, y, x) to logits (n, 1), positive for simulated.
 
-    `path` is a folder that `sasfid score` wrote, or a condition's folder under the study's `models`, and `network`
-    then names one of its networks. Or it is one network's `.pt` file, which needs `network`, as a name or an
-    `Architecture`, only if it was renamed, or is a tuned or custom network that was moved. No code in a file is run.
+    `path` is a folder that `sasfid score` wrote, a condition's folder under the study's `models`, or an `.h5` file
+    of networks from either. `network` names one, where there are several. Nothing is unpickled.
     """
-    path = _weights_file(Path(path), network)
-    stored = _tensors(path)
-    if "networks" in stored:
-        design, weights = _one_of(path, stored, network)
+    from sas_fidelity.classifier.network import trained_network
+
+    path = _networks_file(Path(path), network)
+    if kind_of(path) == "outcome":
+        outcome = read_outcome(path)
+        _chosen(path, [outcome.network] * (outcome.status != "failed"), network)
+        design, weights = outcome.architecture, outcome.weights
     else:
-        design, weights = _design_of(path, network), stored
-    return _module(path, design, weights)
+        with reading(path, "networks") as file:
+            names, designs = (np.asarray(file.words(field), str).tolist() for field in ("names", "designs"))
+            number = names.index(_chosen(path, names, network))
+            design, weights = TypeAdapter(Design).validate_json(designs[number]), file.array(f"weights/{number}")
+    try:
+        return trained_network(design, weights)
+    except RuntimeError:
+        raise InputError(f"{path}: its weights do not fit the network {design}") from None
 
 
-def _weights_file(path: Path, network: str | Architecture | None) -> Path:
+def _networks_file(path: Path, network: str | None) -> Path:
+    if path.suffix.lower() == ".pt":
+        raise InputError(f"{path}: a .pt file is a pickle, which is never opened here; name the .h5 file beside it")
     if path.is_file():
         return path
     if not path.is_dir():
         raise InputError(f"{path}: no such file or folder")
-    files = {file.stem: file for file in sorted(path.glob("*.pt"))}
+    files = {file.stem: file for file in hdf5_files(path)}
     if not files:
         raise InputError(f"{path} holds no trained network; name a score's folder, or one in the study's models")
     return files.get(Path(SCORES_NETWORKS).stem) or files[_chosen(path, list(files), network)]
 
 
-def _chosen(path: Path, names: list[str], network: object) -> str:
+def _chosen(path: Path, names: list[str], network: str | None) -> str:
+    if not names:
+        raise InputError(f"{path}: its networks failed to train, so their output means nothing")
     if network is None and len(names) == 1:
         return names[0]
-    if not isinstance(network, str) or network not in names:
-        raise InputError(f"{path}: network must be one of those that trained there: {', '.join(names) or 'none did'}")
+    if network is None or network not in names:
+        raise InputError(f"{path}: network must be one of those that trained there: {printable(', '.join(names))}")
     return network
-
-
-def _tensors(path: Path) -> dict[str, Any]:
-    import torch
-
-    try:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:  # its errors share no base class, and their text advises unpickling
-        raise InputError(f"{path}: not a whole file of plain weights ({type(error).__name__})") from None
-    if not isinstance(stored, dict):
-        raise InputError(f"{path}: holds a {type(stored).__name__}, not a network's weights by name")
-    return stored
-
-
-def _one_of(path: Path, stored: dict[str, Any], network: object) -> tuple[Design, Any]:
-    if stored.get("format_version") != 1:
-        raise InputError(f"{path}: has format version {stored.get('format_version')!r}, but only 1 is known")
-    own = stored["networks"][_chosen(path, list(stored["networks"]), network)]
-    return TypeAdapter(Design).validate_json(own["design"]), own["weights"]
-
-
-def _design_of(path: Path, network: str | Architecture | None) -> Design:
-    """The study keeps each network's outcome beside its weights. A lone file is known by its name."""
-    if isinstance(network, Architecture):
-        return network
-    if (beside := path.with_suffix(".h5")).is_file():
-        outcome = read_outcome(beside)
-        if outcome.status == "failed":
-            raise InputError(f"{path}: this network failed to train, so its output means nothing")
-        return outcome.architecture
-    known: dict[str, Design] = {**NETWORKS, RESNET: ResNet18()}
-    if (name := str(network or path.stem)) not in known:
-        raise InputError(f"{path}: {name!r} is no known network; give network as A to N, {RESNET} or an Architecture")
-    return known[name]
-
-
-def _module(path: Path, design: Design, weights: Any) -> "nn.Sequential":
-    from sas_fidelity.classifier.network import build_network
-    from sas_fidelity.classifier.resnet import build_resnet
-
-    module = build_resnet() if isinstance(design, ResNet18) else build_network(design, "meta")
-    try:
-        module.load_state_dict(weights, assign=True)
-    except RuntimeError:
-        raise InputError(f"{path}: its weights do not fit the network {design}") from None
-    return module.eval()

@@ -58,7 +58,7 @@ def _evidence(records: Sequence[RunRecord], comparison: Comparison, network: str
     if not aucs:
         return None
     outcomes = {name: read_outcome(Path(str(records[0].weights)).with_name(f"{name}.h5")) for name in aucs}
-    modules = {name: trained_network(outcome) for name, outcome in outcomes.items()}
+    modules = {name: trained_network(outcome.architecture, outcome.weights) for name, outcome in outcomes.items()}
     name = sharpest_of_the_best(aucs, modules)
     is_test = [np.isin(scenes, outcomes[name].test_groups) for scenes in comparison.scenes]
     return find_evidence(name, modules[name], comparison, is_test)
