@@ -1,9 +1,11 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 
 import sas_fidelity as sf
 from benchmarks.mines import Mines, draw, faulty
-from sas_fidelity.fidelity.gap import Ruler, Sample, class_gaps, gap_between, gap_parts, p_closer
+from sas_fidelity.fidelity.gap import Ruler, Sample, class_gaps, gap_and_parts, gap_between, p_closer
 from sas_fidelity.statistics.bank import NAMES, STATISTICS
 from sas_fidelity.statistics.ruler import LEAST_SPREADS
 
@@ -34,7 +36,7 @@ def test_the_gap_is_the_mean_over_pairs_of_chips_from_different_scenes():
     emphasis = [2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS]
     expected = np.average(ratios() - bias, weights=weights * emphasis)
     assert gap_between(measured, simulated).value == pytest.approx(expected)
-    assert gap_parts(measured, simulated).sum() == pytest.approx(expected)
+    assert gap_and_parts(measured, simulated)[1].sum() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("scenes", "chips"), [((6, 6), 4), ((8, 40), 1)])
@@ -91,10 +93,18 @@ def test_with_labels_the_mix_of_classes_does_not_count():
 def test_the_closer_version_wins_its_paired_test():
     rng = np.random.default_rng(5)
     measured, near, far = sample(rng, 12, "m"), sample(rng, 20, "a", 0.8), sample(rng, 9, "b", 1.3)
-    near, far = (measured, near), (measured, far)
-    assert p_closer(near, far) < 0.01
-    assert p_closer(near, far) + p_closer(far, near) == pytest.approx(1)
-    assert p_closer(near, near) == 0.5
+    others = {
+        "near": near,
+        "far": far,
+        "twin": near,
+        "large": sample(rng, 30, "c", 0.9),
+        "same scenes": sample(rng, 8, "m"),
+    }
+    sets = {name: (measured, own) for name, own in others.items()}
+    together = p_closer(sets)
+    assert together["near"]["far"] < 0.01 and together["near"]["twin"] == 0.5
+    for one, other in permutations(sets, 2):  # neither the order nor a third set decides a test
+        assert together[one][other] == pytest.approx(p_closer({one: sets[one], other: sets[other]})[one][other])
 
 
 def test_the_public_gap_grows_with_a_fault_whatever_the_gain_or_the_scale():

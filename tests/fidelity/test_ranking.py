@@ -7,6 +7,7 @@ import pytest
 import sas_fidelity as sf
 from benchmarks.mines import Mines, draw, faulty
 from sas_fidelity.fidelity.versions import Ranking
+from sas_fidelity.report.compare import write_compare_page
 from tests.browser import layout_faults
 from tests.classifier.made_up import TINY
 from tests.cli.command import refused, run, succeeded
@@ -48,9 +49,26 @@ def test_each_version_gets_the_verdict_of_score_and_a_copy_is_not_praised():
     chips, groups = {"v1": CHIPS["v1"], "copy": MEASURED.chips}, {"v1": GROUPS["v1"], "copy": MEASURED.scenes}
     versions = sf.compare(MEASURED.chips, chips, MEASURED.scenes, groups, **quick)
     alone = sf.score(MEASURED.chips, CHIPS["v1"], MEASURED.scenes, GROUPS["v1"], controls=False, **quick)
-    assert versions.ranking.versions[1].verdict == alone.verdict
-    assert versions.table.gap[1] == alone.gap.value == alone.rows.gap[0]
-    assert "But its finding is 'copies'" in repr(versions)
+    assert versions.ranking.versions[0].verdict == alone.verdict
+    assert versions.table.gap[0] == alone.gap.value == alone.rows.gap[0]
+    assert versions.table.finding[1] == "copies" and np.isnan(versions.table.alpha[1])
+
+
+@pytest.mark.parametrize("match_levels", [False, True])
+def test_a_simulator_that_copies_comes_last_without_any_training(match_levels, tmp_path, capsys):
+    half = np.concatenate([MEASURED.chips[:24, :, ::-1], SECOND.chips[24:]])
+    chips, options = {"copy": MEASURED.chips, "half": half, "v1": CHIPS["v1"]}, {"match_levels": match_levels}
+    versions = sf.compare(MEASURED.chips, chips, independent=True, train=False, **options)
+    assert versions.table.name[0] == "v1" and list(versions.table.finding[1:]) == ["copies"] * 2
+    assert "Placed last, for copying" in repr(versions) and "Its lead" not in repr(versions)
+    write_compare_page(tmp_path / "index.html", versions)
+    assert "Placed last, for copying" in (tmp_path / "index.html").read_text()
+
+    alone = sf.compare(MEASURED.chips, {"copy": MEASURED.chips}, independent=True, train=False, **options)
+    assert "the finding of copy is 'copies'" in repr(alone)
+    for name, is_named in (("v1", False), ("half", True)):
+        sf.gap(MEASURED.chips, chips[name], independent=True, **options)
+        assert ("24 of 48 simulated chips are copies" in capsys.readouterr().err) == is_named
 
 
 def test_a_measured_class_that_the_gap_leaves_out_is_named(capsys):

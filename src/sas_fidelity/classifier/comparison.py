@@ -1,5 +1,6 @@
 """Two sides, checked against each other once, and made into what the networks see."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sas_fidelity.classifier import guards
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.classifier.levels import LevelMap, fit_levels
 from sas_fidelity.classifier.normalisation import (
     LEAST_RANGE_DB,
@@ -17,6 +19,7 @@ from sas_fidelity.classifier.normalisation import (
     needed_range_db,
     zeta_of,
 )
+from sas_fidelity.classifier.screening import screen_chips
 from sas_fidelity.classifier.sides import Sides, describe_side
 from sas_fidelity.classifier.split import CLASSES, Split, group_names, in_one_mix, split_chips
 from sas_fidelity.core.checks import Array, finite_number
@@ -117,6 +120,10 @@ class Comparison:
         """For each side, which chips (chips,) are in the test pool."""
         return np.split(self.stacks.split(seed).is_test, [len(self.scenes[0])])
 
+    def screen(self, statistics: Sequence[Array]) -> Screen:
+        """`statistics` are each side's (chips, features)."""
+        return screen_chips(self.zeta, statistics, self.scenes, self.names, self.in_one_mix())
+
     def without_zeta(self) -> "Comparison":
         """The same comparison, holding no more memory than its sides do until `zeta` is asked for again."""
         return replace(self)
@@ -169,7 +176,7 @@ def make_comparison(
     return _matched(comparison, seed) if match_levels else comparison
 
 
-def _scenes(sides: guards.Pair, independent: bool) -> tuple[Array, Array]:
+def _scenes(sides: guards.ChipSets, independent: bool) -> tuple[Array, Array]:
     """Each scene is spelt as it first appears. An independent chip is a scene of its own.
 
     Only where a simulated chip was plainly made from the measured one in its place do the two share a scene, since
@@ -202,7 +209,7 @@ def _share_speckle(first: Array, second: Array) -> bool:
     return bool((one * other).sum() > _TWIN_DEVIATIONS * np.abs(one * other).sum() ** 0.5)
 
 
-def _scales(sides: guards.Pair, match_levels: bool, is_constant: bool) -> tuple[Scale, Scale]:
+def _scales(sides: guards.ChipSets, match_levels: bool, is_constant: bool) -> tuple[Scale, Scale]:
     if not (match_levels or is_constant):
         return guards.common_scales(sides)
     first = guards.lone_scale(CLASSES[0], sides[0], matched=match_levels)

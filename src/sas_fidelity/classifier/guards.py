@@ -22,7 +22,7 @@ _GRAIN_SIDE, _CLEAR_GRAIN = 128, 0.1
 _SAME_SPACING = 1.02
 _OR_MATCH = "or pass --match-levels (match_levels=True) to compare all but the levels"
 
-Pair = tuple[ChipSet, ChipSet]
+ChipSets = tuple[ChipSet, ChipSet]  # measured, simulated
 
 
 def check_sizes(measured: tuple[int, ...], simulated: tuple[int, ...]) -> None:
@@ -43,7 +43,7 @@ def check_compression(measured: str | None, simulated: str | None) -> None:
         )
 
 
-def check_spacing(sides: Pair) -> None:
+def check_spacing(sides: ChipSets) -> None:
     """All the chips that record a pixel spacing, on either side, must record the same one."""
     known = [(name, side) for name, side in zip(CLASSES, sides, strict=True) if side.pixel_m is not None]
     if not known:
@@ -75,7 +75,7 @@ def _grain(side: ChipSet) -> float:
     return float(np.median(np.log(along_y) - np.log(along_x)))
 
 
-def check_orientation(sides: Pair) -> None:
+def check_orientation(sides: ChipSets) -> None:
     """Refuse square chips that are turned or transposed on one side, which only their speckle can show."""
     _, rows, columns = sides[0].values.shape
     if rows != columns or rows < 2:
@@ -192,7 +192,7 @@ def _scale(name: str, side: ChipSet, look: _Look, otherwise: Scale | None = None
     return scale
 
 
-def common_scales(sides: Pair) -> tuple[Scale, Scale]:
+def common_scales(sides: ChipSets) -> tuple[Scale, Scale]:
     """Each side's scale. They are the same, unless one is declared as decibels and the other as linear."""
     looks, declared = [_look(side) for side in sides], [side.scale for side in sides]
     _check_kinds(looks, declared)

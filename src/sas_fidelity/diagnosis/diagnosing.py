@@ -20,7 +20,7 @@ from sas_fidelity.diagnosis.sampling import sample_scenes
 from sas_fidelity.diagnosis.views import MIN_SIDE_PX, view_of
 from sas_fidelity.fidelity.arguments import AnyChips, RangeAxes, Scales, checked_sides, comparison_maker
 from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS, Gap, Verdict
-from sas_fidelity.fidelity.gap import Sample, TooFewScenesError, gap_between, gap_parts
+from sas_fidelity.fidelity.gap import Sample, TooFewScenesError, gap_and_parts
 from sas_fidelity.fidelity.relabelling import LEVEL
 from sas_fidelity.fidelity.result import Score
 from sas_fidelity.runtime.fingerprints import array_sha256
@@ -78,7 +78,7 @@ def diagnose_comparison(
     gap: Gap | None = None
     parts = None
     with suppress(TooFewScenesError):
-        gap, parts = gap_between(measured, simulated, grouped=comparison.grouped), gap_parts(measured, simulated)
+        gap, parts = gap_and_parts(measured, simulated, grouped=comparison.grouped)
     if verdict is not None and verdict.gap is not None:
         gap = verdict.gap
     clues = rank_statistics(measured, simulated, comparison.grouped, parts)

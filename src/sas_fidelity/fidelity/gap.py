@@ -6,7 +6,8 @@ d is the mean, over pairs of chips from different scenes, of Σ |Δ statistic| /
 For one statistic with distribution functions F and G, the numerator is ∫ (F - G)² dx, which sorting gives at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ _MOST_FOLDS, _FLIPS = 24, 1999
 # A target is seen once in a chip and in only some chips, where speckle is seen all over every one.
 EMPHASIS = np.array([2 if own.family in ("highlight", "shadow") else 1 for own in STATISTICS])
 
-Pair = tuple[Sample, Sample]  # measured, simulated
+Samples = tuple[Sample, Sample]  # measured, simulated
 
 
 class TooFewScenesError(InputError):
@@ -40,7 +41,7 @@ class _Estimate(NamedTuple):
     folds: int
 
 
-def samples_of(comparison: Comparison, statistics: Sequence[Array] | None = None) -> Pair:
+def samples_of(comparison: Comparison, statistics: Sequence[Array] | None = None) -> Samples:
     """`statistics` are each side's, where they are known already."""
     statistics = statistics or [chip_statistics(zeta, comparison.dynamic_range_db) for zeta in comparison.zeta]
     measured, simulated = map(Sample, statistics, comparison.scenes, [side.labels for side in comparison.sides])
@@ -48,14 +49,19 @@ def samples_of(comparison: Comparison, statistics: Sequence[Array] | None = None
 
 
 def gap_between(measured: Sample, simulated: Sample, seed: int = 0, grouped: bool = True) -> Gap:
-    """Where both sides have labels, the mean of the classes' gaps, so that the mix of classes does not count.
+    """Where both sides have labels, the mean of the classes' gaps, so that the mix of classes does not count."""
+    return gap_and_parts(measured, simulated, seed, grouped)[0]
+
+
+def gap_and_parts(measured: Sample, simulated: Sample, seed: int = 0, grouped: bool = True) -> tuple[Gap, Array]:
+    """The gap, and what each statistic adds to it (statistics,).
 
     The p-value swaps the sides within folds of scenes, which changes the sign of their F - G.
     """
     (estimate,) = _balanced((measured, simulated))
     value = estimate.parts.sum()
     if not grouped:
-        return Gap(value=value)
+        return Gap(value=value), estimate.parts
     signs = np.random.default_rng(seed).choice([-1, 1], (_FLIPS, _MOST_FOLDS))
     # With its bias, the gap would raise false alarms. Without, it may pass even the swap that changes nothing.
     least = min(value, estimate.products.sum())
@@ -63,7 +69,7 @@ def gap_between(measured: Sample, simulated: Sample, seed: int = 0, grouped: boo
     reach = special.stdtrit(estimate.folds - 1, 0.975) * np.linalg.norm(estimate.influence)
     high = max(value, 0) + reach
     high += reach**2 / (2 * high + 1e-12)  # the error grows with the gap, so a low estimate understates its own
-    return Gap(value=value, low=value - reach, high=high, p_value=(reached + 1) / (_FLIPS + 1))
+    return Gap(value=value, low=value - reach, high=high, p_value=(reached + 1) / (_FLIPS + 1)), estimate.parts
 
 
 def class_gaps(measured: Sample, simulated: Sample, seed: int = 0, grouped: bool = True) -> dict[str, Gap]:
@@ -77,19 +83,19 @@ def gap_classes(measured: Sample, simulated: Sample) -> list[str]:
     return list(_by_class([measured, simulated]))
 
 
-def gap_parts(measured: Sample, simulated: Sample) -> Array:
-    """What each statistic adds to the gap, (statistics,)."""
-    return _balanced((measured, simulated))[0].parts
+def p_closer(sets: Mapping[str, Samples]) -> dict[str, dict[str, float]]:
+    """[one][other]: the p-value of the claim that one has the smaller gap, by a t-test paired over the measured scenes.
 
-
-def p_closer(one: Pair, other: Pair) -> float:
-    """The p-value of the claim that `one` has the smaller gap: a t-test, paired over the measured scenes.
-
-    Both hold the same measured chips, but matched levels round those to suit each simulator.
+    All hold the same measured chips, but matched levels round those to suit each simulator.
     """
-    first, second = _balanced(one, other)
-    error = np.linalg.norm(first.influence - second.influence) + 1e-12
-    return float(special.stdtr(first.folds - 1, (first.parts.sum() - second.parts.sum()) / error))
+    found: dict[str, dict[str, float]] = {name: {} for name in sets}
+    known: dict[object, _Estimate] = {}  # a set is mostly dealt the same folds, whichever it is paired with
+    for one, other in combinations(sets, 2):
+        first, second = _balanced(sets[one], sets[other], known=known)
+        error = np.linalg.norm(first.influence - second.influence) + 1e-12
+        found[one][other] = float(special.stdtr(first.folds - 1, (first.parts.sum() - second.parts.sum()) / error))
+        found[other][one] = 1 - found[one][other]
+    return found
 
 
 def _scene_count(samples: Sequence[Sample]) -> int:
@@ -104,13 +110,19 @@ def _by_class(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
     return {label: sides for label, sides in classes.items() if _scene_count(sides) >= FEWEST_SCENES}
 
 
-def _balanced(*pairs: Pair) -> list[_Estimate]:
-    """Of each pair, on the same folds of the measured scenes."""
+def _balanced(*pairs: Samples, known: dict[object, _Estimate] | None = None) -> list[_Estimate]:
+    """Of each pair, on the same folds of the measured scenes. `known` keeps estimates for later calls on these pairs."""
     samples, by_class = [sample for pair in pairs for sample in pair], []
-    for of_class in _by_class(samples).values():
+    known = {} if known is None else known
+    for label, of_class in _by_class(samples).items():
         measured, simulated = of_class[::2], of_class[1::2]
         folds, *simulated_folds = _deal([measured[0], *simulated])
-        by_class.append([_estimate(*own, folds) for own in zip(measured, simulated, simulated_folds, strict=True)])
+        keys = [
+            (id(pair), label, folds.tobytes(), own.tobytes()) for pair, own in zip(pairs, simulated_folds, strict=True)
+        ]
+        for key, *own in zip(keys, measured, simulated, simulated_folds, strict=True):
+            known[key] = known.get(key) or _estimate(*own, folds)
+        by_class.append([known[key] for key in keys])
     if not by_class:
         of_a_class = " of one class" if all(sample.labels is not None for sample in samples) else ""
         raise TooFewScenesError(f"a gap needs {FEWEST_SCENES} or more scenes{of_a_class} on each side; add scenes")

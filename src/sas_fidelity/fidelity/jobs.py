@@ -14,7 +14,6 @@ from sas_fidelity.classifier.architecture import TUNED, Design
 from sas_fidelity.classifier.comparison import Comparison, Stacks
 from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.classifier.outcome import Outcome
-from sas_fidelity.classifier.screening import screen_chips
 from sas_fidelity.classifier.search_space import MOST_PARAMETERS
 from sas_fidelity.classifier.sides import Sides
 from sas_fidelity.classifier.split import CLASSES
@@ -80,14 +79,13 @@ class Compared(Settings):
         names, scenes, is_test, is_training = (
             [side.tolist() for side in pair] for pair in (comparison.names, comparison.scenes, *pools)
         )
-        screen = screen_chips(comparison.zeta, statistics, comparison.scenes, comparison.names, comparison.in_one_mix())
         gap = None
         with suppress(TooFewScenesError):
             gap = gap_between(*samples, seed, grouped)
         return cls(
             sides=comparison.noticed,
             grouped=grouped,
-            screen=screen,
+            screen=comparison.screen(statistics),
             gap=gap,
             names=names,
             scenes=scenes,

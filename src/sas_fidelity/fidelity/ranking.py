@@ -1,13 +1,14 @@
 """`gap` and `compare`: how far one simulator lies from the measurements, and which of several lies closest."""
 
-from collections.abc import Mapping
-from itertools import combinations
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sas_fidelity.classifier.architecture import Design
 from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.core.errors import InputError, announce, naming, printable
 from sas_fidelity.core.labels import listed
@@ -18,24 +19,26 @@ from sas_fidelity.fidelity.arguments import (
     Scales,
     checked_count,
     checked_networks,
+    checked_schedule,
     checked_sides,
     checked_switch,
     comparison_maker,
 )
-from sas_fidelity.fidelity.findings import Gap
+from sas_fidelity.fidelity.findings import Gap, Verdict
 from sas_fidelity.fidelity.gap import (
     FEWEST_SCENES,
-    Pair,
     Sample,
+    Samples,
+    gap_and_parts,
     gap_between,
     gap_classes,
-    gap_parts,
     p_closer,
     samples_of,
 )
-from sas_fidelity.fidelity.scoring import score
+from sas_fidelity.fidelity.jobs import Job
+from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.fidelity.versions import SECOND_MEASURED, Ranking, Version, Versions
-from sas_fidelity.statistics.bank import FAMILIES, STATISTICS
+from sas_fidelity.statistics.bank import FAMILIES, STATISTICS, chip_statistics
 
 MOST_VERSIONS = 50
 ByName = Mapping[str, ArrayLike | None] | None
@@ -68,6 +71,8 @@ def gap(
     samples = samples_of(comparison)
     found = gap_between(*samples, seed, comparison.grouped)
     _note_classes_left_out(*samples)
+    if (screen := comparison.screen([own.statistics for own in samples])).is_copied:
+        announce(f"a small gap says nothing of this simulator. {screen.sentences()[0]}")
     return found
 
 
@@ -109,7 +114,7 @@ def compare(
     device: str | None = None,
     progress: bool = False,
 ) -> Versions:
-    """Rank simulators by their gaps to one measured set, and test each pair.
+    """Rank simulators by their gaps to one measured set, and test each pair. Those that copy its chips come last.
 
     `simulated`, its groups and its labels are mappings from the simulators' names. `second_measured`, such as another
     survey, shows how far real is from real. Without `train` no network is trained: that takes seconds, and leaves α
@@ -123,45 +128,58 @@ def compare(
     seed, train = checked_count("seed", seed), checked_switch("train", train)
 
     comparisons: dict[str, Comparison] = {}
-    samples: dict[str, Pair] = {}
-    for name, own in given.items():  # all are checked before any is trained on
+    for name, own in given.items():  # all are checked before any is measured
         with naming(name):
             pairs = (measured, own.chips), (measured_groups, own.groups)
             sides = checked_sides(*pairs, own.scale, own.range_axis, (measured_labels, own.labels))
             comparison = comparison_maker(sides, independent, match_levels, dynamic_range_db, own.range_axis)(seed)
             if train:
-                checked_networks(networks, sides[0].values.shape[1:])
                 comparison.is_test(seed)
-            samples[name], comparisons[name] = samples_of(comparison), comparison.without_zeta()
+            comparisons[name] = comparison.without_zeta()
+    chosen = checked_networks(networks, sides[0].values.shape[1:])[0] if train else {}
+    schedule = checked_schedule(schedule, device)
+
+    samples, screens = _described(comparisons)
     _check_classes(samples)
-
-    versions = {name: _version(name, comparisons[name], samples[name], seed) for name in given}
+    versions = [_version(name, comparisons[name], samples[name], screens[name], seed) for name in given]
     _note_classes_left_out(*next(iter(samples.values())))
-    for name, comparison in comparisons.items() if train else ():
-        oriented = isinstance(given[name].range_axis, tuple | list)
-        result = score(
-            *comparison.sides,
-            independent=independent,
-            networks=networks,
-            seed=seed,
-            range_axis=("y", "y") if oriented else None,  # the sides are turned already
-            match_levels=match_levels,
-            dynamic_range_db=dynamic_range_db,
-            schedule=schedule,
-            device=device,
-            controls=False,
-            progress=progress,
-        )
-        versions[name] = versions[name].model_copy(update={"verdict": result.verdict})
+    if train:
+        verdicts = _verdicts(comparisons.values(), chosen, schedule, seed, progress)
+        versions = [own.model_copy(update={"verdict": found}) for own, found in zip(versions, verdicts, strict=True)]
 
-    second, first = versions.pop(SECOND_MEASURED, None), next(iter(comparisons.values()))
+    second = None if second_measured is None else versions.pop()
     ranking = Ranking(
-        measured_source=printable(first.sides[0].source),
-        versions=sorted(versions.values(), key=lambda version: version.gap.value),
+        measured_source=printable(sides[0].source),
+        versions=sorted(versions, key=lambda version: (version.screen.is_copied, version.gap.value)),
         second_measured=second,
-        p_closer=_p_values({name: own for name, own in samples.items() if comparisons[name].grouped}),
+        p_closer=p_closer({name: own for name, own in samples.items() if comparisons[name].grouped}),
     )
     return Versions(ranking, comparisons)
+
+
+def _described(comparisons: Mapping[str, Comparison]) -> tuple[dict[str, Samples], dict[str, Screen]]:
+    """With the ζ of one comparison at a time, and the measured statistics taken once for each way that they are seen."""
+    samples, screens, measured = {}, {}, {}
+    for name, comparison in comparisons.items():
+        own = comparison.without_zeta()
+        view = own.scales[0], own.dynamic_range_db, own.level_map
+        if view not in measured:
+            measured[view] = chip_statistics(own.zeta[0], own.dynamic_range_db)
+        statistics = measured[view], chip_statistics(own.zeta[1], own.dynamic_range_db)
+        samples[name], screens[name] = samples_of(own, statistics), own.screen(statistics)
+    return samples, screens
+
+
+def _verdicts(
+    comparisons: Iterable[Comparison], networks: Mapping[str, Design], schedule: Schedule, seed: int, progress: bool
+) -> list[Verdict | None]:
+    from sas_fidelity.fidelity.running import run_jobs  # loads torch
+
+    def job(comparison: Comparison) -> Job:
+        return Job(Condition(name="compare", measured_source=""), lambda _: comparison.without_zeta(), networks, [seed])
+
+    results = run_jobs(list(map(job, comparisons)), schedule, "training" if progress else None)
+    return [result.records[0].condition.verdict for result in results]
 
 
 def _by_name(field: str, given: ByName, simulated: Mapping[str, AnyChips]) -> Mapping[str, ArrayLike | None]:
@@ -182,7 +200,7 @@ def _for_the_measured(option: Any) -> Any:
     return (option[0], option[0]) if isinstance(option, tuple | list) and option else option
 
 
-def _check_classes(samples: Mapping[str, Pair]) -> None:
+def _check_classes(samples: Mapping[str, Samples]) -> None:
     """A simulator must not come first by leaving out the class that it draws worst."""
     classes = {name: set(gap_classes(*own)) for name, own in samples.items()}
     fullest = max(classes, key=lambda name: len(classes[name]))
@@ -196,20 +214,12 @@ def _check_classes(samples: Mapping[str, Pair]) -> None:
             )
 
 
-def _version(name: str, comparison: Comparison, samples: Pair, seed: int) -> Version:
+def _version(name: str, comparison: Comparison, samples: Samples, screen: Screen, seed: int) -> Version:
     with naming(name):
-        found, parts = gap_between(*samples, seed, comparison.grouped), gap_parts(*samples)
+        found, parts = gap_and_parts(*samples, seed, comparison.grouped)
     families = np.array([statistic.family for statistic in STATISTICS])
     by_family: dict[str, float] = {family: float(parts[families == family].sum()) for family in FAMILIES}
     settings = {key: str(value) for key, value in {"seed": seed, **comparison.settings}.items()}
     settings |= {f"sha256.{side}": digest for side, digest in comparison.hashes.items()}
     source = printable(comparison.sides[1].source)
-    return Version(name=name, source=source, gap=found, parts=by_family, settings=settings)
-
-
-def _p_values(samples: Mapping[str, Pair]) -> dict[str, dict[str, float]]:
-    found: dict[str, dict[str, float]] = {name: {} for name in samples}
-    for one, other in combinations(samples, 2):
-        found[one][other] = p_closer(samples[one], samples[other])
-        found[other][one] = 1 - found[one][other]
-    return found
+    return Version(name=name, source=source, gap=found, parts=by_family, screen=screen, settings=settings)

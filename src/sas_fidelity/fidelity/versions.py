@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from sas_fidelity.classifier.comparison import Comparison
+from sas_fidelity.classifier.flags import Screen
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.settings import Settings
-from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS, WHAT_THE_GAP_IS, Gap, Verdict
+from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS, WHAT_THE_GAP_IS, Finding, Gap, Verdict
 from sas_fidelity.fidelity.relabelling import LEVEL
 
 if TYPE_CHECKING:
@@ -21,12 +22,26 @@ class Version(Settings):
     source: str
     gap: Gap
     parts: dict[str, float]  # of the gap, by family of statistics
+    screen: Screen
     settings: dict[str, str]  # and the SHA-256 of each side
     verdict: Verdict | None = None  # None where nothing was trained
 
+    @property
+    def finding(self) -> Finding | None:
+        """The screen needs no training. Copies narrow a gap even where the rest is told apart, so they come first."""
+        if self.screen.is_copied:
+            return "copies"
+        if self.verdict:
+            return self.verdict.finding
+        return "too little variety" if self.screen.lacks_variety else None
+
+    @property
+    def alpha(self) -> float | None:
+        return self.verdict.alpha if self.verdict and not self.screen.is_copied else None
+
 
 class Ranking(Settings):
-    """Simulators against one measured set, the closest first."""
+    """Simulators against one measured set, the closest first, but those that copy it last."""
 
     format_version: Literal[1] = 1
     measured_source: str
@@ -41,8 +56,25 @@ class Ranking(Settings):
     @property
     def level_with_best(self) -> list[Version]:
         """Those that the closest does not beat. Either could have come first, so the test is two-sided."""
+        p_values = self.p_closer.get(self.versions[0].name, {})
+        return [own for own in self.rivals if p_values.get(own.name, 1) > LEVEL / 2]
+
+    @property
+    def rivals(self) -> list[Version]:
+        """Of the first."""
         best, *others = self.versions
-        return [own for own in others if self.p_closer.get(best.name, {}).get(own.name, 1) > LEVEL / 2]
+        return [own for own in others if own.screen.is_copied == best.screen.is_copied]
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a small gap does not excuse."""
+        best = self.versions[0]
+        copying = [own.name for own in self.versions if own.screen.is_copied]
+        words = [f"But the finding of {best.name} is '{best.finding}', which a small gap does not excuse."]
+        words *= best.finding in ("copies", "too little variety")
+        if copying and best.name not in copying:
+            words.append(f"Placed last, for copying measured chips, which narrows any gap: {', '.join(copying)}.")
+        return words
 
     @property
     def sentence(self) -> str:
@@ -52,10 +84,9 @@ class Ranking(Settings):
             words.append(f"To test the order, {HOW_TO_GET_INTERVALS}.")
         elif level:
             words.append(f"Its lead over {', '.join(own.name for own in level)} may be chance.")
-        elif len(self.versions) > 1:
-            words.append("Its lead over every other simulator is beyond chance.")
-        if best.verdict and best.verdict.finding in ("copies", "too little variety"):
-            words.append(f"But its finding is '{best.verdict.finding}', which a small gap does not excuse.")
+        elif self.rivals:
+            words.append(f"Its lead over {', '.join(own.name for own in self.rivals)} is beyond chance.")
+        words += self.warnings
         if self.second_measured:
             words.append(f"The {SECOND_MEASURED} lies at {self.second_measured.gap}.")
             if self.p_closer.get(SECOND_MEASURED, {}).get(best.name, 1) <= LEVEL:
@@ -72,7 +103,7 @@ class Versions:
 
     @property
     def table(self) -> "pd.DataFrame":
-        """One row a simulator, the closest first. alpha and finding are the verdict's. What is withheld is NaN."""
+        """One row a simulator, the closest first, with its verdict's alpha and finding. What is withheld is NaN."""
         return _table(self.ranking.versions)
 
     @property
@@ -107,7 +138,7 @@ class Versions:
 def _table(versions: list[Version]) -> "pd.DataFrame":
     import pandas as pd
 
-    numbers = [own.gap.scores | {"alpha": own.verdict and own.verdict.alpha} for own in versions]
-    table = pd.DataFrame(numbers, dtype=float).assign(finding=[own.verdict and own.verdict.finding for own in versions])
+    numbers = [own.gap.scores | {"alpha": own.alpha} for own in versions]
+    table = pd.DataFrame(numbers, dtype=float).assign(finding=[own.finding for own in versions])
     table.insert(0, "name", [own.name for own in versions])
     return table

@@ -5,6 +5,7 @@ from math import isclose
 
 from sas_fidelity.fidelity.findings import SPECKLE, WHAT_THE_GAP_IS, ClassVerdict, Control, Gap, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord, intervals_cover, status_notes
+from sas_fidelity.fidelity.versions import Version
 from sas_fidelity.report.grouping import in_order, is_added
 from sas_fidelity.report.sections import Block, Cell, Folded, Gauge, Mark, Marked, Reading, Statement, Table
 from sas_fidelity.report.wording import condition_label
@@ -48,15 +49,16 @@ def gap_reading(value: str, name: str = "Gap") -> Reading:
     return Reading(name, value, "Lower is better: 0.01 is slight, 0.1 plain, 1 gross.")
 
 
-def verdict_mark(verdict: Verdict | ClassVerdict) -> Mark:
+def verdict_mark(verdict: Verdict | ClassVerdict | Version) -> Mark:
     """How the simulator did."""
     if verdict.finding == "not told apart":
         return "passed"
     return "failed" if verdict.finding in ("told apart", "too little variety") else "undecided"
 
 
-def verdict_cell(verdict: Verdict | ClassVerdict) -> Marked:
-    return Marked("every network failed" if verdict.finding == "no network" else verdict.finding, verdict_mark(verdict))
+def verdict_cell(verdict: Verdict | ClassVerdict | Version) -> Marked:
+    words = {"no network": "every network failed", None: "not trained"}.get(verdict.finding, str(verdict.finding))
+    return Marked(words, verdict_mark(verdict))
 
 
 def best_classifiers(records: Sequence[RunRecord]) -> list[str]:

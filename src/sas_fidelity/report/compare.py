@@ -20,7 +20,6 @@ from sas_fidelity.report.sections import (
     Cell,
     Folded,
     Gallery,
-    Mark,
     Picture,
     Reading,
     Section,
@@ -65,9 +64,7 @@ def _sources(ranking: Ranking) -> str:
 def _answer(ranking: Ranking, measured: ChipSet) -> Answer:
     """The mark is that of the closest simulator: to come first is not to pass."""
     best, level = ranking.versions[0], ranking.level_with_best
-    mark: Mark = "undecided"
-    if best.verdict:
-        mark = blocks.verdict_mark(best.verdict)
+    mark = blocks.verdict_mark(best)
     if best.gap.p_value is not None and best.gap.p_value <= LEVEL:
         mark = "failed"
     outcomes = {
@@ -76,20 +73,22 @@ def _answer(ranking: Ranking, measured: ChipSet) -> Answer:
         "undecided": "and has no verdict",
     }
     readings = [blocks.gap_reading(blocks.gap_text(best.gap), "Its gap")]
-    if best.verdict and best.verdict.alpha is not None:
-        readings.append(blocks.alpha_reading(f"{best.verdict.alpha:.2f}"))
+    if best.alpha is not None:
+        readings.append(blocks.alpha_reading(f"{best.alpha:.2f}"))
     if ranking.second_measured:
         gap = blocks.gap_text(ranking.second_measured.gap)
         readings.append(Reading("Real to real", gap, f"The gap of the {SECOND_MEASURED}."))
     count = len(ranking.versions)
     data = f"{count} simulator{'s' * (count > 1)} against {measured.path or 'the measured chips'}: {measured.summary}"
-    warnings = [f"Its lead over {', '.join(own.name for own in level)} may be chance."] * bool(level)
+    warnings = [f"Its lead over {', '.join(own.name for own in level)} may be chance."] * bool(level) + ranking.warnings
     headline = f"{best.name} is the closest, {outcomes[mark]}."
     return Answer(mark, headline, readings, data.rstrip(": ") + ".", _next_step(ranking), warnings)
 
 
 def _next_step(ranking: Ranking) -> str:
     best = ranking.versions[0]
+    if best.finding in ("copies", "too little variety"):
+        return f"Take the copies out of {best.name}, and compare again. {' '.join(best.screen.sentences(False))}"
     if best.gap.p_value is None:
         return "Say which chips share a scene, with --groups, or pass --independent, so that the order can be tested."
     if best.gap.p_value > LEVEL:
@@ -102,15 +101,15 @@ def _next_step(ranking: Ranking) -> str:
 
 
 def _ranking_table(ranking: Ranking) -> Table:
+    trained, judged = bool(ranking.versions[0].verdict), any(own.finding for own in ranking.everything)
+
     def row(own: Version) -> list[Cell]:
         p_value = ranking.p_closer.get(ranking.versions[0].name, {}).get(own.name)
         cells: list[Cell] = [own.name, blocks.gap_text(own.gap), blocks.p_text(p_value)]
-        if own.verdict:
-            cells += [blocks.alpha_gauge(own.verdict.alpha), blocks.verdict_cell(own.verdict)]
-        return cells
+        return cells + [blocks.alpha_gauge(own.alpha)] * trained + [blocks.verdict_cell(own)] * judged
 
     caption = "p is that of the claim that the first lies closer than this one, in a test paired over measured scenes."
-    columns = ["Name", "Gap", "p", *["α, from 0 to 1", "Verdict"] * bool(ranking.versions[0].verdict)]
+    columns = ["Name", "Gap", "p", *["α, from 0 to 1"] * trained, *["Verdict"] * judged]
     return Table(caption, columns, list(map(row, ranking.everything)))
 
 

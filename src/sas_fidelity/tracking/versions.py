@@ -13,8 +13,10 @@ def version_entries(ranking: Ranking) -> list[Entry]:
         single = own.gap.scores | {f"gap.{family}": part for family, part in own.parts.items()}
         tags = {KEY_TAG: key, "measured_source": ranking.measured_source, "simulated_source": own.source}
         if own.verdict:
-            single |= own.verdict.scores
-            tags |= {"verdict": own.verdict.finding, "verdict_sentence": own.verdict.sentence}
+            single |= own.verdict.scores | {"verdict_alpha": own.alpha}
+            tags["verdict_sentence"] = own.verdict.sentence
+        if own.finding:
+            tags["verdict"] = own.finding
         return Entry(
             own,
             key,
