@@ -6,7 +6,7 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import read_recording
 from sas_fidelity.stages import check, inputs, sonar
 from sas_fidelity.study.common.plan import SIMULATED_TARGETS, simulated_background
-from sas_fidelity.study.sets.pings import pings_recipe
+from sas_fidelity.study.sets.pings import pings_blueprint
 from tests.airsas.airsas_writer import write_data_set
 from tests.measures import error_db
 from tests.stages.studies import set_params
@@ -65,7 +65,7 @@ def test_each_parameter_changes_the_simulated_pings(folder, kind, changes):
     for change in ({}, *changes):
         set_params(folder, change)
         own = SIMULATED_TARGETS if kind == "targets" else simulated_background(16)
-        pings_recipe(own).scenes.prepare()(0, folder / "scene.h5")
+        pings_blueprint(own).scenes.prepare()(0, folder / "scene.h5")
         samples = read_recording(folder / "scene.h5").pings.samples
         assert before is None or error_db(samples, before) > -20
         before = samples

@@ -1,9 +1,9 @@
 """The pings of every set, measured and simulated."""
 
 from sas_fidelity.study.common.plan import PINGS, Plan
-from sas_fidelity.study.sets.pings import pings_recipe
+from sas_fidelity.study.sets.pings import pings_blueprint
 from sas_fidelity.study.sets.scenes import make_sets
 
 
 def main() -> None:
-    make_sets(PINGS, ((own.name, pings_recipe(own)) for own in Plan.read().sets))
+    make_sets(PINGS, ((own.name, pings_blueprint(own)) for own in Plan.read().sets))

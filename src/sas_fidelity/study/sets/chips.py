@@ -14,7 +14,7 @@ from sas_fidelity.runtime.fingerprints import files_sha256
 from sas_fidelity.study.common.folders import SONAR, About, scene_paths
 from sas_fidelity.study.common.params import Imaging, Params
 from sas_fidelity.study.common.plan import PINGS, SceneSet
-from sas_fidelity.study.sets.scenes import Recipe, Scenes
+from sas_fidelity.study.sets.scenes import Blueprint, Scenes
 
 
 class Imager:
@@ -30,10 +30,10 @@ class Imager:
         return form_chips(recording, self._centres_m, low_hz=self._low_hz, **self._imaging.keywords)
 
 
-def chips_recipe(own: SceneSet) -> Recipe:
+def chips_blueprint(own: SceneSet) -> Blueprint:
     about, paths, params = About.read(PINGS / own.name), scene_paths(PINGS / own.name), Params()
     if about.left_out:
-        return Recipe(about)
+        return Blueprint(about)
     is_cut = bool(about.origin and about.origin.counts)  # a user's measured chips, which may be real, and of any number
     image = Imager(params)
 
@@ -52,4 +52,4 @@ def chips_recipe(own: SceneSet) -> Recipe:
         write_chips(to, chips)
 
     about = about.model_copy(update={"settings": about.settings | params.used})
-    return Recipe(about, Scenes(len(paths), lambda: write), files_sha256(SONAR, *paths))
+    return Blueprint(about, Scenes(len(paths), lambda: write), files_sha256(SONAR, *paths))

@@ -11,7 +11,7 @@ from sas_fidelity.runtime.parallel import parallel_map
 from sas_fidelity.study.common.folders import FEWEST_CHIPS, About, Origin, scene_name, scene_paths, why_left_out
 from sas_fidelity.study.common.params import Params, SceneCount
 from sas_fidelity.study.common.plan import MEASURED, Composite, SceneSet, other_measured
-from sas_fidelity.study.sets.scenes import Recipe, Scenes, left_out
+from sas_fidelity.study.sets.scenes import Blueprint, Scenes, left_out
 
 
 class Layout(NamedTuple):
@@ -32,7 +32,9 @@ class Layout(NamedTuple):
         return Chips(chips.values[kept], chips.source, x_m, y_m)
 
 
-def composite_recipes(composites: Sequence[Composite], hashes: Mapping[SceneSet, str]) -> Iterator[tuple[str, Recipe]]:
+def composite_blueprints(
+    composites: Sequence[Composite], hashes: Mapping[SceneSet, str]
+) -> Iterator[tuple[str, Blueprint]]:
     """`hashes` are those of the sets' chips."""
     if reason := why_no_composites():
         yield from ((own.name, left_out(reason)) for own in composites)
@@ -56,7 +58,7 @@ def composite_recipes(composites: Sequence[Composite], hashes: Mapping[SceneSet,
             used=[*dict.fromkeys(note for each in abouts for note in each.used), *used],
         )
         scenes = _sums(layout, layout.paths(shared), layout.paths(added), gain_db)
-        yield own.name, Recipe(about, scenes, (layout, hashes[shared], hashes[added]))
+        yield own.name, Blueprint(about, scenes, (layout, hashes[shared], hashes[added]))
 
 
 def _sums(layout: Layout, shared: list[Path], added: list[Path], gain_db: float) -> Scenes:

@@ -17,7 +17,7 @@ from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.study.common.folders import FEWEST_CHIPS, LINKS, About, Origin, listing
 from sas_fidelity.study.common.params import Params, flattened, in_the_studys_words
 from sas_fidelity.study.common.plan import SceneSet
-from sas_fidelity.study.sets.scenes import Recipe, Scenes
+from sas_fidelity.study.sets.scenes import Blueprint, Scenes
 from sas_fidelity.study.sets.sources import FILES, TABLE, Reading
 
 MOST_PIXELS = 2**27  # of one part, so that training holds it in about a gigabyte
@@ -33,7 +33,7 @@ class _Imported(NamedTuple):
     used: str
 
 
-def import_part(own: SceneSet) -> Recipe:
+def import_part(own: SceneSet) -> Blueprint:
     listed, links = listing(own.name), (LINKS / own.name).absolute()
     with in_the_studys_words(links / FILES, links / TABLE):
         scenes, origin, settings, used = (_copy_pings if listed["pings"] else _cut_chips)(own.part, links, listed)
@@ -41,7 +41,7 @@ def import_part(own: SceneSet) -> Recipe:
         used += f"; measured.leave_out takes out {listed['n_left_out']} of the files"
     used = f"Measured {own.part}, from {listed['source']}: {used}."
     print(used)
-    return Recipe(About(source=listed["source"], settings=settings, origin=origin, used=[used]), scenes, listed)
+    return Blueprint(About(source=listed["source"], settings=settings, origin=origin, used=[used]), scenes, listed)
 
 
 def _copy_pings(part: str, links: Path, listed: dict[str, Any]) -> _Imported:

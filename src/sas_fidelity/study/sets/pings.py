@@ -28,20 +28,20 @@ from sas_fidelity.study.common.folders import (
 )
 from sas_fidelity.study.common.params import Params, SceneCount, Seed
 from sas_fidelity.study.common.plan import SceneSet
-from sas_fidelity.study.sets.scenes import Recipe, Scenes, Writer, left_out, scene_rng
+from sas_fidelity.study.sets.scenes import Blueprint, Scenes, Writer, left_out, scene_rng
 from sas_fidelity.study.sets.sources import Channel, Selection
 
 _USER = "user"
 
 
-def pings_recipe(own: SceneSet) -> Recipe:
+def pings_blueprint(own: SceneSet) -> Blueprint:
     is_needed_anyway = own.part == "background" and not own.is_measured  # for Figure 4
     if not is_needed_anyway and (reason := missing_parts().get(own.part)):
         return left_out(reason)
     return _measured(own) if own.is_measured else _simulated(own)
 
 
-def _measured(own: SceneSet) -> Recipe:
+def _measured(own: SceneSet) -> Blueprint:
     if supplied(own.name):
         from sas_fidelity.study.sets.own_measurements import import_part  # loads the readers' libraries
 
@@ -53,7 +53,7 @@ def _measured(own: SceneSet) -> Recipe:
     return _drawn(own, params, partial(sizes.simulator, sonar, interface), stand_in.SOURCE)
 
 
-def _simulated(own: SceneSet) -> Recipe:
+def _simulated(own: SceneSet) -> Blueprint:
     if own.part == "background" and scene_file():
         return left_out("a scene file is rendered with no pings")
     is_dense_limit = own.part == "background" and own.density is None
@@ -66,7 +66,7 @@ def _simulated(own: SceneSet) -> Recipe:
     )
 
 
-def _drawn(own: SceneSet, params: Params, make_simulator: Callable[[], Simulator], source: str) -> Recipe:
+def _drawn(own: SceneSet, params: Params, make_simulator: Callable[[], Simulator], source: str) -> Blueprint:
     layout = params.read("targets", Targets) if own.part == "targets" else params.read("interface", Interface)
     seed, count = params.read("seeds.scenes", Seed), params.read("scenes", SceneCount)
 
@@ -79,10 +79,10 @@ def _drawn(own: SceneSet, params: Params, make_simulator: Callable[[], Simulator
 
         return write
 
-    return Recipe(_about(source, params), Scenes(count, prepare), files_sha256(SONAR))
+    return Blueprint(_about(source, params), Scenes(count, prepare), files_sha256(SONAR))
 
 
-def _from_airsas(own: SceneSet, root: Path) -> Recipe:
+def _from_airsas(own: SceneSet, root: Path) -> Blueprint:
     params, listed = Params(), listing("measured")
     paths = params.read("measured.sets", Selection).files(root, own.part)
     channel = params.read("measured.channel", Channel)
@@ -91,10 +91,10 @@ def _from_airsas(own: SceneSet, root: Path) -> Recipe:
         write_recording(to, recordings.read_scene(root, paths[index], channel))
 
     about = _about(recordings.SOURCE, params, used=[listed[own.part]] if own.part in listed else [])
-    return Recipe(about, Scenes(len(paths), lambda: copy), listed)
+    return Blueprint(about, Scenes(len(paths), lambda: copy), listed)
 
 
-def _from_users_simulator(root: Path) -> Recipe:
+def _from_users_simulator(root: Path) -> Blueprint:
     paths = hdf5_files(root)
 
     def copy(index: int, to: Path) -> None:
@@ -105,7 +105,7 @@ def _from_users_simulator(root: Path) -> Recipe:
             write_recording(to, replace(read_recording(path), source=_USER))
 
     about = _about(_USER, Params(), origin=Origin(scenes=[path.stem for path in paths]))
-    return Recipe(about, Scenes(len(paths), lambda: copy), files_sha256(*paths))
+    return Blueprint(about, Scenes(len(paths), lambda: copy), files_sha256(*paths))
 
 
 def _about(source: str, params: Params, origin: Origin | None = None, used: list[str] | None = None) -> About:

@@ -9,26 +9,25 @@ from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.rendering.effects import SCENE_EFFECTS, keeping
 from sas_fidelity.rendering.pictures import tiles
-from sas_fidelity.rendering.recipe import Drawn
-from sas_fidelity.rendering.recipe import Recipe as SceneFile
+from sas_fidelity.rendering.recipe import Drawn, Recipe
 from sas_fidelity.study.common.folders import About, Origin, listing, scene_file, scene_name
 from sas_fidelity.study.common.params import Params, SceneCount, Seed
 from sas_fidelity.study.common.plan import SceneSet
 from sas_fidelity.study.sets.outputs import Outputs
-from sas_fidelity.study.sets.scenes import Recipe, Scenes, scene_rng
+from sas_fidelity.study.sets.scenes import Blueprint, Scenes, scene_rng
 from sas_fidelity.study.sets.sources import Input, Measured, source_name
 
 _FIELD = "simulated.background_path"
 
 
-def checked_scene_file(path: Path, measured: Measured, chip_px: int) -> SceneFile:
+def checked_scene_file(path: Path, measured: Measured, chip_px: int) -> Recipe:
     """Its sonar is not the study's, so it can meet only a user's own backgrounds, and no targets."""
     if list(measured.own_paths) != ["background"]:
         raise InputError(
             f"params.yaml: {_FIELD} is a scene file, so set measured.background_path, and leave"
             " measured.targets_path null"
         )
-    file = SceneFile(path)
+    file = Recipe(path)
     if min(file.shape) < chip_px:
         raise InputError(f"params.yaml: imaging.chip_px is {chip_px}, but the images of {path.name} are {file.shape}")
     Outputs().keep_clear(_FIELD, *file.files.values())
@@ -49,7 +48,7 @@ class RenderedSet:
     def __init__(self, own: SceneSet) -> None:
         params, self._listed, path = Params(), listing("simulated_background"), scene_file()
         assert path is not None
-        self._file, self._density = SceneFile(path), own.density
+        self._file, self._density = Recipe(path), own.density
         self._seed = int(scene_rng(params.read("seeds.scenes", Seed), own.name, 0).integers(2**31))
         self.count, self._side_px = params.read("scenes", SceneCount), params.read("imaging.chip_px", int)
         self._settings = params.used
@@ -73,6 +72,6 @@ class RenderedSet:
         return About(source=self._listed["source"], settings=self._settings, origin=origin)
 
     @property
-    def recipe(self) -> Recipe:
+    def blueprint(self) -> Blueprint:
         scenes = Scenes(self.count, lambda: lambda index, to: write_chips(to, self.chips(index)))
-        return Recipe(self.about, scenes, self._listed)
+        return Blueprint(self.about, scenes, self._listed)

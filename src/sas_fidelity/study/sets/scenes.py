@@ -23,16 +23,16 @@ class Scenes(NamedTuple):
     holds_data: bool = False
 
 
-class Recipe(NamedTuple):
-    """A set that is left out has no scenes."""
+class Blueprint(NamedTuple):
+    """How to make one set. One that is left out has no scenes."""
 
     about: About
     scenes: Scenes | None = None
     inputs: object = None  # all that goes into the scenes besides `about`, such as the hashes of files
 
 
-def left_out(reason: str) -> Recipe:
-    return Recipe(About(source="none", settings={}, left_out=reason))
+def left_out(reason: str) -> Blueprint:
+    return Blueprint(About(source="none", settings={}, left_out=reason))
 
 
 def scene_rng(seed: int, set_name: str, index: int) -> np.random.Generator:
@@ -40,11 +40,11 @@ def scene_rng(seed: int, set_name: str, index: int) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(set_name.encode()), index])
 
 
-def make_sets(out: Path, recipes: Iterable[tuple[str, Recipe]]) -> None:
+def make_sets(out: Path, blueprints: Iterable[tuple[str, Blueprint]]) -> None:
     """Each named set, as a folder of `out`."""
     with assembling(out) as assembly:
         pooled = {}
-        for name, (about, scenes, inputs) in recipes:
+        for name, (about, scenes, inputs) in blueprints:
             folder = assembly.part(name, about, scenes and scenes.n_scenes, inputs)
             if name in assembly.kept:
                 continue
