@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import sas_fidelity as sf
+from sas_fidelity.chip_files.cutting import tiles
 from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, normalise
 from sas_fidelity.classifier.speckle import logistic_scores
 from sas_fidelity.classifier.verdicts import pool_auc
@@ -17,7 +18,6 @@ from sas_fidelity.core.checks import Array
 from sas_fidelity.diagnosis.ladder import plan_ladder
 from sas_fidelity.fidelity.gap import Sample, gap_between
 from sas_fidelity.rendering.effects import SCENE_EFFECTS, keeping
-from sas_fidelity.rendering.pictures import tiles
 from sas_fidelity.statistics.bank import chip_statistics
 
 MODEL = Path(__file__).parents[1] / "examples/real_seabed.yaml"

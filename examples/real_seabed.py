@@ -16,9 +16,9 @@ from PIL import Image
 from ruamel.yaml import YAML
 
 import sas_fidelity as sf
+from sas_fidelity.chip_files.cutting import tiles
 from sas_fidelity.core.population import replaced
 from sas_fidelity.rendering.effects import keeping
-from sas_fidelity.rendering.pictures import tiles
 from sas_fidelity.report import blocks
 from sas_fidelity.report.gallery import Row
 from sas_fidelity.report.page import write_page

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 
 import sas_fidelity as sf
+from sas_fidelity.chip_files.cutting import tiles
 from sas_fidelity.rendering.effects import SCENE_EFFECTS, effects_in, keeping
-from sas_fidelity.rendering.pictures import Display, tiles
+from sas_fidelity.rendering.pictures import Display
 from sas_fidelity.simulation.streams import Streams
 
 MODEL = Path(__file__).parents[2] / "examples/real_seabed.yaml"

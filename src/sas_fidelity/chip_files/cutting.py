@@ -77,8 +77,15 @@ class Cut:
         return [(y, x), (x_from_end, y), (y_from_end, x_from_end), (x, y_from_end)][self.turns]
 
 
+def tiles(image: Array, side: int) -> Array:
+    """(tiles, side, side) of an image (y, x), row by row from the nearest range. What is left over is dropped."""
+    rows, columns = (length // side for length in image.shape)
+    grid = image[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    return grid.swapaxes(1, 2).reshape(-1, side, side)
+
+
 def into_tiles(chips: Array, n_columns: int) -> None:
     """Reorder in place the memory of chips (n, side, side), which holds images `n_columns` tiles wide, row by row."""
     side = chips.shape[1]
     for band in chips.reshape(-1, n_columns, side, side):
-        band[...] = band.reshape(side, n_columns, side).swapaxes(0, 1).copy()
+        band[...] = tiles(band.reshape(side, -1), side).copy()

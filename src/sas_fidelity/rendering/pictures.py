@@ -1,9 +1,8 @@
-"""An image as measured ones come: the 8-bit picture that a sonar's display makes of it, and its tiles."""
+"""An image as measured ones come: the 8-bit picture that a sonar's display makes of it."""
 
 from typing import Annotated
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from sas_fidelity.core.checks import Array
@@ -22,10 +21,3 @@ class Display(Checked):
         median = max(float(np.median(level)), 1e-9)
         gain = max(self.median_grey * (1 - median) / (median * (1 - self.median_grey)), 1)
         return np.asarray(255 * (gain * level / (gain * level + (1 - level))), np.uint8)
-
-
-def tiles(image: Array, side_px: int) -> Array:
-    """(tiles, side, side) of an image (y, x), from the nearest range on, as a measured image is cut."""
-    return np.asarray(sliding_window_view(image, (side_px, side_px))[::side_px, ::side_px]).reshape(
-        -1, side_px, side_px
-    )

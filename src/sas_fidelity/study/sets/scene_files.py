@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from sas_fidelity.chip_files.cutting import tiles
 from sas_fidelity.core.chips import Chips, write_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.rendering.effects import SCENE_EFFECTS, keeping
-from sas_fidelity.rendering.pictures import tiles
 from sas_fidelity.rendering.recipe import Drawn, Recipe
 from sas_fidelity.study.common.folders import About, Origin, listing, scene_file, scene_name
 from sas_fidelity.study.common.params import Params, SceneCount, Seed
