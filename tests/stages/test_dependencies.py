@@ -32,11 +32,13 @@ def imports_of(path):
 
 def imported_by(stage):
     name, *optional = shlex.split(stage.cmd)[2:]
-    found = {Path("src/sas_fidelity/stages", file) for file in ("__main__.py", f"{name}.py")}
-    found |= {Path(f"src/sas_fidelity/study/optional/{own}.py") for own in optional}
+    entries = {Path("src/sas_fidelity/stages", file) for file in ("__main__.py", f"{name}.py")}
+    found = set().union(*map(imports_of, entries))
+    if optional:  # which imports only the study that it is asked for
+        found = {file for file in found if file.parent.name != "optional" or file.stem in optional}
     while more := set().union(*map(imports_of, found)) - found:
         found |= more
-    return found
+    return entries | found
 
 
 def sources_of(stage):

@@ -1,6 +1,5 @@
 """The studies that are off unless their block of params.yaml enables them."""
 
-import importlib
 from pathlib import Path
 
 from sas_fidelity.study.common import folders
@@ -16,9 +15,23 @@ _WHEN_OFF: dict[str, dict[Path, object]] = {
 
 
 def main(name: str) -> None:
-    """`name` is that of the block, and of the module in study/optional, which loads torch."""
-    if Params().read(f"{name}.enabled", bool, False):
-        getattr(importlib.import_module(f"sas_fidelity.study.optional.{name}"), f"write_{name}")()
-    else:
+    """`name` is that of the block. Each study is imported only to be run, since it loads torch."""
+    if not Params().read(f"{name}.enabled", bool, False):
         for path, content in _WHEN_OFF[name].items():
             folders.write_json(path, content)
+    elif name == "diagnosis":
+        from sas_fidelity.study.optional.diagnosis import write_diagnosis
+
+        write_diagnosis()
+    elif name == "ladder":
+        from sas_fidelity.study.optional.ladder import write_ladder
+
+        write_ladder()
+    elif name == "transfer":
+        from sas_fidelity.study.optional.transfer import write_transfer
+
+        write_transfer()
+    elif name == "fit":
+        from sas_fidelity.study.optional.fit import write_fit
+
+        write_fit()
