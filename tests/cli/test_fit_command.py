@@ -44,6 +44,11 @@ def test_a_program_is_fitted_written_tracked_and_resumed():
     assert not layout_faults("sasfid-fit-1/index.html")
 
 
+def test_labels_that_are_asked_of_one_side_alone_are_refused():
+    refused(run("fit", "real", *BLUR, "--labels", "files", "--labels", "none", *SIMULATOR), "--labels for both")
+    refused(run("fit", "real", *BLUR, "--labels", "none", "--labels", "files", *SIMULATOR), "class is needed")
+
+
 def test_values_reach_the_program_as_text_and_a_mat_file_is_read():
     code = (
         "import sys, numpy, scipy.io; open('heard', 'w').write(repr(sys.argv[2:]));"

@@ -186,7 +186,7 @@ def test_a_range_of_decades_is_logarithmic():
         ({"max_calls": 5}, "23 or more"),
         ({"measured_groups": MEASURED[1] // 6}, "4 scenes, and a fit needs 6"),
         ({"measured": MEASURED[0] * np.nan}, "NaN"),
-        ({"measured_labels": [0, 1] * 48}, "must return a ChipSet with labels"),
+        ({"measured_labels": [0, 1] * 48}, "return a ChipSet with labels"),
         ({"simulate": lambda values, seed: sf.ChipSet(*draw(seed), labels=["mine"])}, "one label for each of the 32"),
         ({"store": __file__}, "cannot keep the calls there"),
         ({"simulate": "simulate.py"}, "must be a function"),

@@ -72,12 +72,15 @@ def fit(
     ranges = Space.of(parameters).ranges
     starts = {name: _number(name, at) if name in ranges else at for name, at in _assigned("--start", start).items()}
     per_side = {"scale": scale, "groups": groups, "group_pattern": group_pattern, "variable": variable, "axes": axes}
+    per_side |= {"range_axis": range_axis, "labels": labels}
     shared: dict[str, Any] = {"tile": tile, "crop": crop, "independent": independent}
-    readings = [shared | of_side(side, per_side | {"range_axis": range_axis, "labels": labels}) for side in (0, 1)]
-    program = Program(command, readings[1])
+    reading = shared | of_side(1, per_side)
+    program = Program(command, reading)
     program.check(parameters)
     check_results_folder(out, [measured], "fit", OUTPUTS, FitRecord)
-    side = options.harmless(read_chip_set(measured, **readings[0]))
+    side = options.harmless(read_chip_set(measured, **shared, **of_side(0, per_side)))
+    if (wants_labels := options.asks_for_labels(labels)) and side.labels is None:
+        raise InputError(f"{measured}: {options.CLASS_NEEDED}")
     note(f"measured: {side.summary}")
 
     fitted = fitting.fit(
@@ -86,7 +89,8 @@ def fit(
         side,
         independent=independent,
         seed=seed,
-        range_axis=options.stated_axes(axes, range_axis, side.range_axis, readings[1].get("range_axis", "y")),
+        measured_labels=side.labels if wants_labels else None,
+        range_axis=options.stated_axes(axes, range_axis, side.range_axis, reading.get("range_axis", "y")),
         match_levels=match_levels,
         dynamic_range_db=dynamic_range_db,
         start=starts,

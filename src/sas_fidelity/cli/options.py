@@ -49,6 +49,8 @@ Independent = Annotated[bool, typer.Option("--independent", help="No two chips s
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes a GPU where it is faster.")]
 Track = Annotated[bool, typer.Option("--track", help="Log the runs to MLflow.")]
 
+CLASS_NEEDED = "each chip's class is needed; pass --labels folders, files or FILE.csv"
+
 
 def of_side(side: int, per_side: Mapping[str, PerSide]) -> dict[str, Any]:
     """The options that were given for side 0 (measured) or 1 (simulated)."""
@@ -59,6 +61,11 @@ def of_side(side: int, per_side: Mapping[str, PerSide]) -> dict[str, Any]:
         if values and (value := values[-1] if side else values[0]) != "auto":
             given[name] = value
     return given
+
+
+def asks_for_labels(labels: PerSide) -> bool:
+    """Then both sides need them. Labels that one side's files merely hold are passed over."""
+    return bool(set(labels or ()) - {"none", "auto"})
 
 
 def stated_axes(axes: PerSide, range_axis: PerSide, measured: Any, simulated: Any) -> tuple[Any, Any] | None:

@@ -9,7 +9,7 @@ from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.guards import SCALE_WORDS, check_compression, check_sizes
 from sas_fidelity.classifier.sides import as_magnitudes
 from sas_fidelity.classifier.split import CLASSES
-from sas_fidelity.cli.options import harmless, of_side
+from sas_fidelity.cli.options import CLASS_NEEDED, asks_for_labels, harmless, of_side
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.errors import InputError, printable
 from sas_fidelity.fidelity.arguments import checked_networks
@@ -33,10 +33,10 @@ def read_sets(
     for other in others:
         check_sizes(first.shape, other.shape)
         check_compression(first.compression, other.compression)
-    if needs_labels or set(per_side.get("labels") or ()) - {"none", "auto"}:
+    if needs_labels or asks_for_labels(per_side.get("labels")):
         for own in (first, *others):
             if own.labels is None:
-                raise InputError(f"{own.root}: each chip's class is needed; pass --labels folders, files or FILE.csv")
+                raise InputError(f"{own.root}: {CLASS_NEEDED}")
     if not needs_labels:
         checked_networks(networks, first.shape[1:])
     sets = [harmless(as_magnitudes(load_chip_set(listing))) for listing in (first, *others)]

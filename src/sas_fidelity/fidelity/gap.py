@@ -111,18 +111,17 @@ def _by_class(samples: Sequence[Sample]) -> dict[str, list[Sample]]:
 
 
 def _balanced(*pairs: Samples, known: dict[object, _Estimate] | None = None) -> list[_Estimate]:
-    """Of each pair, on the same folds of the measured scenes. `known` keeps estimates for later calls on these pairs."""
-    samples, by_class = [sample for pair in pairs for sample in pair], []
-    known = {} if known is None else known
+    """Of each pair, on the same folds of the measured scenes. `known` keeps estimates between calls."""
+    samples, known = [sample for pair in pairs for sample in pair], {} if known is None else known
+    by_class: list[list[_Estimate]] = []
     for label, of_class in _by_class(samples).items():
         measured, simulated = of_class[::2], of_class[1::2]
         folds, *simulated_folds = _deal([measured[0], *simulated])
-        keys = [
-            (id(pair), label, folds.tobytes(), own.tobytes()) for pair, own in zip(pairs, simulated_folds, strict=True)
-        ]
-        for key, *own in zip(keys, measured, simulated, simulated_folds, strict=True):
-            known[key] = known.get(key) or _estimate(*own, folds)
-        by_class.append([known[key] for key in keys])
+        by_class.append([])
+        for pair, one, other, other_folds in zip(pairs, measured, simulated, simulated_folds, strict=True):
+            if (key := (id(pair), label, folds.tobytes(), other_folds.tobytes())) not in known:
+                known[key] = _estimate(one, other, other_folds, folds)
+            by_class[-1].append(known[key])
     if not by_class:
         of_a_class = " of one class" if all(sample.labels is not None for sample in samples) else ""
         raise TooFewScenesError(f"a gap needs {FEWEST_SCENES} or more scenes{of_a_class} on each side; add scenes")

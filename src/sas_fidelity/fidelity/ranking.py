@@ -158,7 +158,7 @@ def compare(
 
 
 def _described(comparisons: Mapping[str, Comparison]) -> tuple[dict[str, Samples], dict[str, Screen]]:
-    """With the ζ of one comparison at a time, and the measured statistics taken once for each way that they are seen."""
+    """One comparison's ζ is held at a time. The measured statistics are taken once for each view of those chips."""
     samples, screens, measured = {}, {}, {}
     for name, comparison in comparisons.items():
         own = comparison.without_zeta()

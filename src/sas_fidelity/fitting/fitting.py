@@ -104,7 +104,8 @@ def fit(
 
     def compare(simulated: ChipSet) -> Comparison:
         if measured_labels is not None and simulated.labels is None:
-            raise InputError("measured_labels is given, so simulate must return a ChipSet with labels")
+            how = "give --labels for both" if isinstance(simulate, Program) else "return a ChipSet with labels"
+            raise InputError(f"the measured chips have labels and the simulated have none; {how}")
         return comparison_maker((side, simulated), independent, match_levels, dynamic_range_db, range_axis)(seed)
 
     scenes, held_out = hold_out(compare(side), seed)
