@@ -90,13 +90,15 @@ def test_a_run_holds_parameters_scores_curves_hashes_and_files(root):
 
 def test_a_run_holds_its_intervals_and_verdict_and_a_leak_has_no_alpha(root):
     sound = made_up_record(network="A", repeat_aucs=[0.8], verdict=made_up_verdict(0.95))
-    track([sound, made_up_record(network="B", auc=0.2, status="likely leak")], root=root)
-    run, leak = (run.data for run in runs(own_client(root)))
+    dead = made_up_record(network="C", auc=None, verdict=made_up_verdict(finding="no network"))
+    track([sound, made_up_record(network="B", auc=0.2, status="likely leak"), dead], root=root)
+    run, leak, failed = (run.data for run in runs(own_client(root)))
     for name in ("auc_low", "auc_high", "alpha_low", "alpha_high", "p_value", "alpha_spread"):
         assert run.metrics[name] == getattr(sound.run, name)
     assert (run.metrics["speckle_auc"], run.metrics["verdict_auc"]) == (sound.condition.speckle_auc, 0.95)
     assert (run.tags["verdict"], run.tags["tuned"]) == ("told apart", "false")
     assert run.tags["verdict_sentence"] == sound.condition.verdict.sentence
+    assert "verdict_auc" not in failed.metrics
     assert leak.metrics["auc"] == 0.2 and not [name for name in leak.metrics if "alpha" in name]
     assert leak.tags["training_status"] == "likely leak" and "likely leak" in leak.tags["warning"]
 

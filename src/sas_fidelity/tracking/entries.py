@@ -10,7 +10,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from sas_fidelity.fidelity.findings import GAP_COLUMNS
 from sas_fidelity.fidelity.records import RunRecord, Trial, network_settings
 from sas_fidelity.report.metrics import loss_curve
 from sas_fidelity.report.roc import RocPictures
@@ -25,7 +24,6 @@ _OF_RUN = (
     *("test_loss", "steps", "total_steps", "restarts", "runner_up_alpha", "short_alpha"),
 )
 _OF_CONDITION = ("chip_mean_auc", "chip_mean_p_value", "speckle_auc", "gain_db")
-_OF_VERDICT = ("auc", "alpha", "p_value", "detectable_auc")
 _LOSS_STEPS = 50  # to a point of the curve, since MLflow pays for each point
 Curves = dict[str, dict[int, float]]
 
@@ -99,8 +97,7 @@ def _metrics(record: RunRecord) -> Curves:
     single = {name: getattr(run, name) for name in _OF_RUN}
     single |= {name: getattr(condition, name) for name in _OF_CONDITION}
     if condition.verdict:
-        single |= {f"verdict_{name}": getattr(condition.verdict, name) for name in _OF_VERDICT}
-        single |= {name: condition.verdict.scores[name] for name in GAP_COLUMNS}
+        single |= condition.verdict.scores | {"verdict_detectable_auc": condition.verdict.detectable_auc}
     curves = {
         "roc": dict(enumerate(run.true_positive_rates)),
         "training_loss": loss_curve(run.training_loss, _LOSS_STEPS),

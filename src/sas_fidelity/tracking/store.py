@@ -2,12 +2,12 @@
 
 import logging
 import re
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import requests
@@ -16,12 +16,13 @@ from mlflow.entities import Experiment, Run, RunInfo, ViewType
 from mlflow.exceptions import MlflowException
 from mlflow.store.db.utils import _initialize_tables, create_sqlalchemy_engine
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from sqlalchemy import create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.atomic import replacing
 from sas_fidelity.tracking.experiments import DESCRIPTIONS
-from sas_fidelity.tracking.location import ARTIFACTS, DATABASE, Location, database_uri, locate, without_password
+from sas_fidelity.tracking.location import ARTIFACTS, DATABASE, Location, locate, without_password
 
 logging.getLogger("mlflow.store.db.utils").setLevel(logging.CRITICAL)  # it logs a traceback for each error it raises
 
@@ -141,10 +142,10 @@ def _check_server(location: Location) -> None:
 
 @cache
 def _empty_database() -> bytes:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        _initialize_tables(engine := create_sqlalchemy_engine(database_uri(Path(folder, DATABASE))))
-        engine.dispose()
-        return Path(folder, DATABASE).read_bytes()
+    """Built in memory, since on a disk each of MLflow's hundreds of steps waits for its own write."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        _initialize_tables(create_engine("sqlite://", creator=lambda: database))
+        return database.serialize()
 
 
 def _artifact_location(location: Location, root: Path, experiment: str) -> str | None:
