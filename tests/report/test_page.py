@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sas_fidelity.fidelity.findings import Finding
+from sas_fidelity.fidelity.findings import Finding, Gap
+from sas_fidelity.fitting.records import Difference, FitRecord
+from sas_fidelity.report import fit
 from sas_fidelity.report.blocks import provenance
 from sas_fidelity.report.claims import claims_section
 from sas_fidelity.report.figures import FIGURES
@@ -122,8 +124,10 @@ def test_every_verdict_and_control_is_quoted_and_every_section_has_its_hashes(tm
         (["told apart", "not told apart", "likely leak"], "failed", "in 1 of 3 conditions, with no verdict in 1."),
         (["told apart"] * 2, "failed", "0.47 throughout"),
         (["not told apart"] * 2, "passed", "in none of 2 conditions"),
-        (["not told apart", "too few scenes"], "undecided", "1 of 2 conditions have no verdict (too few scenes)"),
-        (["no network"], "undecided", "(no network)"),
+        (["not told apart", "too few scenes"], "undecided", "no verdict in 1 of 2 conditions (too few scenes)"),
+        (["no network"], "undecided", "1 of 1 condition (every network failed)"),
+        (["told apart", "too little variety"], "failed", "measured ones in 1 and repeated themselves in 1 of 2"),
+        (["too little variety"] * 2, "failed", "Failed: simulated chips repeated themselves in 2 of 2"),
     ],
 )
 def test_the_first_screen_counts_the_verdicts(tmp_path, findings, mark, words):
@@ -149,8 +153,47 @@ def test_a_missed_blur_stands_on_the_first_screen_and_lets_no_simulator_pass(tmp
     failed, verdict = made_up_findings("blurred").controls[1], made_up_verdict(0.52, "not told apart")
     assert score_page(tmp_path, verdict).answer[0] == "passed"
     records = [made_up_record(verdict=verdict)]
-    for mark, text in study_page(tmp_path, records, ["blurred"]).answer, score_page(tmp_path, verdict, [failed]).answer:
-        assert mark == "undecided" and failed.sentence in text
+    for page in study_page(tmp_path, records, ["blurred"]), score_page(tmp_path, verdict, [failed]):
+        assert page.answer[0] == "undecided" and failed.sentence in page.answer[1]
+        assert not any("✓" in text for title, text in page.sections.items() if title != "Controls")
+
+
+@pytest.mark.parametrize(
+    "plain, puzzling, words",
+    [
+        (made_up_verdict(0.7), made_up_verdict(0.6), "intervals reach chance"),
+        (made_up_verdict(0.53, "not told apart", 0), made_up_verdict(0.53, "not told apart", 0.1), "lies above 0,"),
+        (made_up_verdict(), made_up_verdict(0.53).model_copy(update={"by_minority": True}), "hardly lower α"),
+    ],
+)
+def test_figures_that_seem_to_deny_a_verdict_are_explained(tmp_path, plain, puzzling, words):
+    for verdict in plain, puzzling:
+        study, score = study_page(tmp_path, [made_up_record(verdict=verdict)]), score_page(tmp_path, verdict)
+        texts = study.sections["Verdicts"], study.sections["Backgrounds"], score.answer[1], score.sections["Verdict"]
+        assert {words in text for text in texts} == {verdict is puzzling}
+
+
+def test_a_fit_that_fails_on_all_scenes_but_not_on_the_held_out_ones_says_so():
+    def warnings(low):
+        gaps = dict.fromkeys(("gap_before", "gap_to_all"), Gap(value=0.1, low=0.05, high=0.15))
+        gaps["gap_after"] = Gap(value=0.1, low=low, high=0.3, p_value=0.2)
+        most = Difference(statistic="contrast", meaning="", of="mean", before=1, after=1)
+        empty = {name: [] for name in ("parameters", "calls", "fitted_scenes", "held_out_scenes")}
+        return fit._answer(FitRecord.model_construct(**gaps, **empty, differences=[most], has_settled=True)).warnings
+
+    assert "the gap is 0.100 (0.050 to 0.150)" in warnings(-0.1)[0] and not warnings(0.01)
+
+
+def test_a_page_says_nothing_of_what_it_lacks(tmp_path):
+    assert "Tested on 16 scenes" in score_page(tmp_path, made_up_verdict()).answer[1]
+    assert "Tested on" not in score_page(tmp_path, made_up_verdict(finding="no groups")).answer[1]
+    dense = study_page(tmp_path, [made_up_record("dense_limit", verdict=made_up_verdict())])
+    assert "Undecided: nothing was compared" in dense.answer[1] and "as stored" not in dense.text
+
+
+def test_the_gap_against_density_needs_no_figure_4(tmp_path):
+    text = study_page(tmp_path, [own for own in STUDY if own.condition.figure != "4"]).sections["How many points"]
+    assert "the gap goes from 1.00" in text and "no runs for Figure 4" in text
 
 
 def test_the_next_step_points_to_a_diagnosis_only_where_there_is_one(tmp_path):
@@ -167,6 +210,8 @@ def test_classifiers_that_tie_for_best_are_named(tmp_path):
     page = study_page(tmp_path, records)
     assert "a tie of 3" in page.sections["Verdicts"] and "tie for best: K, M, speckle statistics." in page.text
     assert "tie" not in study_page(tmp_path, [made_up_record(verdict=made_up_verdict())]).sections["Verdicts"]
+    leak = made_up_record(auc=0.2, status="likely leak", speckle_auc=0.2, verdict=made_up_verdict(0.2, "likely leak"))
+    assert "tie for best" not in study_page(tmp_path, [leak]).text
 
 
 def test_a_chip_mean_auc_of_zero_reads_as_telling_the_sides_apart(tmp_path):
@@ -199,6 +244,7 @@ def test_the_claims_give_both_lengths_and_the_levels_of_alpha():
     "fields, reason",
     [
         ({}, "the interval of the rise includes 0"),
+        ({"interval": (0, 0), "alpha_before": 1, "alpha_after": 1, "least_resolved_alpha": 0.08}, "includes 0"),
         ({"interval": None}, "too few"),
         ({"interval": (0.037, 0.049), "least_resolved_alpha": 0.2}, "α is below 0.20 on both sides"),
         ({"interval": (0.037, 0.049)}, "too near 0"),
@@ -207,7 +253,8 @@ def test_the_claims_give_both_lengths_and_the_levels_of_alpha():
 )
 def test_an_undecided_claim_gives_its_reason(fields, reason):
     short, full = made_up_findings().claims
-    assert reason in claims_section([short, full.model_copy(update=fields)], STUDY).blocks[1].text
+    text = claims_section([short, full.model_copy(update=fields)], STUDY).blocks[1].text
+    assert reason in text and "+0.037" not in text
 
 
 @pytest.mark.parametrize("finding", get_args(Finding))
@@ -286,7 +333,7 @@ def test_the_bytes_depend_on_neither_the_records_order_nor_a_matplotlibrc(tmp_pa
 def test_a_study_told_apart_only_by_a_bad_minority_has_a_headline_without_alpha(tmp_path):
     verdict = made_up_verdict().model_copy(update={"by_minority": True, "alpha": None, "alpha_interval": None})
     records = [made_up_record("targets", verdict=verdict)]
-    assert re.search(r"in 1 of 1 conditions\..*Fidelity α\s+none", study_page(tmp_path, records).answer[1], re.DOTALL)
+    assert re.search(r"in 1 of 1 condition\..*Fidelity α\s+none", study_page(tmp_path, records).answer[1], re.DOTALL)
 
 
 def test_chips_keep_their_grey_levels_and_which_way_is_up(tmp_path):

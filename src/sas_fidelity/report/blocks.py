@@ -49,33 +49,57 @@ def gap_reading(value: str, name: str = "Gap") -> Reading:
     return Reading(name, value, "Lower is better: 0.01 is slight, 0.1 plain, 1 gross.")
 
 
-def verdict_mark(verdict: Verdict | ClassVerdict | Version) -> Mark:
-    """How the simulator did."""
+def verdict_mark(verdict: Verdict | ClassVerdict | Version, controls: Iterable[Control] = ()) -> Mark:
+    """How the simulator did. Networks that miss a blur cannot pass it."""
     if verdict.finding == "not told apart":
-        return "passed"
+        return "undecided" if any(own.name == "blurred" and own.status == "failed" for own in controls) else "passed"
     return "failed" if verdict.finding in ("told apart", "too little variety") else "undecided"
 
 
-def verdict_cell(verdict: Verdict | ClassVerdict | Version) -> Marked:
-    words = {"no network": "every network failed", None: "not trained"}.get(verdict.finding, str(verdict.finding))
-    return Marked(words, verdict_mark(verdict))
+def verdict_cell(verdict: Verdict | ClassVerdict | Version, controls: Iterable[Control] = ()) -> Marked:
+    words = {"no network": "every network failed", "no groups": "scenes not known", None: "not trained"}
+    if isinstance(verdict, Verdict) and verdict.by_minority:
+        words["told apart"] = "told apart by a few odd chips"
+    return Marked(words.get(verdict.finding, str(verdict.finding)), verdict_mark(verdict, controls))
+
+
+def verdict_puzzles(verdict: Verdict) -> list[str]:
+    """Why the figures beside a verdict seem to deny it, where they do."""
+    if verdict.by_minority:
+        return ["A few odd chips hardly lower α, so it can be high although the simulator failed."]
+    if verdict.finding == "told apart" and verdict.auc_interval and verdict.auc_interval[0] <= 0.5:
+        return [
+            "The intervals reach chance (an AUC of 0.5, an α of 1), since they allow for the choice of classifier more"
+            " strictly than the p-value, which decides. More scenes would show how large the difference is."
+        ]
+    if verdict.finding == "not told apart" and verdict.gap and (verdict.gap.low or 0) > 0:
+        return [
+            "The gap's interval lies above 0, which points to a difference that the classifiers missed. The gap uses"
+            " every scene, and the verdict only those held out."
+        ]
+    return []
 
 
 def best_classifiers(records: Sequence[RunRecord]) -> list[str]:
     """All that reached the AUC of this condition's verdict."""
     condition = records[0].condition
     assert condition.verdict is not None
+    if condition.verdict.finding in ("likely leak", "no network"):  # these name no best
+        return [condition.verdict.classifier]
     aucs = {record.run.network: record.run.auc for record in in_order(records) if not is_added(record)}
     aucs[SPECKLE] = condition.speckle_auc
     tied = [name for name, auc in aucs.items() if auc is not None and isclose(auc, condition.verdict.auc)]
     return list(dict.fromkeys([condition.verdict.classifier, *tied]))
 
 
-def verdict_statement(label: str, verdict: Verdict, best: Sequence[str] = ()) -> Statement:
+def verdict_statement(
+    label: str, verdict: Verdict, best: Sequence[str] = (), controls: Iterable[Control] = ()
+) -> Statement:
     """`best` is from `best_classifiers`."""
     tie = f" These tie for best: {', '.join(best)}." * (len(best) > 1)
     gap = f" The gap is {gap_text(verdict.gap)}." * (verdict.gap is not None)
-    return Statement(label, verdict.sentence + tie + gap, verdict_mark(verdict))
+    text = " ".join([verdict.sentence + tie + gap, *verdict_puzzles(verdict)])
+    return Statement(label, text, verdict_mark(verdict, controls))
 
 
 def control_statement(control: Control) -> Statement:
@@ -86,11 +110,6 @@ def control_statement(control: Control) -> Statement:
 def control_warnings(controls: Iterable[Control]) -> list[str]:
     """What stands beside a result."""
     return [control.sentence for control in controls if control.status == "failed"]
-
-
-def is_blind(controls: Iterable[Control]) -> bool:
-    """Networks that miss a blur cannot pass a simulator."""
-    return any(control.name == "blurred" and control.status == "failed" for control in controls)
 
 
 def control_blocks(controls: Sequence[Control]) -> list[Block]:

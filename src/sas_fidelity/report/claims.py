@@ -59,7 +59,7 @@ def _statement(question: str, claims: Sequence[Claim], gap_sentence: str) -> Sta
     sentences = [_sentence(full), _sentence(short)]
     shrank = full.interval and short.interval and full.interval[1] < short.interval[0]
     if short.status == "held" and full.status != "held" and shrank:
-        sentences.append("So this effect belongs to short training: it shrinks as the networks learn.")
+        sentences.append("So the rise in α belongs to short training: it shrinks as the networks learn.")
     return Statement(question, " ".join(sentences) + gap_sentence, _ANSWERS[full.status][1])
 
 
@@ -78,25 +78,17 @@ def _sentence(claim: Claim) -> str:
     opening = f"After {'full' if claim.training == 'full' else 'the shortest'} training: {_ANSWERS[claim.status][0]}"
     if claim.alpha_before is None or claim.alpha_after is None:
         return f"{opening}, because there are no runs to compare, or their scenes are not known."
-    if claim.status == "undecided":
-        opening += f", because {_why_undecided(claim)}"
-    change = f"{claim.alpha_after - claim.alpha_before:+z.3f}"
-    change += "; interval {:+z.3f} to {:+z.3f}".format(*claim.interval) if claim.interval else ""
-    return (
-        f"{opening}. Over {claim.pairs} pairs of runs, mean α went from {claim.alpha_before:.3f} to"
-        f" {claim.alpha_after:.3f} ({change.replace('-', '−')})."
-    )
-
-
-def _why_undecided(claim: Claim) -> str:
+    before, after, least = claim.alpha_before, claim.alpha_after, claim.least_resolved_alpha
+    means = f"Over {claim.pairs} pairs of runs, mean α went from {before:.3f} to {after:.3f}"
     if claim.interval is None:
-        return "the test scenes are too few for an interval"
-    (low, high), least = claim.interval, claim.least_resolved_alpha
-    if low < 0 < high and max(claim.alpha_before or 0, claim.alpha_after or 0) > (least or 0):
-        return "the interval of the rise includes 0"
-    if least is None:
-        return "α is too near 0 on both sides for these test scenes to resolve"
-    return f"α is below {least:.2f} on both sides, which these test scenes cannot tell from 0"
+        return f"{opening}, because the test scenes are too few for an interval. {means}."
+    low, high = claim.interval
+    if claim.status == "undecided":
+        if not (low <= 0 <= high and max(before, after) > (least or 0)):  # its interval would only mislead
+            level = "too near 0" if least is None else f"below {least:.2f}"
+            return f"{opening}, because α is {level} on both sides, which these scenes cannot tell from 0. {means}."
+        opening += ", because the interval of the rise includes 0"
+    return f"{opening}. {means} ({after - before:+z.3f}; interval {low:+z.3f} to {high:+z.3f}).".replace("-", "−")
 
 
 def _level_rows(name: str, records: Sequence[RunRecord]) -> list[list[str]]:
@@ -116,7 +108,7 @@ def _alphas(records: Sequence[RunRecord], name: str | None, training: str) -> di
     alphas = {}
     for record in records:
         run = record.run
-        if record.condition.name == name and run.alpha is not None:
-            auc = run.auc if training == "full" else run.short_auc
-            alphas[record.condition.density, run.network] = alpha(max(auc or 0, 0.5))
+        auc = run.auc if training == "full" else run.short_auc
+        if record.condition.name == name and run.alpha is not None and auc is not None:
+            alphas[record.condition.density, run.network] = alpha(max(auc, 0.5))
     return alphas

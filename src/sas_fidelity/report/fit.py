@@ -62,6 +62,12 @@ def _answer(record: FitRecord) -> Answer:
     fixed, count = sum(own.constrained for own in record.parameters), len(record.parameters)
     found = "still differs from the data" if record.leaves_a_gap else "matches the data, as far as the statistics show"
     names = textwrap.shorten(", ".join(record.values), 120, placeholder=" and others")
+    puzzles = []
+    if record.leaves_a_gap and record.gap_after.low is not None and record.gap_after.low <= 0:
+        puzzles.append(
+            "The interval after the fit reaches 0, but it rests on the held-out scenes alone. Against all the measured"
+            f" scenes, the gap is {gap_text(record.gap_to_all)}."
+        )
     return Answer(
         "failed" if record.leaves_a_gap else "passed" if fixed == count else "warning",
         f"The fitted simulator {found}.",
@@ -73,7 +79,7 @@ def _answer(record: FitRecord) -> Answer:
         f"Fitted: {names}, to {len(record.fitted_scenes)} measured scenes; scored on {len(record.held_out_scenes)}"
         " others.",
         record.next_step,
-        record.cautions,
+        record.cautions + puzzles,
     )
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, plan_ladder
 from sas_fidelity.fidelity.findings import Verdict
-from sas_fidelity.report.blocks import gap_text, verdict_cell
+from sas_fidelity.report.blocks import NOTHING, gap_text, verdict_cell, with_interval
 from sas_fidelity.report.gaps import GAP_LABEL
 from sas_fidelity.report.sections import Block, Cell, Folded, Gauge, Picture, Section, Table
 from sas_fidelity.report.style import (
@@ -72,9 +72,8 @@ def ladder_sections(ladder: Ladder, costs: Costs) -> list[Section]:
 def alpha_cell(verdict: Verdict, still_learning: bool) -> Gauge | str:
     if verdict.alpha is None or verdict.alpha_interval is None:
         return f"none: {verdict.finding}"
-    low, high = verdict.alpha_interval
     bound = "≤ " if still_learning and round(verdict.alpha, 2) else ""
-    return Gauge(f"{bound}{verdict.alpha:.2f} ({low:.2f} to {high:.2f})", verdict.alpha, (low, high))
+    return Gauge(bound + with_interval(verdict.alpha, *verdict.alpha_interval), verdict.alpha, verdict.alpha_interval)
 
 
 def _rows(ladder: Ladder, costs: Costs, part: Climber) -> list[_Row]:
@@ -120,7 +119,7 @@ def _table(rows: list[_Row]) -> Table:
             alpha_cell(verdict, row.rung.still_learning),
             gap_text(verdict.gap),
             _changes(row.against.verdict, verdict) if row.against else "",
-            f"{verdict.auc:.3f} ({verdict.classifier.split()[0]})",
+            NOTHING if verdict.finding == "no network" else f"{verdict.auc:.3f} ({verdict.classifier.split()[0]})",
             f"{row.cost.scene_s:.2f}",
             f"{row.cost.setup_s:.1f}",
         ]

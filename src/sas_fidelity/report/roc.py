@@ -37,11 +37,8 @@ def draw_roc_curves(records: Sequence[RunRecord], path: Path) -> None:
 def roc_figure(records: Sequence[RunRecord], width_in: float = _WIDTH_IN) -> Figure:
     """Where it is narrower than usual, the legend goes below."""
     beside = width_in >= _WIDTH_IN
-    colours, figure = (
-        network_colours(records),
-        new_figure(4.0 if beside else 3.6 + 0.15 * len(records), min(width_in, _WIDTH_IN)),
-    )
-    axes = figure.subplots()
+    figure = new_figure(4.0 if beside else 3.6 + 0.15 * len(records), min(width_in, _WIDTH_IN))
+    axes, colours = figure.subplots(), network_colours(records)
     _roc_axes(axes)
     axes.set_title(literal(condition_label(records[0].condition), int(10 * width_in)), fontsize=TEXT_PT)
     runs = sorted((record.run for record in records), key=attrgetter("parameters", "network"))

@@ -74,12 +74,12 @@ def write_score_page(
     """
     records = in_order(records)
     condition, behind = records[0].condition, blocks.provenance(records)
-    assert condition.verdict is not None
-    verdict: list[Block] = [
-        blocks.verdict_statement(
-            condition.verdict.finding.capitalize(), condition.verdict, blocks.best_classifiers(records)
-        ),
-        *_class_blocks(condition.verdict),
+    verdict = condition.verdict
+    assert verdict is not None
+    label = blocks.verdict_cell(verdict).text.capitalize()
+    found: list[Block] = [
+        blocks.verdict_statement(label, verdict, blocks.best_classifiers(records), controls),
+        *_class_blocks(verdict, controls),
         Table("The chips that were compared.", ["Input", "What was read"], list(sides.items())),
         *blocks.sides_blocks(condition),
         *blocks.least_real_blocks(records),
@@ -91,13 +91,15 @@ def write_score_page(
     networks.append(Picture.at_both_widths(_ROC_CAPTION, roc_figure, records))
     sections = [
         Section("Chips", _chip_blocks(chips), blocks.data_provenance(records)),
-        Section("Verdict", verdict, behind),
+        Section("Verdict", found, behind),
         *extra,
         Section("Networks", networks, behind),
         Section("Controls", blocks.control_blocks(controls), blocks.control_provenance(records) if controls else {}),
     ]
-    data = f"{'; '.join(list(chips)[:2])}. Tested on {condition.verdict.test_scenes} scenes held out of training."
-    answer = _answer(condition.verdict, controls, data[0].upper() + data[1:], likely_fault)
+    data = f"{'; '.join(list(chips)[:2])}."
+    if verdict.p_value is not None:  # without one, the scenes may not be known
+        data += f" Tested on {verdict.test_scenes} scenes held out of training."
+    answer = _answer(verdict, controls, data[0].upper() + data[1:], likely_fault)
     title = f"Simulator fidelity: {condition.name}"
     write_page(path, title, blocks.HOW_IT_IS_MEASURED, source_note(records), sections, answer)
 
@@ -109,13 +111,13 @@ def _chip_blocks(chips: Mapping[str, Row]) -> list[Block]:
     return stored + [Folded("The same chips as they were compared", [seen])] * bool(seen.rows)
 
 
-def _class_blocks(verdict: Verdict) -> list[Block]:
+def _class_blocks(verdict: Verdict, controls: Sequence[Control]) -> list[Block]:
     caption = "Class by class, the widest gap first. Each finding allows for the number of classes."
     columns = "Class", "Finding", "α, from 0 to 1", "Gap (95 %)", "Measured chips", "Simulated chips"
     rows: list[list[Cell]] = [
         [
             own.label,
-            blocks.verdict_cell(own),
+            blocks.verdict_cell(own, controls),
             blocks.alpha_gauge(own.alpha),
             blocks.gap_text(own.gap),
             *map(str, own.chips),
@@ -126,9 +128,9 @@ def _class_blocks(verdict: Verdict) -> list[Block]:
 
 
 def _answer(verdict: Verdict, controls: Sequence[Control], data: str, likely_fault: str | None) -> Answer:
-    mark, (headline, step) = blocks.verdict_mark(verdict), _ANSWERS[verdict.finding]
-    if mark == "passed" and blocks.is_blind(controls):
-        mark, (headline, step) = "undecided", _BLIND
+    mark, (headline, step) = blocks.verdict_mark(verdict, controls), _ANSWERS[verdict.finding]
+    if mark != blocks.verdict_mark(verdict):
+        headline, step = _BLIND
     if verdict.by_minority:
         headline = "Failed: some of the simulated chips are unlike any measured one."
         step = "Open the chips that the verdict below names, find what made them, and score again."
@@ -139,4 +141,6 @@ def _answer(verdict: Verdict, controls: Sequence[Control], data: str, likely_fau
     ]
     look = f"Read “{DIAGNOSIS_TITLE}” below; the likely fault is “{likely_fault}”" if likely_fault else _LOOK
     step = step.format(detectable=verdict.detectable_auc, look=look)
-    return Answer(mark, headline, readings, data, step, blocks.control_warnings(controls))
+    return Answer(
+        mark, headline, readings, data, step, blocks.control_warnings(controls) + blocks.verdict_puzzles(verdict)
+    )

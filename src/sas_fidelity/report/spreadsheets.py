@@ -1,14 +1,15 @@
 """Tables that hold users' text, as CSV."""
 
-import re
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
-_FORMULA = re.compile(r"^(?=\s*[=+\-@])")  # a spreadsheet would run a text that starts so
+
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    return "'" + cell if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def csv_text(table: pd.DataFrame) -> str:
-    def inert(cell: object) -> object:
-        return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
-
+def csv_text(table: "pd.DataFrame") -> str:
     return str(table.rename(columns=inert).map(inert).to_csv(index=False))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from sas_fidelity.fidelity.findings import Findings
+from sas_fidelity.fidelity.findings import Control, Finding, Findings, Verdict
 from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.report import blocks
 from sas_fidelity.report.gaps import short_text
@@ -15,6 +15,10 @@ _MEASURED = {
     "user": "your measurements",
 }
 _SIMULATED = {"point model": "the built-in point-scattering model", "user": "your simulator"}
+_FAILURES: dict[Finding, str] = {
+    "told apart": "were told from measured ones",
+    "too little variety": "repeated themselves",
+}
 _STEPS: dict[Mark, str] = {
     "failed": "In params.yaml, fit.enabled tunes the built-in model, and transfer.enabled asks whether the difference"
     " harms a classifier.",
@@ -29,20 +33,7 @@ _USE_MEASUREMENTS = "This is a rehearsal: name your measurements under “measur
 def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnosed: bool) -> Answer:
     """Of the conditions that have a measured side and a verdict."""
     verdicts = [condition.verdict for condition in conditions if condition.verdict]
-    marks = list(map(blocks.verdict_mark, verdicts))
-    failed, undecided, count = marks.count("failed"), marks.count("undecided"), len(marks)
-    mark: Mark = "undecided"
-    if failed:
-        mark = "failed"
-        headline = f"Failed: simulated chips were told from measured ones in {failed} of {count} conditions"
-        headline += f", with no verdict in {undecided}" * bool(undecided)
-    elif undecided or not count:
-        reasons = ", ".join(sorted({own.finding for own in verdicts} - {"not told apart"})) or "nothing was compared"
-        headline = f"Undecided: {undecided} of {count} conditions have no verdict ({reasons})"
-    elif blocks.is_blind(findings.controls):
-        headline = "Undecided: no condition was told apart, but neither was a plain blur"
-    else:
-        mark, headline = "passed", f"Passed: simulated chips were told from measured ones in none of {count} conditions"
+    mark, headline = _headline(verdicts, findings.controls)
     gaps = {condition_label(own): own.verdict.gap.value for own in conditions if own.verdict and own.verdict.gap}
     readings = [blocks.alpha_reading(_span([own.alpha for own in verdicts if own.alpha is not None], "{:.2f}".format))]
     readings += [blocks.gap_reading(_span(list(gaps.values()), short_text))] * bool(gaps)
@@ -54,7 +45,26 @@ def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnos
     if mark == "failed":
         steps.append(f"Read “{DIAGNOSIS_TITLE}” below." if is_diagnosed else _DIAGNOSE)
     step = " ".join([*steps, _STEPS[mark]])
-    return Answer(mark, headline + ".", readings, data, step, blocks.control_warnings(findings.controls))
+    warnings = blocks.control_warnings(findings.controls)
+    if mark == "passed":
+        warnings += dict.fromkeys(puzzle for own in verdicts for puzzle in blocks.verdict_puzzles(own))
+    return Answer(mark, f"{mark.capitalize()}: {headline}.", readings, data, step, warnings)
+
+
+def _headline(verdicts: Sequence[Verdict], controls: Sequence[Control]) -> tuple[Mark, str]:
+    if not verdicts:
+        return "undecided", "nothing was compared with measurements"
+    found = [own.finding for own in verdicts]
+    reasons = [cell.text for cell in map(blocks.verdict_cell, verdicts) if cell.mark == "undecided"]
+    of_all = f"of {len(verdicts)} condition" + "s" * (len(verdicts) > 1)
+    if failures := [f"{words} in {found.count(own)}" for own, words in _FAILURES.items() if own in found]:
+        rest = f", with no verdict in {len(reasons)}" * bool(reasons)
+        return "failed", f"simulated chips {' and '.join(failures)} {of_all}{rest}"
+    if reasons:
+        return "undecided", f"no verdict in {len(reasons)} {of_all} ({', '.join(sorted(set(reasons)))})"
+    if blocks.verdict_mark(verdicts[0], controls) != "passed":
+        return "undecided", "no condition was told apart, but neither was a plain blur"
+    return "passed", f"simulated chips {_FAILURES['told apart']} in none {of_all}"
 
 
 def _span(values: Sequence[float], text: Callable[[float], str]) -> str:

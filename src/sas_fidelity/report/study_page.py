@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import SPECKLE, Findings, Verdict
+from sas_fidelity.fidelity.findings import Control, Findings, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
@@ -48,10 +48,8 @@ _CAPTIONS = {
     "gap": "The gap at each density, with its 95 % interval. Where a line levels off, more points no longer help.",
     "training_length": "α on the test scenes as training goes on, for each network's best start. A dot ends it.",
 }
-_GALLERY_CAPTION = (
-    "Chips as the networks see them, each scaled to its own peak. A row marked as stored shows your files as a viewer"
-    " does."
-)
+_GALLERY_CAPTION = "Chips as the networks see them, each scaled to its own peak."
+_AS_STORED = " The row marked as stored shows your files as a viewer does."
 
 _Group = Sequence[RunRecord]  # one condition's runs
 
@@ -75,15 +73,16 @@ def write_study_page(
     )
     short = [pictures[name] for name, own in (("figure2_short", targets), ("figure3_short", backgrounds)) if own]
     trend: list[Block] = [*_gap_trends(backgrounds), pictures["gap"]] if gaps_by_density(backgrounds + dense) else []
+    trend += [_density_answer(dense)] * bool(dense)
     conditions = {condition_label(group[0].condition): group[0].condition for group in by_condition(records)}
     simple = Folded("What tells the sides apart with no network", [blocks.simple_checks_table(conditions)])
     controls = [*blocks.control_blocks(findings.controls), simple]
     sections = [
         Section("Chips", _chip_blocks(galleries), blocks.data_provenance(targets + backgrounds)),
         _verdict_section(records, findings),
-        _figure_section("Targets", [pictures["figure2"]], targets, left_out_of_figure(findings.left_out, "2")),
-        _figure_section("Backgrounds", [pictures["figure3"]], backgrounds, left_out_of_figure(findings.left_out, "3")),
-        _figure_section("How many points", [*trend, _density_answer(dense), pictures["figure4"]], dense),
+        _figure_section("Targets", "2", pictures, targets, findings),
+        _figure_section("Backgrounds", "3", pictures, backgrounds, findings),
+        _figure_section("How many points", "4", pictures, dense, findings, trend),
         claims_section(findings.claims, records),
         Section("Controls", controls, blocks.control_provenance(alone)),
         Section("Training length", [short_training, *short, pictures["training_length"]], blocks.provenance(records)),
@@ -95,7 +94,10 @@ def write_study_page(
 
 
 def _chip_blocks(galleries: Sequence[Mapping[str, Row]]) -> list[Block]:
-    shown: list[Block] = [Gallery(_GALLERY_CAPTION, rows) for rows in galleries]
+    shown: list[Block] = [
+        Gallery(_GALLERY_CAPTION + _AS_STORED * any(title.endswith("as stored") for title in rows), rows)
+        for rows in galleries
+    ]
     return [shown[0], Folded("The chips of the other conditions", shown[1:])] if len(shown) > 1 else shown
 
 
@@ -106,7 +108,12 @@ def _verdicts(records: Sequence[RunRecord]) -> list[tuple[_Group, Verdict]]:
 
 def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Section:
     measured = of_figures(records, *MEASURED_PANELS)
-    shown: list[Block] = [_verdict_table(measured)]
+    shown: list[Block] = [_verdict_table(measured, findings.controls)]
+    puzzles: dict[str, list[str]] = {}
+    for group, verdict in _verdicts(measured):
+        for puzzle in blocks.verdict_puzzles(verdict):
+            puzzles.setdefault(puzzle, []).append(condition_label(group[0].condition))
+    shown += [Statement("; ".join(labels), puzzle, "warning") for puzzle, labels in puzzles.items()]
     if used := dict.fromkeys(note for record in records for note in record.condition.chips_used):
         shown.append(Statement("What was used", " ".join(used)))
     if findings.left_out:
@@ -116,17 +123,17 @@ def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Sectio
     return Section("Verdicts", shown, blocks.provenance(measured))
 
 
-def _verdict_table(records: Sequence[RunRecord]) -> Table:
+def _verdict_table(records: Sequence[RunRecord], controls: Sequence[Control]) -> Table:
     return Table(
         "Each condition's verdict, from the best of its classifiers. The p-values and 95 % intervals allow for that"
         f" choice, but not for the number of conditions. The intervals cover the {INTERVALS_COVER}.",
-        ["Condition", "Verdict", "α, from 0 to 1", "Gap", "AUC", "p", "Best classifier"],
-        [_verdict_row(*each) for each in _verdicts(records)],
+        ["Condition", "Verdict", "α, from 0 to 1", "Gap", "AUC", "p", "Classifier"],
+        [_verdict_row(group, verdict, controls) for group, verdict in _verdicts(records)],
     )
 
 
-def _verdict_row(group: _Group, verdict: Verdict) -> list[Cell]:
-    opening: list[Cell] = [condition_label(group[0].condition), blocks.verdict_cell(verdict)]
+def _verdict_row(group: _Group, verdict: Verdict, controls: Sequence[Control]) -> list[Cell]:
+    opening: list[Cell] = [condition_label(group[0].condition), blocks.verdict_cell(verdict, controls)]
     if verdict.finding == "no network":
         return [*opening, blocks.NOTHING, blocks.gap_text(verdict.gap), *[blocks.NOTHING] * 3]
     best = blocks.best_classifiers(group)
@@ -136,11 +143,7 @@ def _verdict_row(group: _Group, verdict: Verdict) -> list[Cell]:
         blocks.gap_text(verdict.gap),
         blocks.with_interval(verdict.auc, *verdict.auc_interval or ()),
         blocks.p_text(verdict.p_value),
-        f"a tie of {len(best)}"
-        if len(best) > 1
-        else "speckle"
-        if verdict.classifier == SPECKLE
-        else verdict.classifier,
+        f"a tie of {len(best)}" if len(best) > 1 else verdict.classifier,
     ]
 
 
@@ -165,13 +168,21 @@ def _auc(run: Run) -> str:
 
 
 def _figure_section(
-    title: str, opening: Sequence[Block], records: Sequence[RunRecord], absent: Sequence[str] = ()
+    title: str,
+    number: str,
+    pictures: Mapping[str, Picture],
+    records: Sequence[RunRecord],
+    findings: Findings,
+    opening: Sequence[Block] = (),
 ) -> Section:
-    """The figure, then each condition's verdict in words, and every run."""
+    """The figure of that number, then each condition's verdict in words, and every run."""
+    absent = left_out_of_figure(findings.left_out, number)
     if not records:
-        return Section(title, list(absent) or ["This study has no such runs."])
+        return Section(title, [*opening, *(absent or [f"This study has no runs for Figure {number}."])])
     statements: list[Block] = [
-        blocks.verdict_statement(_sourced_label(group[0].condition), verdict, blocks.best_classifiers(group))
+        blocks.verdict_statement(
+            _sourced_label(group[0].condition), verdict, blocks.best_classifiers(group), findings.controls
+        )
         for group, verdict in _verdicts(records)
     ]
     if len(statements) > 2:
@@ -183,7 +194,7 @@ def _figure_section(
         )
         for group in by_condition(records)
     ]
-    shown = [*opening, *absent, *statements, Folded(f"All {len(records)} runs", tables)]
+    shown = [*opening, pictures[f"figure{number}"], *absent, *statements, Folded(f"All {len(records)} runs", tables)]
     return Section(title, shown, blocks.provenance(records))
 
 

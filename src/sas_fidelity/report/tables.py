@@ -8,6 +8,7 @@ from pathlib import Path
 from sas_fidelity.fidelity.findings import GAP_COLUMNS, Control
 from sas_fidelity.fidelity.records import RunRecord
 from sas_fidelity.report.grouping import in_order, is_added
+from sas_fidelity.report.spreadsheets import inert
 from sas_fidelity.report.wording import failed_controls
 from sas_fidelity.runtime.atomic import write_text
 
@@ -46,8 +47,4 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return f"{value:.10g}"
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value  # or a spreadsheet would run it as a formula
-    return value
+    return f"{value:.10g}" if isinstance(value, float) else inert(value)

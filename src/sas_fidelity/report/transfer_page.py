@@ -119,7 +119,7 @@ def _mixtures(record: TransferRecord) -> list[Block]:
     if record.loss is None or len(rows) == 1:
         return [table]
     return [
-        Picture(f"The loss that is left. Under the dashes, {NEGLIGIBLE_LOSS}, it is made up.", _curve(record)),
+        Picture(f"The loss that is left. Under the dashes at {NEGLIGIBLE_LOSS}, it is negligible.", _curve(record)),
         table,
     ]
 
