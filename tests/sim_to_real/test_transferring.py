@@ -9,8 +9,8 @@ import sas_fidelity as sf
 from sas_fidelity.fidelity.arguments import checked_sides, comparison_maker
 from sas_fidelity.sim_to_real import training
 from sas_fidelity.sim_to_real.folds import Turn, make_folds
-from sas_fidelity.sim_to_real.learners import default_network
-from sas_fidelity.sim_to_real.losses import estimate
+from sas_fidelity.sim_to_real.learners import choose_learner, default_network
+from sas_fidelity.sim_to_real.losses import Answers, estimate, find_losses
 from tests.sim_to_real.bars import NAMES, QUICK, bars
 
 
@@ -88,12 +88,29 @@ def test_a_users_model_learns_repeats_itself_and_is_left_as_it_was():
     assert torch.equal(weights, module[-1].weight) and torch.equal(stream, torch.get_rng_state())
 
 
+def test_layers_that_a_function_reuses_carry_nothing_from_one_fold_to_the_next():
+    backbone = nn.Sequential(nn.AvgPool2d(4), nn.Flatten(), nn.Linear(36, 8))
+    weights = backbone[-1].weight.clone()
+    options = {"network": lambda classes: nn.Sequential(backbone, nn.Linear(8, classes)), "schedule": {"max_steps": 3}}
+    transfer(bars(0), bars(1), **options)
+    assert torch.equal(weights, backbone[-1].weight)
+
+
+@pytest.mark.parametrize("network", [None, own_network])
+def test_any_network_may_take_all_the_steps_asked_for(network):
+    learner = choose_learner(network, {"max_steps": 3000}, (24, 24), 3)
+    assert learner.schedule.course(learner.design).checks[-1] == 3000
+
+
 @pytest.mark.parametrize(
     ("simulated", "options", "words"),
     [
         (bars(1, names=("flat", "bare")), {}, "two classes or more must be on both sides"),
         (bars(1), {"network": own_network(5)}, r"logits \(n, 3\), but for n = 4 it gave \(4, 5\)"),
         (bars(1), {"network": lambda classes: nn.Conv2d(3, classes, 3)}, r"take \(n, 1, 24, 24\).* but failed"),
+        (bars(1), {"network": nn.BatchNorm1d}, "but failed: expected 2D or 3D input"),
+        (bars(1), {"network": lambda classes: None}, "NoneType, which is no torch.nn.Module"),
+        (bars(1), {"schedule": {"max_steps": 1e3}}, "schedule.max_steps must be a whole number"),
         (bars(1), {"network": "K,L"}, "network"),
         (bars(1), {"repeats": 1}, "repeats must be a whole number, 2 to"),
         (bars(1), {"measured_percent": [0]}, "measured_percent"),
@@ -151,3 +168,18 @@ def test_the_interval_covers_where_scenes_or_seeds_differ(of_scenes, of_seeds):
         found = estimate((rng.random(144) < chances).astype(float), labels, scenes)
         covered.append(found.low <= 0.5 <= found.high)
     assert 0.92 < np.mean(covered) < 0.995
+
+
+def test_a_mixtures_interval_follows_its_own_classifiers_and_not_the_simulations():
+    folds = folds_of(bars(0), bars(1))
+    turns = [Turn(repeat, fold, count) for count in (None, 0) for repeat in range(2) for fold in range(4)]
+    turns += [Turn(0, fold, 9) for fold in range(4)]
+
+    def reach(failing):
+        """Those turns take every chip for the first class, and the rest make no mistake."""
+        answers = {turn: Answers(folds.labels[folds.is_test(turn)] * (turn not in failing), 1) for turn in turns}
+        loss = find_losses(folds, answers).mixtures[-1].loss
+        return loss.high - loss.value
+
+    assert reach([Turn(1, fold, 0) for fold in range(4)]) == reach([]) < 0.05
+    assert reach([Turn(0, 0, 9)]) > 0.35  # twice the loss, as one fold of four may well have been none

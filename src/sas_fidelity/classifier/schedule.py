@@ -61,7 +61,7 @@ class Schedule(Settings):
 
     def course(self, design: Design | OwnModel) -> Course:
         """The rate holds for half of the most steps T, and then falls as sin²(π t / T), so that the weights settle."""
-        steps = self.max_steps if is_light(design) else self.costly_steps
+        steps = self.max_steps if is_light(design) or isinstance(design, OwnModel) else self.costly_steps
         stride = self.check_every * (steps // self.costly_steps)
         checks = sorted({self.short_steps, self.min_steps, *range(stride, steps, stride), steps})
         heat_steps = next(check for check in checks if check * _HEAT_SHARE >= steps)

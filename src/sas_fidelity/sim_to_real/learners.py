@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sas_fidelity.classifier.architecture import Architecture, OwnModel, Shape, crop_shape
 from sas_fidelity.classifier.schedule import Schedule
 from sas_fidelity.core.errors import InputError
-from sas_fidelity.fidelity.arguments import checked_model, checked_networks
+from sas_fidelity.fidelity.arguments import checked_count, checked_model, checked_networks
 
 if TYPE_CHECKING:
     from torch import nn
@@ -64,19 +64,19 @@ def _schedule(
     if not isinstance(given, Mapping):
         return checked_model("schedule", Schedule, given)
     steps = given.get("max_steps", min(max(_STEPS_A_CLASS * classes, _FEWEST_STEPS), _MOST_STEPS))
-    fewest = min(steps, min_steps) if isinstance(steps, int) else min_steps
+    fewest = min(checked_count("schedule.max_steps", steps, 1), min_steps)
     usual = {"learning_rate": rate, "starts": 1, "check_every": 300, "min_steps": fewest, "max_steps": steps}
     return checked_model("schedule", Schedule, usual | dict(given))
 
 
 def _built(network: Callable[..., Any], chip_shape: Shape, classes: int) -> "nn.Module":
-    """A module is copied, so that each training starts from its weights, and the user's own is left as it is."""
+    """Always a copy. Even a function may reuse layers, which would carry one fold's test scenes into the next."""
     import torch
 
-    module = copy.deepcopy(network) if isinstance(network, torch.nn.Module) else network(classes)
-    if not isinstance(module, torch.nn.Module):
-        raise InputError(f"network must give a torch.nn.Module, not {type(module).__name__}")
-    with torch.no_grad():
+    with torch.no_grad():  # or weights that are computed from others could not be copied
+        module = copy.deepcopy(network if isinstance(network, torch.nn.Module) else network(classes))
+        if not isinstance(module, torch.nn.Module):
+            raise TypeError(f"it gave {type(module).__name__}, which is no torch.nn.Module")
         module.cpu().float().eval()(torch.zeros(2, 1, *chip_shape))  # a lazy layer now learns its size
     return module
 
@@ -91,8 +91,9 @@ def _tried(network: Callable[..., Any], chip_shape: Shape, classes: int) -> tupl
             module = _built(network, chip_shape, classes)
             before = torch.get_rng_state()
             logits = module.train()(torch.zeros(4, 1, *chip_shape))
-        except (RuntimeError, TypeError) as error:
-            raise InputError(f"{wanted}, but failed: {str(error).strip().splitlines()[0]}") from error
+        except (RuntimeError, TypeError, ValueError) as error:
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise InputError(f"{wanted}, but failed: {cause}") from error
         draws = not torch.equal(before, torch.get_rng_state())
     if not isinstance(logits, torch.Tensor) or logits.shape != (4, classes):
         raise InputError(f"{wanted}, but for n = 4 it gave {tuple(getattr(logits, 'shape', ())) or type(logits)}")

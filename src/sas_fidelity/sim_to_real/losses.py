@@ -26,7 +26,7 @@ def balanced_mean(values: Array, labels: Array) -> Array:
     return np.asarray(np.average(values, -1, 1 / np.bincount(labels)[labels]))
 
 
-def estimate(values: Array, labels: Array, scenes: Array, seed_variance: float | None = None) -> Estimate:
+def estimate(values: Array, labels: Array, scenes: Array, folds: Array | None = None) -> Estimate:
     """The balanced mean of values (repeats, chips), within ±1, and its 95 % t interval.
 
         variance = s / (s - 1) Σ u² + the variance between repeats + 1 / chips²
@@ -34,14 +34,20 @@ def estimate(values: Array, labels: Array, scenes: Array, seed_variance: float |
     Each u sums one of the s scenes' departures from their classes' means, with their weights. The repeats' variance is
     not divided by their number, because they share their training chips. The last term is one chip's worth of doubt
     (Agresti and Min), so that no interval is a point.
+
+    One repeat needs its `folds` (chips,). Each had its own classifier, so the first term, taken over them, stands in
+    for the second.
     """
     labels = np.unique(labels, return_inverse=True)[1]
     by_repeat, by_chip, counts = balanced_mean(values, labels), values.mean(0), np.bincount(labels)
     departures = (by_chip - (np.bincount(labels, by_chip) / counts)[labels]) / counts[labels] / len(counts)
-    u = np.bincount(np.unique(scenes, return_inverse=True)[1], departures)
-    between = by_repeat.var(ddof=1) if seed_variance is None else seed_variance
-    variance = np.square(u).sum() * u.size / (u.size - 1) + between + labels.size**-2.0
-    value, reach = by_repeat.mean(), special.stdtrit(u.size - 1, 0.975) * np.sqrt(variance)
+
+    def between(groups: Array) -> float:
+        u = np.bincount(np.unique(groups, return_inverse=True)[1], departures)
+        return float(np.square(u).sum() * u.size / (u.size - 1))
+
+    variance = between(scenes) + (by_repeat.var(ddof=1) if folds is None else between(folds)) + labels.size**-2.0
+    value, reach = by_repeat.mean(), special.stdtrit(np.unique(scenes).size - 1, 0.975) * np.sqrt(variance)
     return Estimate(value=value, low=max(value - reach, -1), high=min(value + reach, 1))
 
 
@@ -55,17 +61,12 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
     accuracies = [estimate(own, labels, scenes) for own in (before, after)]
     falls = before - after
     fit = fmean(answers[turn].training_accuracy for turn in answers if turn.measured_scenes is None)
-    has_learnt = _has_learnt(accuracies, fit, estimate(falls, labels, scenes), 1 / len(folds.classes))
+    found = estimate(falls, labels, scenes)
+    loss = found if _has_learnt(accuracies, fit, found, 1 / len(folds.classes)) else None
 
-    def loss_of(
-        falls: Array, chips: Array | slice = slice(None), seed_variance: float | None = None
-    ) -> Estimate | None:
-        return estimate(falls[:, chips], labels[chips], scenes[chips], seed_variance) if has_learnt else None
-
-    loss, borrowed = loss_of(falls), balanced_mean(falls, labels).var(ddof=1)  # mixtures are trained in one repeat
     mixtures = [Mixture(measured_scenes=0, accuracy=accuracies[1].value, loss=loss)]
-    for count in filter(None, right):
-        left = loss_of(before.mean(0) - right[count], seed_variance=borrowed)
+    for count in filter(None, right):  # these are trained in the first repeat only
+        left = estimate(before.mean(0) - right[count], labels, scenes, folds.fold[0, measured]) if loss else None
         mixtures.append(Mixture(measured_scenes=count, accuracy=balanced_mean(right[count], labels).item(), loss=left))
 
     def of_class(label: int) -> ClassLoss:
@@ -74,7 +75,7 @@ def find_losses(folds: Folds, answers: Mapping[Turn, Answers]) -> Losses:
         mistakes = taken[taken != label]
         return ClassLoss(
             label=folds.classes[label],
-            loss=loss_of(falls, own),
+            loss=estimate(falls[:, own], labels[own], scenes[own]) if loss else None,
             measured_accuracy=before[:, own].mean(),
             simulated_accuracy=after[:, own].mean(),
             taken_for=folds.classes[np.bincount(mistakes).argmax()] if mistakes.size else None,
