@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 from scipy.stats import mannwhitneyu
 
 import sas_fidelity as sf
@@ -88,6 +89,20 @@ def test_no_fault_is_named_without_enough_known_scenes():
     for groups, cause in ((None, "name each chip's scene"), (np.arange(16) // 4, "too few")):
         found = sf.diagnose(RAYLEIGH, SPIKY, groups, groups)
         assert found.faults == [] and cause in found.sentence and found.table.p_value.isna().all()
+
+
+def test_a_plain_gap_is_not_called_chance_where_each_class_has_too_few_scenes():
+    labels = dict.fromkeys(["measured_labels", "simulated_labels"], np.arange(16) % 4)
+    assert "too few" in sf.diagnose(RAYLEIGH, SPIKY, independent=True, **labels).sentence
+
+
+def test_wide_oversampled_pictures_may_be_darkest_outside_their_centres():
+    parts = np.random.default_rng(0).normal(size=(2, 2, 8, 64, 400))
+    measured, simulated = np.log(np.hypot(*gaussian_filter(parts, 2.2, axes=(-2, -1))))
+    measured[0, 0, :8] = measured.min() - 1
+    simulated += np.linspace(0, 2, 64)[:, None]
+    found = sf.diagnose(measured, simulated, independent=True, scale="display", range_axis=("y", "y"))
+    assert found.faults[0] == "range trend"
 
 
 def test_a_diagnosis_survives_json_even_of_blank_chips():

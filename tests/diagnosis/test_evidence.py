@@ -86,6 +86,7 @@ def test_a_score_of_something_else_is_refused(patched):
         ((simulated, measured, *groups), {}, "other measured chips"),
         ((measured, simulated), {}, "other groups"),
         ((measured, simulated, *(np.roll(own, 1) for own in groups)), {}, "other groups"),
+        ((measured, simulated, *groups), dict.fromkeys(["measured_labels", "simulated_labels"], SCENES % 2), "labels"),
         ((measured, simulated, *groups), {"scale": "db"}, "scale='linear'"),
         ((measured, simulated, *groups), {"network": "K"}, "can be mapped are: H"),
     ]:

@@ -115,7 +115,7 @@ class Diagnosis(Settings):
     sentence: str  # the likeliest fault, and how to check it
     curves: dict[str, tuple[list[float], list[float]]]  # the page's curves, by name
     evidence: Evidence | None = None  # where a network sees the difference; None without a score
-    gap: Gap | None = None  # of the chips that were described
+    gap: Gap | None = None  # the score's; without one, of the chips that were described
     advice: list[Advice] = Field(default_factory=list)  # one for each fault
 
     def __repr__(self) -> str:

@@ -23,7 +23,6 @@ from sas_fidelity.fidelity.findings import HOW_TO_GET_INTERVALS, Gap, Verdict
 from sas_fidelity.fidelity.gap import Sample, TooFewScenesError, gap_and_parts
 from sas_fidelity.fidelity.relabelling import LEVEL
 from sas_fidelity.fidelity.result import Score
-from sas_fidelity.runtime.fingerprints import array_sha256
 from sas_fidelity.statistics.bank import chip_statistics
 
 _LEAST_SCENES = 6  # with fewer, the gap's p-value cannot reach the level
@@ -82,9 +81,8 @@ def diagnose_comparison(
     if verdict is not None and verdict.gap is not None:
         gap = verdict.gap
     clues = rank_statistics(measured, simulated, comparison.grouped, parts)
-    scenes = np.unique(measured.scenes).size, np.unique(simulated.scenes).size
 
-    if cause := _why_no_fault(comparison.grouped, min(scenes), gap, verdict):
+    if cause := _why_no_fault(comparison.grouped, samples, gap, verdict):
         advice, sentence = [], f"No fault is named: {cause}."
     else:
         screen = verdict.screen if verdict and verdict.screen else _screen(zeta, samples)
@@ -95,7 +93,7 @@ def diagnose_comparison(
         levels_matched=comparison.levels_matched,
         chips=(kept[0].size, kept[1].size),
         given_chips=(comparison.scenes[0].size, comparison.scenes[1].size),
-        scenes=scenes,
+        scenes=(np.unique(measured.scenes).size, np.unique(simulated.scenes).size),
         clues=clues,
         faults=[own.fault for own in advice],
         sentence=sentence,
@@ -129,18 +127,25 @@ def _screen(zeta: Sequence[Array], samples: Sequence[Sample]) -> Screen:
     return screen_chips(zeta, statistics, scenes, numbers, numbers)
 
 
-def _why_no_fault(grouped: bool, scenes: int, gap: Gap | None, verdict: Verdict | None) -> str | None:
+def _why_no_fault(grouped: bool, samples: Sequence[Sample], gap: Gap | None, verdict: Verdict | None) -> str | None:
     if verdict is not None and verdict.finding in _NO_FAULT_WHERE:
         return _NO_FAULT_WHERE[verdict.finding]
     if not grouped:
         return f"for p-values you must {HOW_TO_GET_INTERVALS}"
-    if gap is None or gap.p_value is None or scenes < _LEAST_SCENES:
-        return "the scenes are too few to rule out chance"
-    if gap.p_value <= LEVEL:
+    if gap is not None and gap.p_value is not None and gap.p_value <= LEVEL and _has_enough_scenes(samples):
         return None
+    labels = samples[0].labels
+    classes = [samples] if labels is None else ([own.part(own.labels == one) for own in samples] for one in set(labels))
+    if gap is None or not any(map(_has_enough_scenes, classes)):
+        of_a_class = "" if labels is None else " of one class"
+        return f"the scenes are too few to rule out chance, which takes {_LEAST_SCENES}{of_a_class} on each side"
     if verdict is not None and verdict.finding in ("told apart", "too little variety"):
         return f"the verdict rests on something that the gap, {gap}, does not show"
     return f"the gap, {gap}, is within chance"
+
+
+def _has_enough_scenes(samples: Sequence[Sample]) -> bool:
+    return all(np.unique(own.scenes).size >= _LEAST_SCENES for own in samples)
 
 
 def score_evidence(comparison: Comparison, score: Score, network: str | None = None) -> Evidence | None:
@@ -166,9 +171,15 @@ def _check_score(comparison: Comparison, score: Score) -> None:
                 raise InputError(f"score was made with {name}={shown}; pass the same {name}")
 
     check_settings("match_levels", "scale", "range_axis")
-    for name, side in zip(CLASSES, comparison.sides, strict=True):
-        if array_sha256(side.values) != record.hashes[name]:
+    hashes = comparison.hashes
+    for name in CLASSES:
+        if hashes[name] != record.hashes[name]:
             raise InputError(f"score was made from other {name} chips; pass the same ones, in the same order")
+    if hashes.get("labels") != record.hashes.get("labels"):
+        made = (
+            "with other labels; pass the same ones" if "labels" in record.hashes else "without labels; leave them out"
+        )
+        raise InputError(f"score was made {made}")
     check_settings("dynamic_range_db")
     if not all(map(np.array_equal, comparison.scenes, score.scenes)):
         raise InputError("score was made with other groups; pass the same groups, and the same `independent`")

@@ -7,6 +7,7 @@ import numpy as np
 from sas_fidelity.classifier.verdicts import pool_auc
 from sas_fidelity.core.checks import Array
 from sas_fidelity.diagnosis.clues import Clue, DiagnosedCondition
+from sas_fidelity.diagnosis.sampling import scene_means
 from sas_fidelity.fidelity.metrics import ranks
 from sas_fidelity.fidelity.relabelling import LEVEL, relabel
 from sas_fidelity.statistics.bank import NAMES
@@ -22,11 +23,11 @@ def rank_statistics(measured: Sample, simulated: Sample, grouped: bool, parts: A
     P-values are withheld unless the chips are `grouped`, and the scenes enough for one to reach the level.
     `parts` is what each statistic adds to the gap.
     """
-    (first_names, first), (second_names, second) = _scene_means(measured), _scene_means(simulated)
-    variance = sum(side.var(1, ddof=min(side.shape[1] - 1, 1)) for side in (first, second)) / 2
-    separations = (second.mean(1) - first.mean(1)) / np.maximum(np.sqrt(variance), LEAST_SPREADS)
+    (first_names, first), (second_names, second) = scene_means(measured), scene_means(simulated)
+    variance = sum(side.var(0, ddof=min(len(side) - 1, 1)) for side in (first, second)) / 2
+    separations = (second.mean(0) - first.mean(0)) / np.maximum(np.sqrt(variance), LEAST_SPREADS)
 
-    means = np.hstack([first, second]).round(4)
+    means = np.vstack([first, second]).T.round(4)
     labels = np.repeat([0, 1], [first_names.size, second_names.size])
     test = relabel(np.vstack([means, -means]), labels, np.concatenate([first_names, second_names]))
     p_values = test.p_values(corrected=True).reshape(2, -1).min(0)
@@ -36,8 +37,8 @@ def rank_statistics(measured: Sample, simulated: Sample, grouped: bool, parts: A
     clues = [
         Clue(
             statistic=name,
-            measured=first[row].mean(),
-            simulated=second[row].mean(),
+            measured=first[:, row].mean(),
+            simulated=second[:, row].mean(),
             separation=separations[row],
             auc=pool_auc(np.concatenate([measured.statistics[:, row], simulated.statistics[:, row]]), chip_labels),
             p_value=p_values[row] if testable else None,
@@ -48,18 +49,13 @@ def rank_statistics(measured: Sample, simulated: Sample, grouped: bool, parts: A
     return sorted(clues, key=lambda clue: -abs(clue.separation))
 
 
-def _scene_means(side: Sample) -> tuple[Array, Array]:
-    """Names (scenes,), and means (statistics, scenes)."""
-    names, scene, counts = np.unique(side.scenes, return_inverse=True, return_counts=True)
-    return names, np.array([np.bincount(scene, values) / counts for values in side.statistics.T])
-
-
 def alpha_against_separation(conditions: Sequence[DiagnosedCondition]) -> dict[str, tuple[Array, Array]]:
     """For each statistic, its |separation| and α in each condition that has an α."""
     pairs: dict[str, list[tuple[float, float]]] = {}
     for own in conditions:
-        for clue in own.diagnosis.clues if own.alpha is not None else []:
-            pairs.setdefault(clue.statistic, []).append((abs(clue.separation), own.alpha or 0.0))
+        if own.alpha is not None:
+            for clue in own.diagnosis.clues:
+                pairs.setdefault(clue.statistic, []).append((abs(clue.separation), own.alpha))
     return {name: (np.array(own)[:, 0], np.array(own)[:, 1]) for name, own in pairs.items()}
 
 

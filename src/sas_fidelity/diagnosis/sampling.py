@@ -1,10 +1,11 @@
-"""Bound a diagnosis's work, by taking a sample of whole scenes."""
+"""The scene as a diagnosis's unit: a sample of whole scenes, which bounds the work, and each scene's means."""
 
 import hashlib
 
 import numpy as np
 
 from sas_fidelity.core.checks import Array
+from sas_fidelity.statistics.ruler import Sample
 
 MOST_CHIPS, MOST_PIXELS = 1000, 20_000_000  # of each side
 LEAST_SCENES = 32
@@ -25,6 +26,12 @@ def some_scenes(scenes: Array, most_chips: int, least_scenes: int) -> Array:
     each = most_chips if fitting >= least_scenes else most_chips // count
     rng = np.random.default_rng(0)
     return np.sort(np.concatenate([rng.permutation(np.flatnonzero(places == own))[:each] for own in range(count)]))
+
+
+def scene_means(side: Sample) -> tuple[Array, Array]:
+    """Names (scenes,), and means (scenes, statistics)."""
+    names, scene, counts = np.unique(side.scenes, return_inverse=True, return_counts=True)
+    return names, np.column_stack([np.bincount(scene, values) / counts for values in side.statistics.T])
 
 
 def _scene_places(scenes: Array) -> Array:

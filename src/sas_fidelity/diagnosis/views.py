@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from sas_fidelity.classifier.comparison import Comparison
 from sas_fidelity.classifier.normalisation import PAPERS_RANGE_DB, evenly, magnitudes, zeta_of
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chips import Scale
-from sas_fidelity.diagnosis.sampling import some_scenes
+from sas_fidelity.diagnosis.sampling import scene_means, some_scenes
 from sas_fidelity.diagnosis.stack import Stack, blurred
 from sas_fidelity.fidelity.gap import FEWEST_SCENES
 from sas_fidelity.statistics.ruler import LEAST_SPREADS, Sample
@@ -97,8 +98,7 @@ def _is_tested(samples: Sequence[Sample]) -> list[Array]:
     """
     by_scene = []
     for own in samples:
-        names, scene = np.unique(own.scenes, return_inverse=True)
-        means = np.array([own.statistics[scene == number].mean(0) for number in range(names.size)])
+        names, means = scene_means(own)
         scaled = (means - means.mean(0)) / (own.statistics.std(0) + LEAST_SPREADS)
         order = np.argsort(scaled @ np.linalg.svd(scaled, full_matrices=False).Vh[0])
         by_scene.append({name: place % 4 in (0, 3) for place, name in enumerate(names[order].tolist())})
@@ -132,15 +132,18 @@ def view_of(comparison: Comparison, kept: Sequence[Array], samples: Sequence[Sam
     return View(fitting, testing, float(range_db), stride, grey_scale, comparison.levels_matched)
 
 
+@dataclass(frozen=True, eq=False)
 class _Levels:
     """Decibels from the typical peak, or greys from 0 to 1; of the centre, in every `stride`th pixel."""
 
-    def __init__(self, comparison: Comparison) -> None:
-        self.comparison = comparison
-        some = (self._cut(side, evenly(len(comparison.scenes[side]), _GAUGED_CHIPS), 1)[0] for side in (0, 1))
-        ends = np.array([(own.min(), own.max()) for own in some]).clip(-1e30)
-        # One scale serves all chips of pictures that were rendered alike. Otherwise each has its own, as in ζ.
-        self.ends = (ends.min(), ends.max()) if np.ptp(ends, axis=0).max() < 0.3 * np.ptp(ends[0]) else None
+    comparison: Comparison
+
+    @cached_property
+    def ends(self) -> tuple[float, float] | None:
+        """Black and white, of pictures that were rendered alike. Otherwise each chip has its own, as in ζ."""
+        some = (self._cut(side, evenly(len(self.comparison.scenes[side]), _GAUGED_CHIPS), 1)[0] for side in (0, 1))
+        ends = np.array([(own.min(), own.max()) for own in some])
+        return (ends.min(), ends.max()) if np.ptp(ends, axis=0).max() < 0.3 * np.ptp(ends[0]) else None
 
     def _cut(self, side: int, which: Array, stride: int) -> tuple[Array, Scale]:
         """Chip by chip, so that large chips are never copied together."""
@@ -160,4 +163,4 @@ class _Levels:
             return np.asarray(level_db - np.median(level_db.max((1, 2))), np.float32).clip(-200, 200)
         if self.ends is None:
             return (zeta_of(chips, "display", PAPERS_RANGE_DB) + 1) / 2
-        return np.asarray((chips - self.ends[0]) / np.ptp(self.ends), np.float32)
+        return np.asarray((chips - self.ends[0]) / np.ptp(self.ends), np.float32).clip(0, 1)  # the ends are a sample's

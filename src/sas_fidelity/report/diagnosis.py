@@ -74,7 +74,7 @@ def diagnosis_section(
 
 
 def _clue_row(clue: Clue) -> list[str]:
-    known = _BY_NAME.get(clue.statistic)  # a stored diagnosis may hold others
+    known = _BY_NAME.get(clue.statistic)  # the first release had others, some under the same names, and no gap parts
     return [
         clue.statistic,
         f"{known.meaning} ({known.unit})" if known and clue.gap_part is not None else "",
