@@ -191,6 +191,12 @@ def test_a_page_says_nothing_of_what_it_lacks(tmp_path):
     assert "Undecided: nothing was compared" in dense.answer[1] and "as stored" not in dense.text
 
 
+def test_figure_4_says_where_no_bar_gave_the_verdict(tmp_path):
+    verdict = made_up_verdict(0.99).model_copy(update={"classifier": "speckle statistics"})
+    records = [made_up_record("dense_limit", auc=auc, density=d, verdict=verdict) for d, auc in ((32, 0.99), (64, 0.6))]
+    assert "At 64 points/m the speckle statistics beat every network" in study_page(tmp_path, records).text
+
+
 def test_the_gap_against_density_needs_no_figure_4(tmp_path):
     text = study_page(tmp_path, [own for own in STUDY if own.condition.figure != "4"]).sections["How many points"]
     assert "the gap goes from 1.00" in text and "no runs for Figure 4" in text

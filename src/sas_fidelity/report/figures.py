@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
+from math import floor, log10
 from pathlib import Path
 from typing import NamedTuple
 
@@ -215,7 +216,7 @@ def training_length(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figur
     heights_in = [0.6 + 1.2 * count for count in lines]
     figure, colours = new_figure(sum(heights_in), _widened(frame, most)), network_colours(records)
     checks = [max(step, 1) for record in shown for step in (*record.run.auc_by_step, record.run.steps)]
-    steps_range = min(checks), max(checks)
+    steps_range = 0.8 * 10 ** floor(log10(min(checks))), 1.25 * max(checks)
     parts = figure.subfigures(len(rows), squeeze=False, height_ratios=heights_in)[:, 0]
     for part, row, down in zip(parts, rows, lines, strict=True):
         across = min(len(row), most)
@@ -227,19 +228,19 @@ def training_length(records: Sequence[RunRecord], frame: Frame = _PAGE) -> Figur
         condition = row[0][0].condition
         heading = "Simulated targets" if condition.density is None else condition_title(condition.name)
         part.suptitle(f"{literal(heading)}\n{literal(source_note(row[0]), 58)}", fontsize=SMALL_PT, x=0.01, ha="left")
-        part.supxlabel("Training steps (log scale)", fontsize=SMALL_PT)
+        part.supxlabel("Training steps", fontsize=SMALL_PT)
     marks = bars.mark_keys(record for record in shown if record.run.alpha is not None)
     return frame.finish(figure, shown, [*legends.network_keys(shown, colours), *marks], _NETWORKS)
 
 
 def _draw_histories(
-    axes: Axes, records: Sequence[RunRecord], colours: Mapping[str, str], steps_range: tuple[int, int]
+    axes: Axes, records: Sequence[RunRecord], colours: Mapping[str, str], steps_range: tuple[float, float]
 ) -> None:
     bars.alpha_axis(axes)
-    axes.set(xscale="log", xlim=(0.75 * steps_range[0], 1.5 * steps_range[1]), ylim=(-0.05, 1.15))
+    axes.set(xscale="log", xlim=steps_range, ylim=(-0.05, 1.15))
     axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
-    axes.set_xticks(steps_range, map(str, steps_range))
-    axes.minorticks_off()  # they take a third of this figure's time
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
     condition = records[0].condition
     title = condition_title(condition.name) if condition.density is None else f"{condition.density} points/m"
     left_out = []

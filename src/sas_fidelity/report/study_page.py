@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from sas_fidelity.fidelity.findings import Control, Findings, Verdict
+from sas_fidelity.fidelity.findings import SPECKLE, Control, Findings, Verdict
 from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.report import blocks
 from sas_fidelity.report.claims import claims_section
@@ -219,6 +219,15 @@ def _density_answer(records: Sequence[RunRecord]) -> str:
             str(own[0].condition.density) for own, found in _verdicts(records) if found.finding == finding
         ]:
             sentences.append(f"Backgrounds of {_listed(densities)} points/m {words} from the dense limit.")
+    if densities := [
+        str(own[0].condition.density)
+        for own, found in _verdicts(records)
+        if found.finding == "told apart" and blocks.best_classifiers(own) == [SPECKLE]
+    ]:
+        sentences.append(
+            f"At {_listed(densities)} points/m the {SPECKLE} beat every network, so the verdict's α lies below the"
+            " bars."
+        )
     if wavelength_m := centre_wavelength_m(records):
         sentences.append(
             f"The usual rule of {RULE_POINTS} points a wavelength asks for {RULE_POINTS / wavelength_m:.0f} points/m"
