@@ -13,7 +13,7 @@ from PIL import Image
 
 from sas_fidelity.classifier.normalisation import normalise
 from sas_fidelity.classifier.outcome import read_outcome
-from sas_fidelity.core.chips import read_chips
+from sas_fidelity.core.chips import Chips, read_chips, write_chips
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.fidelity.findings import read_findings
 from sas_fidelity.fidelity.records import read_records
@@ -164,6 +164,20 @@ def test_composites_that_cannot_be_made_say_why(folder, form, count, words):
     paths = {"measured.targets_path": "mines", "measured.background_path": "mud"}
     run_until("image", folder, paths | {"measured.scale": "linear", "measured.groups": "files"})
     assert all(words in About.read(made).left_out for made in Path("data/composites").glob("*/"))
+
+
+def test_a_users_simulated_scene_lies_in_the_composite_of_its_measured_twin(folder):
+    write_stacks("mines", dict.fromkeys("abcde", 4))
+    write_stacks("mud", dict.fromkeys("1234", 4))
+    for seed, name in enumerate("abcd"):
+        write_chips(Path(f"twins/{name}.h5"), Chips(speckle(seed, 4, SIDE, SIDE)))
+    paths = {"measured.targets_path": "mines", "measured.background_path": "mud", "simulated.targets_path": "twins"}
+    run_until("image", folder, paths | {"measured.groups": "files", "measured.leave_out": ["a"]})
+    about = About.read("data/composites/simulated_composite")
+    assert about.origin.scenes == ["b + 1", "c + 2", "d + 3", "e + 4"]
+    for path, twin, mud in zip(scene_paths("data/composites/simulated_composite"), "bcda", "1234", strict=True):
+        added = 10 ** (about.gain_db / 20) * read_chips(f"twins/{twin}.h5").values
+        assert read_chips(path).values == pytest.approx(np.load(f"mud/{mud}.npy") + added, abs=1e-5)
 
 
 @pytest.mark.long

@@ -17,7 +17,7 @@ from sas_fidelity.study.sets.scenes import Blueprint, Scenes, left_out
 class Layout(NamedTuple):
     """The scenes that all composites share. Each takes one scene of each part, so that none crosses the split."""
 
-    files: dict[SceneSet, list[int]]  # which of a measured set's files each scene takes; other sets go in order
+    files: dict[SceneSet, list[int]]  # which of a set's files each scene takes; other sets go in order
     counts: list[int]  # of chips in each scene: as many as every part has
     origin: Origin | None
 
@@ -48,17 +48,29 @@ def composite_blueprints(
 
     for own in composites:
         sets = shared, level, added = other_measured(own.added.part), MEASURED[own.added.part], own.added
-        abouts = [About.read(each.folder) for each in sets]
+        abouts = _, of_level, of_added = [About.read(each.folder) for each in sets]
         gain_db = 0.0 if own.is_measured else calibration_gain_db(intensities(level), intensities(added))
         about = About(
-            source=measured_source() if own.is_measured else abouts[-1].source,
+            source=measured_source() if own.is_measured else of_added.source,
             settings={name: value for each in abouts for name, value in each.settings.items()},
             gain_db=gain_db,
             origin=layout.origin,
             used=[*dict.fromkeys(note for each in abouts for note in each.used), *used],
         )
-        scenes = _sums(layout, layout.paths(shared), layout.paths(added), gain_db)
-        yield own.name, Blueprint(about, scenes, (layout, hashes[shared], hashes[added]))
+        paired = _with_twins(layout, added, of_level.origin, of_added.origin)
+        scenes = _sums(paired, paired.paths(shared), paired.paths(added), gain_db)
+        yield own.name, Blueprint(about, scenes, (paired, hashes[shared], hashes[added]))
+
+
+def _with_twins(layout: Layout, added: SceneSet, measured: Origin | None, own: Origin | None) -> Layout:
+    """A user's simulated scene takes the place of the measured one of its name, and so shares its half of the split."""
+    if added.is_measured or measured is None or own is None:
+        return layout
+    names = [measured.scenes[file] for file in layout.files[MEASURED[added.part]]]
+    numbers = {name: number for number, name in enumerate(own.scenes)}
+    spare = iter(sorted(set(range(len(own.scenes))) - {numbers.get(name) for name in names}))
+    files = [numbers[name] if name in numbers else next(spare) for name in names]
+    return layout._replace(files=layout.files | {added: files})
 
 
 def _sums(layout: Layout, shared: list[Path], added: list[Path], gain_db: float) -> Scenes:
