@@ -51,12 +51,15 @@ def test_it_gives_figure_3a_and_a_ladder_of_its_own_effects(folder):
     assert "a flat seabed" in Path("reports/index.html").read_text()
 
 
-def test_the_height_map_that_it_names_is_an_input(folder):
+@pytest.mark.parametrize("path", ["scene.yaml", "elsewhere/link.yaml"])
+def test_the_height_map_that_it_names_is_an_input(folder, path):
     write_sides(SCENE | {"seabed": {"height_map": {"heights_m": "map.npy", "x_m": [-5, 5], "y_m": [30, 50]}}})
+    Path("elsewhere").mkdir()
+    Path("elsewhere/link.yaml").symlink_to("../scene.yaml")
     hashes = []
     for height_m in (0.1, 0.2):
         np.save("map.npy", height_m * np.eye(2))
-        run_until("inputs", folder, STUDY)
+        run_until("inputs", folder, STUDY | {"simulated.background_path": path})
         hashes.append(listing("simulated_background")["sha256"])
     assert hashes[0] != hashes[1]
 

@@ -27,7 +27,7 @@ def checked_scene_file(path: Path, measured: Measured, chip_px: int) -> Recipe:
             f"params.yaml: {_FIELD} is a scene file, so set measured.background_path, and leave"
             " measured.targets_path null"
         )
-    file = Recipe(path)
+    file = Recipe(path.resolve())  # as the stages find it, so that the files that it names are the same
     if min(file.shape) < chip_px:
         raise InputError(f"params.yaml: imaging.chip_px is {chip_px}, but the images of {path.name} are {file.shape}")
     Outputs().keep_clear(_FIELD, *file.files.values())
