@@ -2,12 +2,18 @@
 
 import shutil
 from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from dvc.repo import Repo
 
 from sas_fidelity.core.errors import InputError
+from sas_fidelity.runtime.atomic import write_bytes
 from sas_fidelity.runtime.resume import workshop
+from sas_fidelity.stages import check, inputs
+from sas_fidelity.study.common.plan import CHIPS, COMPOSITES, MODELS, PINGS
+from sas_fidelity.study.conditions import make_plan
 from sas_fidelity.study.needs import check_needs, check_no_strangers
 from tests.stages.studies import CAPPED, ROOT, STAGE, one_line, run, set_params
 
@@ -19,6 +25,12 @@ FIVE_SETS_OF_10_MB = {
     "composites": 3,
     "optional_sets": 0,
 }
+STRANGERS = [
+    *map(Path, ("models/mine.pt", "models/mine/A.pt", "models/targets/notes.txt", "models/extra/targets/README")),
+    *map(Path, ("data/sonar/mine.h5", "data/pings/README", "data/pings/simulated_targets_2/scene_0000.h5")),
+    *map(Path, ("data/chips/background-7_old/about.json", "data/chips/dense_limit/mine/scene_0000.h5")),
+    Path("data/composites/background-7/mine.h5"),
+]
 
 
 @pytest.mark.parametrize(
@@ -56,11 +68,50 @@ def test_with_the_data_on_another_disk_this_one_needs_room_for_one_stage(folder,
         check_needs(**FIVE_SETS_OF_10_MB)
 
 
-@pytest.mark.parametrize("stranger", ["models/mine.pt", "data/pings/simulated_targets_2", "data/chips/background-old"])
-def test_what_is_not_the_studys_is_refused_in_a_folder_that_dvc_empties(folder, stranger):
-    for own in ("models/dense_limit-48", "models/extra", "data/composites/background-7", "data/chips/dense_limit"):
-        (folder / own).mkdir(parents=True)
-    check_no_strangers(folder)
-    (folder / stranger).mkdir(parents=True)
-    with pytest.raises(InputError, match=f"{stranger} is not the study's"):
-        check_no_strangers(folder)
+def test_a_users_scenes_beside_the_outputs_are_not_counted_as_made(folder, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=40_000_000))
+    write_bytes(folder / "data/mine/targets/scene_0000.h5", bytes(11_000_000))
+    with pytest.raises(InputError, match="of disk"):
+        check_needs(**FIVE_SETS_OF_10_MB)
+
+
+def own_files():
+    plan = make_plan([7, 4096], 48)
+    sets = [*(PINGS / own.name for own in plan.sets), *(own.folder for own in (*plan.sets, *plan.composites))]
+    models = [*(own.name for own in plan.pairings), "extra/background-7/repeat_1", "controls/measured_targets/blurred"]
+    return {
+        *(folder / name for folder in sets for name in ("scene_0031.h5", "about.json")),
+        *(MODELS / own / name for own in models for name in ("A.h5", "my-net.pt", "compared.json", "tuned.trials")),
+        *(folder / "keys.json" for folder in (PINGS, CHIPS, COMPOSITES, MODELS)),
+        *map(Path, ("data/chips/sweep.json", "data/sonar/sonar.h5", "data/sonar/about.json")),
+    }
+
+
+def test_what_is_not_the_studys_is_refused_in_a_folder_that_dvc_empties(folder):
+    for own in own_files():
+        write_bytes(own, b"")
+    check_no_strangers(Path())
+    for stranger in STRANGERS:
+        write_bytes(stranger, b"mine")
+        for stage in (check, inputs):
+            with pytest.raises(InputError, match=f"{stranger} is not the study's"):
+                stage.main()
+        stranger.unlink()
+
+
+def test_dvc_keeps_every_file_of_the_studys_and_its_forced_checkout_spares_the_others(folder):
+    """That checkout is how `dvc exp run` begins."""
+    outputs = ["data/sonar", *map(str, (PINGS, CHIPS, COMPOSITES, MODELS))]
+    shutil.copy(ROOT / ".dvcignore", folder)
+    for own in own_files():
+        write_bytes(own, b"own")
+    with Repo.init(no_scm=True) as repo:
+        repo.stage.add(name="all", cmd="-", outs=outputs)
+        repo.commit(force=True)
+        for own in own_files():
+            own.unlink()
+        for stranger in STRANGERS:
+            write_bytes(stranger, b"mine")
+        repo.checkout(force=True)
+        assert not repo.status()  # so no plain `dvc repro` makes an output again for their sake
+    assert {path for out in outputs for path in Path(out).rglob("*") if path.is_file()} == {*own_files(), *STRANGERS}

@@ -1,4 +1,7 @@
-"""The study's conditions. A new row is made, trained, tracked and tabled, and its `figure` says where it shows."""
+"""The study's conditions. A new row is made, trained, tracked and tabled, and its `figure` says where it shows.
+
+Its folders must also be named in .dvcignore, or DVC does not keep them.
+"""
 
 from collections.abc import Callable, Collection
 from typing import NamedTuple

@@ -2,13 +2,14 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.resources import memory_bytes
 from sas_fidelity.runtime.resume import ASIDE
 from sas_fidelity.study.common.assembly import KEYS
-from sas_fidelity.study.common.folders import SWEEP_HASHES
+from sas_fidelity.study.common.folders import SONAR, SWEEP_HASHES
 from sas_fidelity.study.common.plan import CHIPS, COMPOSITES, MODELS, PINGS
 from sas_fidelity.study.conditions import make_plan
 
@@ -43,27 +44,35 @@ def check_needs(scenes: int, samples: int, pixels: int, sets: int, composites: i
 
 
 def check_no_strangers(study: Path) -> None:
-    """DVC empties these folders whole, so nothing of a user's may lie in them."""
+    """DVC empties these folders whole, so nothing of a user's may lie in them. .dvcignore lists the same names."""
     plan = make_plan([1], 1)
-    sets = [own.name for own in plan.sets]
-    known = {
-        PINGS: sets,
-        CHIPS: [*sets, SWEEP_HASHES.name],
-        COMPOSITES: [own.name for own in plan.composites],
-        MODELS: [*(own.name for own in plan.pairings), "controls", "extra"],
+    sets, composites = (_at_any_density(own.name for own in group) for group in (plan.sets, plan.composites))
+    models = _at_any_density([*(own.name for own in plan.pairings), "controls", "extra"])
+    scenes = r"(scene_\d{4}\.h5|about\.json)"
+    own_files = {
+        SONAR: r"sonar\.h5|about\.json",
+        PINGS: rf"{KEYS}|{sets}/{scenes}",
+        CHIPS: rf"{KEYS}|{SWEEP_HASHES.name}|{sets}/{scenes}",
+        COMPOSITES: rf"{KEYS}|{composites}/{scenes}",
+        MODELS: rf"{KEYS}|{models}/.+\.(h5|pt|json|trials)",
     }
-    for folder, names in known.items():
-        for path in sorted((study / folder).glob("[!.]*")):
-            if re.sub(r"-\d+$", "-1", path.name) not in (*names, KEYS.name):  # at any density
+    for folder, pattern in own_files.items():
+        for path in sorted((study / folder).rglob("[!.]*")):
+            if not re.fullmatch(pattern, path.relative_to(study / folder).as_posix()) and not path.is_dir():
                 raise InputError(
                     f"{path} is not the study's, which deletes all of {folder.as_posix()} and writes it again; move it"
                     " out before you run anything else"
                 )
 
 
+def _at_any_density(names: Iterable[str]) -> str:
+    """A pattern for these names, which are those of density 1."""
+    return "(" + "|".join(names).replace("-1", r"-\d+") + ")"
+
+
 def _made_bytes() -> int:
     """Of the scenes that are there already, also those that wait after a kill. A hard link counts once."""
-    files = [*Path("data").glob("*/*/scene_*.h5"), *ASIDE.rglob("scene_*.h5")]
+    files = [file for folder in (PINGS, CHIPS, COMPOSITES, ASIDE) for file in folder.rglob("scene_*.h5")]
     return sum({status.st_ino: status.st_size for status in map(Path.stat, files)}.values())
 
 
