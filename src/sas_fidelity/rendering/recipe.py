@@ -150,7 +150,7 @@ class Recipe:
     def _check(self) -> None:
         """Every option, and the ends of every range, so that a fault shows before any work."""
         sonars, sites = list(self._sonars.extremes()), list(self._sites.extremes())
-        bare: dict[str, Any] = {"targets": {}, "classes.": {}}
+        bare: dict[str, Any] = {"targets": {}, "classes.": {}}  # a nameless class with no target
         for sonar in sonars:
             for range_m in _ends(sites):
                 self._checked(sonar, sites[0] | {"range_m": range_m}, bare)

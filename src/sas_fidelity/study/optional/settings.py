@@ -37,10 +37,8 @@ class LadderSettings(Settings):
     @property
     def most_sets(self) -> int:
         """Of chips that wait on the disk: one for each rung."""
-        return (
-            sum(len(rungs) for part in climbers(self.effects) for rungs in plan_ladder(part, self.effects))
-            * self.enabled
-        )
+        plans = [plan_ladder(part, self.effects) for part in climbers(self.effects)]
+        return sum(len(plan.climb) + len(plan.left_out) for plan in plans) if self.enabled else 0
 
 
 class SimulatorSettings(Settings):
@@ -76,7 +74,7 @@ class TransferSettings(Settings):
     @property
     def most_sets(self) -> int:
         """Of chips that wait on the disk: each simulator's background and three kinds of target, and two letters."""
-        return (4 * len(self.simulators) + 2) * self.enabled
+        return 4 * len(self.simulators) + 2 if self.enabled else 0
 
     @property
     def needs_letters(self) -> bool:

@@ -1,4 +1,4 @@
-"""Other simulators in the study's own sonar, scenes, imaging and training, for the ladder and the transfer study."""
+"""Other simulators in the study's own sonar, scenes, imaging and training, for the ladder, transfer and fit."""
 
 import shutil
 import time

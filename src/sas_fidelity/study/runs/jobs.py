@@ -36,8 +36,9 @@ class Jobs:
     def added(self, pairing: Pairing, tuning: Tuning) -> Job:
         """A search runs afresh for each seed, whose test pool holds scenes that another seed tuned on."""
         search = Search(tuning.trials, tuning.most_parameters) if tuning.trials else None
-        job = self._comparing(pairing, f"extra/{pairing.name}", {RESNET: ResNet18()} if tuning.resnet18 else {}, search)
-        return replace(job, search=search and search._replace(store=real_root() / _STORE))
+        return self._comparing(
+            pairing, f"extra/{pairing.name}", {RESNET: ResNet18()} if tuning.resnet18 else {}, search
+        )
 
     def stored(self, added: Job, pairing: Pairing) -> list[Job]:
         """Each network of an `added` job by itself, in the store, so that switching one on spares the other."""
@@ -92,6 +93,7 @@ class Jobs:
             seeds,
             measured.settings | simulated.settings | params.used,
             hashes,
+            search=search and search._replace(store=real_root() / _STORE),  # a path of this machine, so in no key
             differs_by_seed=levels.match,
             folder=self._assembly.part(name, hashes, measured, simulated, params.used, networks, search),
             weights_folder=MODELS / name,

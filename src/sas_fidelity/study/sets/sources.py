@@ -211,9 +211,7 @@ class _Finder:
         for folder in by_density or [root]:
             self._outputs.keep_clear(field, folder, *hdf5_files(folder))
             files += self._first(hdf5_files(folder), f"{field} ({folder})")
-        missing = sorted(
-            densities - {int(folder.name) for folder in by_density if folder.name == str(int(folder.name))}
-        )
+        missing = [density for density in sorted(densities) if root / str(density) not in by_density]
         if part == "background" and missing and (by_density or len(densities) > 1):
             raise InputError(
                 f"params.yaml: {field} has no folder {missing[0]}; give it one for each density, or let"
