@@ -105,6 +105,23 @@ class Verdict(Settings):
         return " ".join([self._finding_sentence, *noticed, *self._class_sentences]) + matched * self.levels_matched
 
     @property
+    def puzzles(self) -> list[str]:
+        """Why the figures beside it seem to deny it, where they do."""
+        if self.by_minority:
+            return ["A few odd chips hardly lower α, so it can be high although the simulator failed."]
+        if self.finding == "told apart" and self.auc_interval and self.auc_interval[0] <= 0.5:
+            return [
+                "The intervals reach chance (an AUC of 0.5, an α of 1), since they allow for the choice of classifier"
+                " more strictly than the p-value, which decides. More scenes would show how large the difference is."
+            ]
+        if self.finding == "not told apart" and self.gap and (self.gap.low or 0) > 0:
+            return [
+                "The gap's interval lies above 0, which points to a difference that the classifiers missed. The gap"
+                " uses every scene, and the verdict only those held out."
+            ]
+        return []
+
+    @property
     def _class_sentences(self) -> list[str]:
         wordings = {
             "told apart": "Told apart class by class: {}.",

@@ -132,7 +132,8 @@ class Score:
     @property
     def sentences(self) -> list[str]:
         """The gap, the verdict and the controls."""
-        return [own.sentence for own in (self.gap, self.verdict, *self.controls) if own]
+        found = [own.sentence for own in (self.gap, self.verdict) if own]
+        return [*found, *self.verdict.puzzles, *(control.sentence for control in self.controls)]
 
     def __repr__(self) -> str:
         table, condition = self.table, self.records[0].condition

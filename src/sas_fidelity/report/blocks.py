@@ -63,23 +63,6 @@ def verdict_cell(verdict: Verdict | ClassVerdict | Version, controls: Iterable[C
     return Marked(words.get(verdict.finding, str(verdict.finding)), verdict_mark(verdict, controls))
 
 
-def verdict_puzzles(verdict: Verdict) -> list[str]:
-    """Why the figures beside a verdict seem to deny it, where they do."""
-    if verdict.by_minority:
-        return ["A few odd chips hardly lower α, so it can be high although the simulator failed."]
-    if verdict.finding == "told apart" and verdict.auc_interval and verdict.auc_interval[0] <= 0.5:
-        return [
-            "The intervals reach chance (an AUC of 0.5, an α of 1), since they allow for the choice of classifier more"
-            " strictly than the p-value, which decides. More scenes would show how large the difference is."
-        ]
-    if verdict.finding == "not told apart" and verdict.gap and (verdict.gap.low or 0) > 0:
-        return [
-            "The gap's interval lies above 0, which points to a difference that the classifiers missed. The gap uses"
-            " every scene, and the verdict only those held out."
-        ]
-    return []
-
-
 def best_classifiers(records: Sequence[RunRecord]) -> list[str]:
     """All that reached the AUC of this condition's verdict."""
     condition = records[0].condition
@@ -98,7 +81,7 @@ def verdict_statement(
     """`best` is from `best_classifiers`."""
     tie = f" These tie for best: {', '.join(best)}." * (len(best) > 1)
     gap = f" The gap is {gap_text(verdict.gap)}." * (verdict.gap is not None)
-    text = " ".join([verdict.sentence + tie + gap, *verdict_puzzles(verdict)])
+    text = " ".join([verdict.sentence + tie + gap, *verdict.puzzles])
     return Statement(label, text, verdict_mark(verdict, controls))
 
 

@@ -141,6 +141,4 @@ def _answer(verdict: Verdict, controls: Sequence[Control], data: str, likely_fau
     ]
     look = f"Read “{DIAGNOSIS_TITLE}” below; the likely fault is “{likely_fault}”" if likely_fault else _LOOK
     step = step.format(detectable=verdict.detectable_auc, look=look)
-    return Answer(
-        mark, headline, readings, data, step, blocks.control_warnings(controls) + blocks.verdict_puzzles(verdict)
-    )
+    return Answer(mark, headline, readings, data, step, blocks.control_warnings(controls) + verdict.puzzles)

@@ -47,7 +47,7 @@ def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnos
     step = " ".join([*steps, _STEPS[mark]])
     warnings = blocks.control_warnings(findings.controls)
     if mark == "passed":
-        warnings += dict.fromkeys(puzzle for own in verdicts for puzzle in blocks.verdict_puzzles(own))
+        warnings += dict.fromkeys(puzzle for own in verdicts for puzzle in own.puzzles)
     return Answer(mark, f"{mark.capitalize()}: {headline}.", readings, data, step, warnings)
 
 

@@ -111,7 +111,7 @@ def _verdict_section(records: Sequence[RunRecord], findings: Findings) -> Sectio
     shown: list[Block] = [_verdict_table(measured, findings.controls)]
     puzzles: dict[str, list[str]] = {}
     for group, verdict in _verdicts(measured):
-        for puzzle in blocks.verdict_puzzles(verdict):
+        for puzzle in verdict.puzzles:
             puzzles.setdefault(puzzle, []).append(condition_label(group[0].condition))
     shown += [Statement("; ".join(labels), puzzle, "warning") for puzzle, labels in puzzles.items()]
     if used := dict.fromkeys(note for record in records for note in record.condition.chips_used):
