@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 from dvc.repo import Repo
 
+from sas_fidelity.cli.repro import repro
 from sas_fidelity.core.errors import InputError
 from sas_fidelity.runtime.atomic import write_bytes
 from sas_fidelity.runtime.resume import workshop
@@ -97,6 +98,15 @@ def test_what_is_not_the_studys_is_refused_in_a_folder_that_dvc_empties(folder):
             with pytest.raises(InputError, match=f"{stranger} is not the study's"):
                 stage.main()
         stranger.unlink()
+
+
+def test_sasfid_repro_refuses_it_before_dvc_starts(folder, monkeypatch):
+    """After a kill DVC would skip the stages that check."""
+    monkeypatch.setattr("os.execvp", lambda *_: pytest.fail("DVC was started"))
+    write_bytes(Path("dvc.yaml"), b"stages: {}")
+    write_bytes(MODELS / "mine.txt", b"mine")
+    with pytest.raises(InputError, match=r"mine\.txt is not the study's"):
+        repro()
 
 
 def test_dvc_keeps_every_file_of_the_studys_and_its_forced_checkout_spares_the_others(folder):

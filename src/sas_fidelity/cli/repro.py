@@ -15,6 +15,7 @@ def repro() -> None:
     """Run the study in this folder, also after a kill that cut dvc.lock short, or with runs missing in MLflow."""
     from sas_fidelity.stages.link import LINK, link_package
     from sas_fidelity.study.common.params import Params
+    from sas_fidelity.study.needs import check_no_strangers
 
     if not Path("dvc.yaml").is_file():
         raise InputError("there is no dvc.yaml here; go to a study's folder, or make one with `sasfid init`")
@@ -25,6 +26,7 @@ def repro() -> None:
     if not LINK.exists():
         link_package(Path(), PACKAGE)
     Params()  # DVC reads the file before any stage can say what is wrong with it
+    check_no_strangers(Path())  # after a kill, DVC skips the stage that checks
     # Stages call `python`, which must be this one even where its environment is not active.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     in_utf8 = os.environ | {"PYTHONIOENCODING": "utf-8"}
