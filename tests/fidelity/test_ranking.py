@@ -71,6 +71,14 @@ def test_a_simulator_that_copies_comes_last_without_any_training(match_levels, t
         assert ("24 of 48 simulated chips are copies" in capsys.readouterr().err) == is_named
 
 
+def test_a_plain_gap_is_not_called_chance_where_the_scenes_are_too_few_for_a_small_p(tmp_path):
+    blurred = draw(faulty("blurred along track"), 1, 4)
+    versions = sf.compare(MEASURED.chips, {"v1": blurred.chips}, MEASURED.scenes, {"v1": blurred.scenes}, train=False)
+    assert versions.ranking.versions[0].gap.p_value > 0.05
+    write_compare_page(tmp_path / "index.html", versions)
+    assert "still differs" in (page := (tmp_path / "index.html").read_text()) and "may be chance" not in page
+
+
 def test_a_measured_class_that_the_gap_leaves_out_is_named(capsys):
     drawn = draw(Mines(), 1, 4, classes=("rock", "seabed") * 2)
     given = {"independent": True, "measured_labels": MEASURED.labels}

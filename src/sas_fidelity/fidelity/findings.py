@@ -46,6 +46,10 @@ class Gap(Settings):
     def __str__(self) -> str:
         return f"{self.value:z.3f}" + ("" if self.low is None else f" ({self.low:z.3f} to {self.high:z.3f})")
 
+    def is_beyond_chance(self, level: float) -> bool:
+        """The interval counts too, since under six scenes no p-value is small, however wide the gap."""
+        return (self.p_value or 1) <= level or (self.low or 0) > 0
+
     @property
     def scores(self) -> dict[str, float | None]:
         """As a table's columns."""

@@ -85,7 +85,8 @@ class Ranking(Settings):
         elif level:
             words.append(f"Its lead over {', '.join(own.name for own in level)} may be chance.")
         elif self.rivals:
-            words.append(f"Its lead over {', '.join(own.name for own in self.rivals)} is beyond chance.")
+            but = ", but those that copy," * (len(self.rivals) < len(self.versions) - 1)
+            words.append(f"Its lead over every other simulator{but} is beyond chance.")
         words += self.warnings
         if self.second_measured:
             words.append(f"The {SECOND_MEASURED} lies at {self.second_measured.gap}.")

@@ -92,9 +92,7 @@ class FitRecord(Settings):
     @property
     def leaves_a_gap(self) -> bool:
         """A few held-out scenes can show little, so the fitted ones are asked too."""
-        return any(
-            (gap.p_value or 1) <= _TOLD_APART_P or (gap.low or 0) > 0 for gap in (self.gap_after, self.gap_to_all)
-        )
+        return any(gap.is_beyond_chance(_TOLD_APART_P) for gap in (self.gap_after, self.gap_to_all))
 
     @property
     def sentence(self) -> str:

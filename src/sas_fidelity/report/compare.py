@@ -65,7 +65,7 @@ def _answer(ranking: Ranking, measured: ChipSet) -> Answer:
     """The mark is that of the closest simulator: to come first is not to pass."""
     best, level = ranking.versions[0], ranking.level_with_best
     mark = blocks.verdict_mark(best)
-    if best.gap.p_value is not None and best.gap.p_value <= LEVEL:
+    if best.gap.is_beyond_chance(LEVEL):
         mark = "failed"
     outcomes = {
         "passed": "and was not told from the measurements",
@@ -91,7 +91,7 @@ def _next_step(ranking: Ranking) -> str:
         return f"Take the copies out of {best.name}, and compare again. {' '.join(best.screen.sentences(False))}"
     if best.gap.p_value is None:
         return "Say which chips share a scene, with --groups, or pass --independent, so that the order can be tested."
-    if best.gap.p_value > LEVEL:
+    if not best.gap.is_beyond_chance(LEVEL):
         return f"The gap of {best.name} may be chance. Run sasfid transfer, to see if it trains a classifier well."
     family = max(best.parts, key=best.parts.__getitem__)
     return (
