@@ -8,7 +8,7 @@ import pytest
 import sas_fidelity as sf
 from sas_fidelity.fitting.moments import Moments
 from sas_fidelity.fitting.records import FitRecord
-from sas_fidelity.fitting.space import Space
+from sas_fidelity.fitting.space import Space, value_text
 from tests.fitting.patches import RANGES, TRUE, draw, simulate
 
 MEASURED = draw(1, 24)
@@ -200,3 +200,8 @@ def test_bad_input_is_refused(arguments, words):
     given = {"simulate": simulate, "parameters": RANGES, "measured": MEASURED[0], "measured_groups": MEASURED[1]}
     with pytest.raises(sf.InputError, match=words):
         sf.fit(**given | arguments)
+
+
+def test_values_are_shown_in_plain_figures():
+    shown = map(value_text, (25530.46, 1500.34, 1.505066, -0.0123456, 10_000))
+    assert list(shown) == ["25530", "1500.3", "1.505", "-0.01235", "10000"]

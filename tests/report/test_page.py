@@ -205,6 +205,8 @@ def test_the_gap_against_density_needs_no_figure_4(tmp_path):
 def test_the_next_step_points_to_a_diagnosis_only_where_there_is_one(tmp_path):
     assert "diagnosis.enabled" in study_page(tmp_path).answer[1]
     assert "Read “What gives" in study_page(tmp_path, extra=[Section("What gives it away (stand-in)", [])]).answer[1]
+    step = study_page(tmp_path, extra=[Section("The fitted model", [])]).answer[1]
+    assert "Read “The fitted model”" in step and "fit.enabled" not in step and "transfer.enabled" in step
     assert "What gives" not in score_page(tmp_path, made_up_verdict()).answer[1]
     write_score_page(tmp_path / "index.html", STUDY[:1], [], [], {}, CHIPS, likely_fault="too sharp")
     assert "the likely fault is “too sharp”" in Page(tmp_path / "index.html").answer[1]

@@ -127,4 +127,7 @@ def in_words(values: Values) -> str:
 
 
 def value_text(value: Value) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    """Four figures, or five from 1000 on, as a sound speed needs. A frequency gets no exponent."""
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.4g}" if abs(value) < 1000 else f"{float(f'{value:.5g}'):.10g}"

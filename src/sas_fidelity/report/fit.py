@@ -33,10 +33,11 @@ from sas_fidelity.report.sections import (
     Table,
 )
 from sas_fidelity.report.style import GREY, INK, SMALL_PT, TEXT_PT, WARNING, house_style, new_figure, tidy
-from sas_fidelity.report.wording import measured_note
+from sas_fidelity.report.wording import FIT_TITLE, measured_note
 from sas_fidelity.study.optional.fit_settings import ModelFit
 
 _MOST_FAILURES = 50
+_NONE_IS = {"density": "the dense limit", "pattern_hz": "each frequency's own beam pattern"}  # in the study's model
 _LEAD = (
     "The simulator's parameters were moved until its chips best matched the measured ones, in the mean and the spread"
     " of statistics of speckle, texture, highlights and shadows. The gap is to measured scenes that the fit never saw."
@@ -89,9 +90,12 @@ def model_fit_sections(fit: ModelFit) -> list[Section]:
         return []
     source = record.measured_source
     cautions = record.cautions + [record.next_step] * record.leaves_a_gap
+    optional = [own.parameter for own in record.parameters if None in own.allowed]
+    nones = [f"{words} in {name}" for name, words in _NONE_IS.items() if name in optional]
     blocks: list[Block] = [
         f"{measured_note(source)}. The model's backgrounds were fitted to the measured ones. {record.sentence}",
         _parameters_table(record),
+        *[f"None stands for {', and '.join(nones)}."] * bool(nones),
         *([Statement("Read with care", " ".join(cautions), "warning")] if cautions else []),
         "Networks then met new scenes of the starting model and of the fitted one, against all the measured scenes.",
         verdict_statement(f"Before the fit ({source})", fit.verdict_before),
@@ -99,7 +103,7 @@ def model_fit_sections(fit: ModelFit) -> list[Section]:
         Folded("What differs most", [_differences_table(record)]),
         Folded("The calls", _call_blocks(record)),
     ]
-    return [Section("The fitted model", blocks, _provenance(record))]
+    return [Section(FIT_TITLE, blocks, _provenance(record))]
 
 
 def _parameters_table(record: FitRecord) -> Table:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from sas_fidelity.diagnosis.ladder import Climber, Cost, Costs, Ladder, Rung, plan_ladder
 from sas_fidelity.fidelity.findings import Verdict
@@ -185,4 +186,7 @@ def _draw_gap(axes: Axes, y: float, row: _Row, colour: str) -> None:
 
 
 def _draw_cost(axes: Axes, y: float, row: _Row, colour: str) -> None:
-    axes.barh(y, row.cost.scene_s, 0.6, color=colour, alpha=0.5)
+    """On a log scale, since shadows cost a hundred times as much as the rest."""
+    axes.semilogx(row.cost.scene_s, y, "s", color=colour, markersize=3.5)
+    axes.xaxis.set(major_formatter="{x:g}", minor_formatter=LogFormatter())
+    axes.tick_params(which="minor", labelsize=SMALL_PT)

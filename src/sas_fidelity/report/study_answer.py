@@ -7,7 +7,7 @@ from sas_fidelity.fidelity.records import Condition
 from sas_fidelity.report import blocks
 from sas_fidelity.report.gaps import short_text
 from sas_fidelity.report.sections import Answer, Mark
-from sas_fidelity.report.wording import DIAGNOSIS_TITLE, condition_label
+from sas_fidelity.report.wording import DIAGNOSIS_TITLE, FIT_TITLE, TRANSFER_TITLE, condition_label
 
 _MEASURED = {
     "stand-in": "the stand-in, a richer simulation that takes the place of measurements",
@@ -20,18 +20,20 @@ _FAILURES: dict[Finding, str] = {
     "too little variety": "repeated themselves",
 }
 _STEPS: dict[Mark, str] = {
-    "failed": "In params.yaml, fit.enabled tunes the built-in model, and transfer.enabled asks whether the difference"
-    " harms a classifier.",
-    "passed": "Each verdict below says how small a difference it could have found; more scenes find subtler ones."
-    " To check that a classifier trained on the simulation works, switch on transfer.enabled in params.yaml.",
+    "passed": "Each verdict below says how small a difference it could have found; more scenes find subtler ones.",
     "undecided": "Read each condition's reason under Verdicts, and the Controls. More scenes are the usual cure.",
 }
-_DIAGNOSE = "To learn what gives the simulator away, run the study with diagnosis.enabled."
+_PARTS = {  # the optional sections, each with what its switch does
+    DIAGNOSIS_TITLE: "diagnosis.enabled says what gives the simulator away",
+    FIT_TITLE: "fit.enabled tunes the built-in model",
+    TRANSFER_TITLE: "transfer.enabled measures what a classifier loses by training on it",
+}
+_PARTS_TO_TRY: dict[Mark, list[str]] = {"failed": list(_PARTS), "passed": [TRANSFER_TITLE]}
 _USE_MEASUREMENTS = "This is a rehearsal: name your measurements under “measured” in params.yaml, and run it again."
 
 
-def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnosed: bool) -> Answer:
-    """Of the conditions that have a measured side and a verdict."""
+def study_answer(conditions: Sequence[Condition], findings: Findings, titles: Sequence[str]) -> Answer:
+    """Of the conditions that have a measured side and a verdict. `titles` are those of the optional sections."""
     verdicts = [condition.verdict for condition in conditions if condition.verdict]
     mark, headline = _headline(verdicts, findings.controls)
     gaps = {condition_label(own): own.verdict.gap.value for own in conditions if own.verdict and own.verdict.gap}
@@ -42,13 +44,23 @@ def study_answer(conditions: Sequence[Condition], findings: Findings, is_diagnos
         data += f" The gap is smallest for “{min(gaps, key=gaps.__getitem__)}”."
     data += " The levels were matched first, and so not compared." * any(own.levels_matched for own in verdicts)
     steps = [_USE_MEASUREMENTS] * ("stand-in" in findings.measured_source)
-    if mark == "failed":
-        steps.append(f"Read “{DIAGNOSIS_TITLE}” below." if is_diagnosed else _DIAGNOSE)
-    step = " ".join([*steps, _STEPS[mark]])
+    step = " ".join([*steps, *_steps(mark, titles)])
     warnings = blocks.control_warnings(findings.controls)
     if mark == "passed":
         warnings += dict.fromkeys(puzzle for own in verdicts for puzzle in own.puzzles)
     return Answer(mark, f"{mark.capitalize()}: {headline}.", readings, data, step, warnings)
+
+
+def _steps(mark: Mark, titles: Sequence[str]) -> list[str]:
+    """Points to the optional parts that ran, and names the switches of the others."""
+    parts = _PARTS_TO_TRY.get(mark, [])
+    shown = [part for part in parts if any(title.startswith(part) for title in titles)]
+    steps = [_STEPS[mark]] if mark in _STEPS else []
+    if shown:
+        steps.append(f"Read {', '.join(f'“{part}”' for part in shown)} below.")
+    if switches := [_PARTS[part] for part in parts if part not in shown]:
+        steps.append(f"In params.yaml, {'; '.join(switches)}.")
+    return steps
 
 
 def _headline(verdicts: Sequence[Verdict], controls: Sequence[Control]) -> tuple[Mark, str]:

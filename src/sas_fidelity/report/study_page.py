@@ -15,7 +15,6 @@ from sas_fidelity.report.page import write_page
 from sas_fidelity.report.sections import Block, Cell, Folded, Gallery, Picture, Section, Statement, Table
 from sas_fidelity.report.study_answer import study_answer
 from sas_fidelity.report.wording import (
-    DIAGNOSIS_TITLE,
     INTERVALS_COVER,
     condition_label,
     condition_title,
@@ -89,7 +88,7 @@ def write_study_page(
         *extra,
     ]
     judged = [group[0].condition for group, _ in _verdicts(targets + backgrounds)]
-    answer = study_answer(judged, findings, any(section.title.startswith(DIAGNOSIS_TITLE) for section in extra))
+    answer = study_answer(judged, findings, [section.title for section in extra])
     write_page(path, _TITLE, f"{_PAPER}\n{blocks.HOW_IT_IS_MEASURED}", source_note(records), sections, answer)
 
 

@@ -20,7 +20,7 @@ from sas_fidelity.report.style import (
     new_figure,
     tidy,
 )
-from sas_fidelity.report.wording import INTERVALS_COVER, measured_note
+from sas_fidelity.report.wording import INTERVALS_COVER, TRANSFER_TITLE, measured_note
 from sas_fidelity.sim_to_real.study_records import Reached, Task, TaskResult, Transfer
 from sas_fidelity.sim_to_real.wording import with_interval
 
@@ -50,7 +50,7 @@ def transfer_sections(transfer: Transfer) -> list[Section]:
         ),
         *(_table(task, measure) for task in transfer.tasks),
     ]
-    return [Section("Does it matter?", blocks, transfer.provenance)]
+    return [Section(TRANSFER_TITLE, blocks, transfer.provenance)]
 
 
 def _title(task: TaskResult) -> str:
@@ -71,7 +71,8 @@ def _reading(task: TaskResult, measure: str) -> str:
         return f"{text} A task this easy can hide a loss; lower {setting} for a harder one."
     if reached <= _GUESSING:
         return f"{text} That is close to guessing, so there is little to lose; raise {setting}."
-    return text
+    losses = [f"{loss.value:z.2f} with {own.simulator}" for own in task.simulators if (loss := own.trainings[0].loss)]
+    return text + f" Training on a simulation alone lost {', '.join(losses)}." * bool(losses)
 
 
 def _table(task: TaskResult, measure: str) -> Table:

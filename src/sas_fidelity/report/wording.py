@@ -7,6 +7,7 @@ from sas_fidelity.fidelity.records import Condition, Run, RunRecord
 from sas_fidelity.study.conditions import CONDITIONS, in_figure
 
 DIAGNOSIS_TITLE = "What gives it away"
+FIT_TITLE, TRANSFER_TITLE = "The fitted model", "Does it matter?"
 INTERVALS_COVER = "test scenes, not the training seed"
 
 _TITLES = {name: condition.title for name, condition in CONDITIONS.items()} | {
