@@ -135,7 +135,8 @@ def draw_ranking(axes: Axes, ranking: Ranking) -> None:
         axes.plot(np.array([own.gap.low, own.gap.high], float), [place] * 2, color=GREY)
         axes.plot(own.gap.value, place, "o", color=INK, markerfacecolor="white" if is_real else INK)
     axes.axvline(0, color=GREY, linewidth=0.6)
-    axes.set_yticks(range(len(ranking.everything)), [literal(own.name, 22) for own in ranking.everything])
+    names = [literal(own.name, 22) + " (copies)" * own.screen.is_copied for own in ranking.everything]
+    axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(ranking.everything) - 0.5, -0.5)
     axes.set_xlabel("Gap to the measurements (best is 0)", fontsize=TEXT_PT)
     axes.set_title(literal(_sources(ranking)), fontsize=SMALL_PT, fontstyle="italic")
