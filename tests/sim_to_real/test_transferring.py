@@ -139,6 +139,16 @@ def test_no_scene_and_no_copy_of_a_chip_is_both_trained_on_and_tested():
             assert len(set(scenes[is_training & folds.is_measured])) == (9 if count is None else count)
 
 
+def test_a_lone_copy_among_thousands_of_chips_is_held_out_with_its_original():
+    measured, rng = bars(0), np.random.default_rng(1)
+    values = rng.rayleigh(size=(2500, *measured.values.shape[1:]))
+    values[[1001, 2498]] = 1.1 * measured.values[[3, -1]] ** 1.1
+    simulated = sf.ChipSet(values, scenes=np.arange(2500) // 50 + 100, labels=rng.choice(NAMES, 2500))
+    scenes = folds_of(measured, simulated).scenes
+    count = len(measured.values)
+    assert scenes[[count + 1001, count + 2498]].tolist() == scenes[[3, count - 1]].tolist()
+
+
 def test_chips_sorted_by_class_with_no_scenes_give_every_fold_every_class():
     sides = [bars(seed) for seed in (0, 1)]
     folds = folds_of(*(sf.ChipSet(own.values[np.argsort(own.labels)], labels=np.sort(own.labels)) for own in sides))

@@ -84,14 +84,12 @@ def make_folds(comparison: Comparison, count: int, repeats: int, seed: int) -> F
 def _with_their_originals(comparison: Comparison) -> Array:
     """The simulated chips' scenes. A near copy of a measured chip takes that one's, or it would give the test away."""
     (measured, simulated), scenes = comparison.zeta, comparison.scenes[1].astype(object)
-    prints, runs = fingerprints(measured), -(-len(simulated) // _ASKED_AT_ONCE)
-    for first in range(runs):
-        asked = np.arange(first, len(simulated), runs)
+    prints = fingerprints(measured)
+    for first in range(0, len(simulated), _ASKED_AT_ONCE):
+        asked = np.arange(first, min(first + _ASKED_AT_ONCE, len(simulated)))
         likeness = fingerprints(simulated[asked]) @ prints.T
         copies = which_are_copies(simulated, measured, likeness, asked)
-        if first == 0 and not copies.size:  # in a sample from end to end
-            break
-        scenes[copies] = comparison.scenes[0][likeness.argmax(1)[copies // runs]]
+        scenes[copies] = comparison.scenes[0][likeness[copies - first].argmax(1)]
     return scenes
 
 
