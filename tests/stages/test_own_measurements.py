@@ -221,6 +221,20 @@ def test_a_table_names_the_scenes_of_one_stack_and_a_scene_can_be_left_out(folde
     assert str(folder) not in about.model_dump_json() + json.dumps(listing("measured_background"))
 
 
+def test_a_scene_to_leave_out_must_be_one_that_a_pattern_finds_in_either_part(folder):
+    for part, lines in (("targets", "abc"), ("background", "defg")):
+        Path(part).mkdir()
+        for seed, line in enumerate(lines):
+            np.save(f"{part}/pass_{line}.npy", speckle(seed, 8, SIDE, SIDE))
+    changes = {f"measured.{part}_path": part for part in ("targets", "background")}
+    changes |= {"measured.group_pattern": r"_(\w)"}
+    with pytest.raises(InputError, match="leave_out names 'h', which is no measured file or scene"):
+        run_until("simulate", folder, changes | {"measured.leave_out": ["E", "h"]})
+    assert not list(Path("data/pings").rglob("*.h5"))
+    run_until("simulate", folder, changes | {"measured.leave_out": ["E"]})
+    assert About.read("data/pings/measured_background").origin.scenes == ["d", "f", "g"]
+
+
 def test_runs_of_neighbours_are_not_taken_for_scenes(folder):
     np.save("stack.npy", speckle(0, 24, SIDE, SIDE))
     run_until("image", folder, {"measured.background_path": "stack.npy"})

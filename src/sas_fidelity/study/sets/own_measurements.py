@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sas_fidelity.chip_files.loading import list_chip_set, load_chip_set, read_chip_set
+from sas_fidelity.chip_files.listing import Listing
+from sas_fidelity.chip_files.loading import list_chip_set, load_chip_set
 from sas_fidelity.core.checks import Array
 from sas_fidelity.core.chip_set import ChipSet
 from sas_fidelity.core.chips import Chips, write_chips
@@ -16,9 +17,9 @@ from sas_fidelity.core.errors import InputError
 from sas_fidelity.core.pings import read_recording, write_recording
 from sas_fidelity.study.common.folders import FEWEST_CHIPS, LINKS, About, Origin, listing
 from sas_fidelity.study.common.params import Params, flattened, in_the_studys_words
-from sas_fidelity.study.common.plan import SceneSet
+from sas_fidelity.study.common.plan import PARTS, SceneSet
 from sas_fidelity.study.sets.scenes import Blueprint, Scenes
-from sas_fidelity.study.sets.sources import FILES, TABLE, Reading
+from sas_fidelity.study.sets.sources import FILES, TABLE, Reading, check_left_out
 
 MOST_PIXELS = 2**27  # of one part, so that training holds it in about a gigabyte
 MOST_CHIPS = 10_000  # each may be a scene, and the names of scenes have four digits
@@ -35,6 +36,9 @@ class _Imported(NamedTuple):
 
 def import_part(own: SceneSet) -> Blueprint:
     listed, links = listing(own.name), (LINKS / own.name).absolute()
+    if unknown := listed.get("unknown_left_out"):
+        cut = [part for part in PARTS if listing(f"measured_{part}").get("pings") == 0]
+        check_left_out(unknown, [scene for part in cut for scene in _list(part).scenes or []])
     with in_the_studys_words(links / FILES, links / TABLE):
         scenes, origin, settings, used = (_copy_pings if listed["pings"] else _cut_chips)(own.part, links, listed)
     if listed["n_left_out"]:
@@ -58,7 +62,7 @@ def _copy_pings(part: str, links: Path, listed: dict[str, Any]) -> _Imported:
 
 def _cut_chips(part: str, links: Path, listed: dict[str, Any]) -> _Imported:
     reading = Reading.model_validate(listed["reading"])
-    chips = _read(links, reading, getattr(reading.cut, part), listed["chip_px"])
+    chips = load_chip_set(_list(part))
     _check_format(chips, reading, listed["source"])
     assert chips.names is not None
     scenes = _scenes(chips, reading)
@@ -94,18 +98,18 @@ def _cut_chips(part: str, links: Path, listed: dict[str, Any]) -> _Imported:
     return _Imported(Scenes(len(by_scene), lambda: write, holds_data=True), origin, flattened("measured", shown), used)
 
 
-def _read(links: Path, reading: Reading, cut: str, chip_px: int) -> ChipSet:
+def _list(part: str) -> Listing:
     """Images that are chips already are not tiled, which would take each for a scene of its own."""
+    listed, links = listing(f"measured_{part}"), (LINKS / f"measured_{part}").absolute()
+    reading, chip_px = Reading.model_validate(listed["reading"]), listed["chip_px"]
     (root,) = (links / FILES).iterdir()
     options = reading.model_dump(include={"scale", "group_pattern", "variable", "axes", "independent"})
     options["range_axis"] = reading.range_axis or "y"
     options["groups"] = links / reading.table if reading.table else reading.groups
-    options[cut] = chip_px
-    found = list_chip_set(root, **options)
-    if found.n_too_small or any(file.size != (chip_px, chip_px) for file in found.files):
-        return load_chip_set(found)
-    del options[cut]
-    return read_chip_set(root, **options)
+    with in_the_studys_words(links / FILES, links / TABLE):
+        found = list_chip_set(root, **options | {getattr(reading.cut, part): chip_px})
+        is_cut = found.n_too_small or any(file.size != (chip_px, chip_px) for file in found.files)
+        return found if is_cut else list_chip_set(root, **options)
 
 
 def _check_enough(part: str, chips: int, scenes: int) -> None:

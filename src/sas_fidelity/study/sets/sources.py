@@ -142,8 +142,20 @@ def outside_files(
             inputs[f"measured_{part}"] = finder.measured_part(part)
         if f"simulated.{part}_path" in paths and not (part == "background" and simulated.scene_file):
             inputs[f"simulated_{part}"] = finder.simulated_part(part, densities)
-    finder.check_left_out()
+    # A misspelt name would leave a bad scene in. Scenes from a table or a pattern are known only when read.
+    unknown, read = finder.unknown_left_out(), [own for own in inputs.values() if own.notes.get("pings") == 0]
+    if unknown and read and (measured.table or measured.group_pattern):
+        read[0].notes["unknown_left_out"] = unknown
+    else:
+        check_left_out(unknown, [])
     return inputs
+
+
+def check_left_out(names: Iterable[str], scenes: Iterable[str]) -> None:
+    known = _spellings(scenes)
+    for name in names:
+        if not _spellings([name]) & known:
+            raise InputError(f"params.yaml: measured.leave_out names {name!r}, which is no measured file or scene")
 
 
 class _Finder:
@@ -219,14 +231,10 @@ class _Finder:
             )
         return Input(files={file.relative_to(root): file for file in files})
 
-    def check_left_out(self) -> None:
-        """A misspelt name would leave a bad scene in. Scenes from a table or a pattern are known only when read."""
-        measured = self._measured
-        if measured.own_paths and (measured.table or measured.group_pattern):
-            return
-        for name in measured.leave_out:
-            if not _spellings([str(name).partition(" #")[0]]) & self._names_seen:
-                raise InputError(f"params.yaml: measured.leave_out names {name!r}, which is no measured file or scene")
+    def unknown_left_out(self) -> list[str]:
+        """The names in `leave_out` that no file or subfolder has."""
+        names = map(str, self._measured.leave_out)
+        return [name for name in names if not _spellings([name.partition(" #")[0]]) & self._names_seen]
 
     def _linked(self, files: list[Path]) -> list[Path]:
         """The files from which HDF5 files take their values. Reading reports those that hold no chips."""
