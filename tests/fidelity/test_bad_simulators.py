@@ -87,6 +87,17 @@ def test_equal_sides_are_left_alone():
     assert sum(verdict.finding == "not told apart" for verdict in found) >= 8
 
 
+def test_two_unusual_real_pictures_are_no_bad_minority(sassed):
+    """Any split of these twenty is a true simulator, also one that gives it the two oddest."""
+    real, rng, convicted = sf.read_chip_set(sassed, tile=96), np.random.default_rng(0), 0
+    oddest = ["snippet_05", "snippet_11"]
+    for _ in range(10):
+        is_second = np.isin(real.scenes, [*oddest, *rng.permutation(np.setdiff1d(real.scenes, oddest))[:4]])
+        sides = [sf.ChipSet(real.values[own], real.scenes[own], kind=real.kind) for own in (~is_second, is_second)]
+        convicted += sf.compare(sides[0], {"true": sides[1]}, train=False).ranking.versions[0].screen.has_bad_minority
+    assert convicted <= 1
+
+
 def test_a_bad_minority_is_named_by_its_files_and_copies_get_no_alpha():
     rng, names = np.random.default_rng(0), np.array([f"run/{chip}.npy" for chip in range(128)])
     measured, simulated = chips(rng), sf.ChipSet(with_noise(rng, slice(3, None, 16)), SCENES + 32, names, "linear")

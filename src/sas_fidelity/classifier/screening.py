@@ -51,7 +51,7 @@ def _strays(statistics: _Sides, scenes: _Sides) -> tuple[Array, bool]:
 
     A scene is as odd as its oddest chip, in units of the oddest few measured scenes. With no true difference, the
     k oddest scenes are all simulated with a chance of about s^k, for the simulated share s. That could never convict
-    a handful, so k scenes of oddness r or more count as k r³. One scene alone convicts nothing.
+    a handful, so k scenes of oddness r or more count as (k - 1) r³. The first is free: any survey may hold one oddity.
     """
     measured, simulated = oddness(statistics, scenes)
     measured_scenes, simulated_scenes = map(_by_scene, (measured, simulated), scenes)
@@ -62,8 +62,8 @@ def _strays(statistics: _Sides, scenes: _Sides) -> tuple[Array, bool]:
         return beyond[:0], False
     share = 1 / (1 + min(measured.size / simulated.size, measured_scenes.size / simulated_scenes.size))
     ratios = simulated_scenes[simulated_scenes > measured.max()] / unit
-    bits = -np.log2(share) * np.arange(1, ratios.size + 1) * ratios**3
-    if (convicting := ratios[1:][bits[1:] >= _CONVICTING_BITS]).size:
+    bits = -np.log2(share) * np.arange(ratios.size) * ratios**3
+    if (convicting := ratios[bits >= _CONVICTING_BITS]).size:
         return beyond[simulated[beyond] > (measured.max() + unit * convicting.min()) / 2], True
     return beyond[simulated[beyond] > _FAR * unit], False
 
