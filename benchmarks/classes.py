@@ -1,4 +1,4 @@
-"""Classes and transfer on made-up mines: `python -m benchmarks.classes [PART ...]`."""
+"""Classes and transfer on made-up mines: `python -m benchmarks.classes PART ...`."""
 
 import argparse
 import time
@@ -88,10 +88,10 @@ PARTS: dict[str, Callable[[], None]] = {"mix": mix, "losses": losses, "predictio
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.classes")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (the default); mstar")
+    parser.add_argument("parts", nargs="+", choices=[*PARTS, "mstar"])
     parser.add_argument("--folder", type=Path, default=Path(), help="MSTAR's TARGETS folder")
     arguments = parser.parse_args()
-    for part in arguments.parts or PARTS:
+    for part in arguments.parts:
         start_s = time.process_time()
         mstar(arguments.folder) if part == "mstar" else PARTS[part]()
         print(f"{part}: {time.process_time() - start_s:.0f} CPU seconds", flush=True)

@@ -67,6 +67,7 @@ FILLED_IN |= {
     f"sasfid bench {part}": f"python -c 'from benchmarks.driver import PARTS; PARTS[\"{part}\"]'"
     for part in ("scenes", "generating", "scoring", "scaling")
 }
+FILLED_IN |= {f"python -m benchmarks.{name} PART": f"python -m benchmarks.{name} --help" for name in ("classes", "gap")}
 
 
 def blocks(page, language):
